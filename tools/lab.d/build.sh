@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# Builds the checkout for one kernel, and what a guest needs to boot it.
+
+# Before Linux 6.13 Kbuild writes a module's objects beside its sources, so
+# each kernel gets a copy of them.
+build_modules()
+{
+	rsync -rcm --delete --exclude={/build,/.git,'*.mod.c'} \
+		--include={'*/','*.[ch]',Kbuild,Makefile} --exclude='*' \
+		"$top/" "$build/src"
+	[[ -e $top/Kbuild ]] || return 0
+	make -s -C "$kernel_dir/kdir" M="$build/src" -j"$(nproc)" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= modules
+}
+
+build_tools()
+{
+	local dir
+
+	for dir in tools/iproute2 tools/ipor-sa tools/bench selftests; do
+		[[ -e $top/$dir/Makefile ]] || continue
+		flock "$top/$dir" make -s -C "$top/$dir"
+	done
+}
+
+# The guest's /lib/modules: the kernel's own modules, and ours in extra/.
+index_modules()
+{
+	local dir=$build/lib/modules/$release
+
+	mkdir -p "$dir/extra"
+	ln -sfn "$kernel_dir"/modules/{kernel,modules.order,modules.builtin{,.modinfo}} "$dir"
+	ln -sfn "$kernel_dir/kdir" "$dir/build"
+	find "$build/src" -name '*.ko' -exec cp -ut "$dir/extra" {} +
+	if [[ ! -e $dir/modules.dep || $(find "$dir/extra" -newer "$dir/modules.dep") ]]; then
+		depmod -b "$build" "$release"
+	fi
+}
+
+# pack_initramfs DIR: pack DIR, with what it takes to mount the host's root.
+pack_initramfs()
+{
+	local module order=10
+
+	mkdir "$1/modules"
+	cp /bin/busybox "$support/init" "$1"
+	modprobe -C /dev/null -d "$build" -S "$release" -a --show-depends \
+		virtio_pci virtio_console 9pnet_virtio 9p overlay |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
+		while read -r module; do
+			cp "$module" "$1/modules/$((order++)).ko"
+		done
+	(cd "$1" && find . | cpio --quiet -o -H newc -R 0:0)
+}
+
+build_checkout()
+{
+	mkdir -p "$build"
+	(
+		flock 9
+		build_modules
+		index_modules
+		build_tools
+	) 9>"$build/lock" >&2
+}

@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# What the lab needs on the host: Debian's packages, and kernels in the cache.
+#
+# Each kernel's folder in the cache holds vmlinuz, kdir (to build modules
+# against) and modules (what belongs in /lib/modules/RELEASE).
+
+# cached NAME FUNCTION [ARG...]: have FUNCTION fill $cache/NAME, once.
+cached()
+{
+	local dir=$cache/$1
+
+	shift
+	mkdir -p "$cache"
+	(
+		if ! flock -w 2 9; then
+			say "waiting for another lab to fill $dir"
+			flock 9
+		fi
+		[[ -e $dir/.ready ]] && exit
+		mkdir -p "$dir"
+		cd "$dir" || exit
+		"$@" >&2
+		touch .ready
+	) 9>"$dir.lock"
+}
+
+apt_get()
+{
+	local sudo=()
+
+	((EUID == 0)) || sudo=(sudo)
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qy -o DPkg::Lock::Timeout=300 "$@" >&2
+}
+
+install_packages()
+{
+	local missing
+
+	mapfile -t missing < <(comm -23 \
+		<(grep '^[a-z]' "$support/packages" | sort -u) \
+		<(dpkg-query -Wf '${db:Status-Status} ${Package}\n' |
+			sed -n 's/^installed //p' | sort -u))
+	((${#missing[@]})) || return 0
+	say "installing ${missing[*]}"
+	apt_get update
+	apt_get install --no-install-recommends "${missing[@]}"
+}
+
+# Installing a kernel's packages would put it into /boot, so only unpack them.
+unpack_packages()
+{
+	local deb
+
+	if ! apt-get -q download "$@"; then
+		# Old kernels leave the archive, and stale lists still name them.
+		apt_get update
+		die "could not download $*; the package lists are fresh now, try again"
+	fi
+	for deb in *.deb; do
+		dpkg-deb -x "$deb" .
+		rm "$deb"
+	done
+}
+
+kernel_dependencies()
+{
+	apt-cache depends "$@" | awk '$1 == "Depends:" &&
+		$2 ~ /^linux-(image|headers|kbuild)-/ { print $2 }'
+}
+
+# unpack_kernel FLAVOUR, as in the name of the package linux-image-FLAVOUR
+unpack_kernel()
+{
+	local packages release
+
+	mapfile -t packages < <(kernel_dependencies "linux-"{image,headers}"-$1")
+	((${#packages[@]})) || die "apt knows no linux-image-$1; the lab needs Debian 12 with its security suite"
+	mapfile -t packages < <({
+		printf '%s\n' "${packages[@]}"
+		kernel_dependencies "${packages[@]}"
+	} | sort -u)
+
+	say "unpacking ${packages[*]} into $PWD"
+	rm -rf ./*
+	unpack_packages "${packages[@]}"
+	release=$(basename boot/vmlinuz-*)
+	release=${release#vmlinuz-}
+	ln -s "boot/vmlinuz-$release" vmlinuz
+	ln -s "usr/src/linux-headers-$release" kdir
+	ln -s "$(find . -type d -path "*/lib/modules/$release")" modules
+	sed -i "s| /usr/src/| $PWD/usr/src/|" kdir/Makefile
+
+	# depmod reads all of these whenever one of our modules changes.
+	rm -rf modules/kernel/{sound,drivers/{gpu,iio,media,staging,usb,net/wireless}}
+	find modules/ -name '*.ko.xz' -print0 | xargs -0r -n 200 -P "$(nproc)" unxz
+}
+
+unpack_source()
+{
+	say "unpacking Linux 6.12's source into $PWD"
+	rm -rf ./*
+	unpack_packages linux-source-6.12
+	tar -x --strip-components=1 -I 'xz -T0' -f usr/src/linux-source-6.12.tar.xz
+	rm -r usr/src usr/share
+}
+
+build_debug_kernel()
+{
+	local make=(make -C "$cache/source" O="$PWD/kdir" -j"$(nproc)")
+	local lost
+
+	say "building the debug kernel in $PWD (15 minutes on two cores)"
+	"${make[@]}" -s KCONFIG_ALLCONFIG="$support/debug.config" allnoconfig
+	if lost=$(grep ^CONFIG_ "$support/debug.config" | grep -vxFf kdir/.config); then
+		die "Kconfig dropped these lines of debug.config: $lost"
+	fi
+	"${make[@]}" bzImage modules |
+		awk 'NR % 100 == 0 { print "lab: " NR " files built"; fflush() }'
+	"${make[@]}" -s INSTALL_MOD_PATH="$PWD" INSTALL_MOD_STRIP=1 modules_install
+	ln -sfn lib/modules/* modules
+	ln -sf kdir/arch/x86/boot/bzImage vmlinuz
+}
+
+# Sets kernel_dir to the folder of $kernel in the cache.
+prepare_kernel()
+{
+	local name=$kernel
+
+	case $kernel in
+	6.1)
+		cached "$name" unpack_kernel amd64
+		;;
+	6.12)
+		cached "$name" unpack_kernel 6.12-amd64
+		;;
+	debug)
+		name=debug-$(grep ^CONFIG_ "$support/debug.config" | sort | sha256sum | cut -c-8)
+		cached source unpack_source
+		cached "$name" build_debug_kernel
+		;;
+	esac
+	# shellcheck disable=SC2034
+	kernel_dir=$cache/$name
+}
