@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+#ifndef _UAPI_IF_IPOR_H
+#define _UAPI_IF_IPOR_H
+
+#define IPOR_LINK_KIND	"ipor"
+
+/* IFLA_INFO_DATA of the link kind. Only the mode can change after creation. */
+enum {
+	IFLA_IPOR_UNSPEC,
+	IFLA_IPOR_PORT,		/* u32 */
+	IFLA_IPOR_PKEY,		/* u16, reported with the top bit set */
+	IFLA_IPOR_MODE,		/* u8, enum ipor_mode */
+	IFLA_IPOR_LOCAL,	/* struct in6_addr, IPv4 as ::ffff:a.b.c.d */
+	IFLA_IPOR_SA,		/* struct in6_addr */
+	IFLA_IPOR_DEVICE,	/* string, read-only: the RDMA device */
+	IFLA_IPOR_STATE,	/* u8, read-only: enum ipor_state */
+	IFLA_IPOR_SA_STATUS,	/* u16, read-only: MAD status of a refusal */
+	IFLA_IPOR_MCAST_MTU,	/* u32, read-only */
+	__IFLA_IPOR_MAX
+};
+
+#define IFLA_IPOR_MAX	(__IFLA_IPOR_MAX - 1)
+
+enum ipor_mode {
+	IPOR_MODE_DATAGRAM,
+	IPOR_MODE_CONNECTED,
+	IPOR_MODE_AUTO,
+};
+
+/* Every state but the last is a reason for having no carrier. */
+enum ipor_state {
+	IPOR_STATE_DOWN,		/* administratively */
+	IPOR_STATE_PORT_DOWN,
+	IPOR_STATE_NO_SM,		/* the port waits for a subnet manager */
+	IPOR_STATE_NO_PKEY,		/* not in the port's table */
+	IPOR_STATE_NO_ADDRESS,		/* RoCE: the underlay lacks the GID */
+	IPOR_STATE_JOINING,
+	IPOR_STATE_SA_SILENT,		/* the broadcast join timed out */
+	IPOR_STATE_JOIN_REFUSED,
+	IPOR_STATE_MTU_TOO_LARGE,	/* the port cannot carry the group's */
+	IPOR_STATE_NO_RESOURCES,
+	IPOR_STATE_RUNNING,
+};
+
+/* Initializers, so that the kernel's log and the tools use the same words. */
+#define IPOR_MODE_NAMES {						\
+	[IPOR_MODE_DATAGRAM]		= "datagram",			\
+	[IPOR_MODE_CONNECTED]		= "connected",			\
+	[IPOR_MODE_AUTO]		= "auto",			\
+}
+
+#define IPOR_STATE_NAMES {						\
+	[IPOR_STATE_DOWN]		= "down",			\
+	[IPOR_STATE_PORT_DOWN]		= "port-down",			\
+	[IPOR_STATE_NO_SM]		= "no-sm",			\
+	[IPOR_STATE_NO_PKEY]		= "no-pkey",			\
+	[IPOR_STATE_NO_ADDRESS]		= "no-address",			\
+	[IPOR_STATE_JOINING]		= "joining",			\
+	[IPOR_STATE_SA_SILENT]		= "sa-silent",			\
+	[IPOR_STATE_JOIN_REFUSED]	= "join-refused",		\
+	[IPOR_STATE_MTU_TOO_LARGE]	= "mtu-too-large",		\
+	[IPOR_STATE_NO_RESOURCES]	= "no-resources",		\
+	[IPOR_STATE_RUNNING]		= "running",			\
+}
+
+#endif /* _UAPI_IF_IPOR_H */
