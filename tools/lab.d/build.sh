@@ -38,11 +38,27 @@ index_modules()
 	fi
 }
 
+# Opening a file over 9p costs several round trips to QEMU, which makes starting
+# a program five times slower. So the guest keeps the busiest ones in memory.
+preload_programs()
+{
+	local programs
+
+	mapfile -t programs < <(PATH=/usr/sbin:/usr/bin which bash cat cmp cut dmesg env \
+		ethtool grep head ip mktemp modprobe ping rdma rm sed sleep socat ss tail \
+		tc tee timeout)
+	mkdir "$1"
+	cp -P /bin /lib /lib64 /sbin "$1"
+	ldd "${programs[@]}" | grep -oP '/\S+(?= \()' | sed 's|^/lib|/usr&|' | sort -u |
+		xargs cp -L --parents -t "$1" /etc/ld.so.cache "${programs[@]}"
+}
+
 # pack_initramfs DIR: pack DIR, with what it takes to mount the host's root.
 pack_initramfs()
 {
 	local module order=10
 
+	preload_programs "$1/preload"
 	mkdir "$1/modules"
 	cp /bin/busybox "$support/init" "$1"
 	modprobe -C /dev/null -d "$build" -S "$release" -a --show-depends \

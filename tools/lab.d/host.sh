@@ -137,7 +137,6 @@ prepare_kernel()
 		;;
 	debug)
 		name=debug-$(grep ^CONFIG_ "$support/debug.config" | sort | sha256sum | cut -c-8)
-		cached source unpack_source
 		cached "$name" build_debug_kernel
 		;;
 	esac

@@ -4,10 +4,11 @@
 
 KERNEL_REPORT='WARNING:|BUG:|UBSAN:|Oops:|Call Trace:|Kernel panic|rcu: INFO:|unregister_netdevice: waiting'
 
-# A kernel that has crashed or hung must stop, and say where.
+# A kernel that has crashed or hung must stop, and say where. With random
+# addresses TCG would translate every program anew each time that it starts.
 KERNEL_ARGS=(
 	console=ttyS0 loglevel=5 log_buf_len=4M printk.devkmsg=on
-	mitigations=off nokaslr no_timer_check tsc=reliable reboot=t
+	mitigations=off nokaslr norandmaps no_timer_check tsc=reliable reboot=t
 	panic=-1 oops=panic softlockup_panic=1 unknown_nmi_panic
 	sysctl.kernel.hung_task_panic=1 sysctl.kernel.hung_task_timeout_secs=90
 )
@@ -97,7 +98,7 @@ run_guest()
 	((${#command[@]})) || size=$(stty size)
 	{
 		declare -p top build command size
-		export -p | grep -E '^declare -x (TERM|LAB_\w+|IPOR_\w+)='
+		export -p | grep -E '^declare -x (TERM|KSFT_DIR|LAB_\w+|IPOR_\w+)='
 	} >"$run/root/settings"
 	cp "$support/guest.sh" "$run/root"
 	pack_initramfs "$run/root" >"$run/initramfs"

@@ -1,0 +1,188 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Hosts a, b and c: a network namespace each, with one link named ib0, on any
+# fabric. Host a has 192.0.2.1 and 2001:db8::1, and so on.
+
+declare -A NUMBER=([a]=1 [b]=2 [c]=3)
+# shellcheck disable=SC2034
+declare -A IP4=([a]=192.0.2.1 [b]=192.0.2.2 [c]=192.0.2.3)
+# shellcheck disable=SC2034
+declare -A IP6=([a]=2001:db8::1 [b]=2001:db8::2 [c]=2001:db8::3)
+HOSTS=()
+TRANSFERS=0
+
+# on HOST COMMAND...
+on()
+{
+	ip netns exec "ipor-$1" "${@:2}"
+}
+
+# ip_on HOST ARG...: the same as "on HOST ip ARG...", and faster
+ip_on()
+{
+	ip -n "ipor-$1" "${@:2}"
+}
+
+# add_host HOST: only the namespace, named ipor-HOST
+add_host()
+{
+	ip netns add "ipor-$1"
+	defer ip netns del "ipor-$1"
+	# A namespace dies in the background; its link must be gone before the next case.
+	defer ip_on "$1" link del ib0
+	HOSTS+=("$1")
+}
+
+# link_up HOST: give its ib0 the host's addresses and set it up.
+link_up()
+{
+	ip_on "$1" -batch - <<-EOF
+		link set lo up
+		address replace 192.0.2.${NUMBER[$1]}/24 dev ib0
+		address replace 2001:db8::${NUMBER[$1]}/64 dev ib0 nodad
+		link set ib0 up
+	EOF
+}
+
+# link_attr HOST NAME: an attribute of ib0 in sysfs
+link_attr()
+{
+	on "$1" cat "/sys/class/net/ib0/$2"
+}
+
+# The stack sends nothing until it has seen the carrier, which "state UP" shows.
+has_carrier()
+{
+	[[ $(ip_on "$1" link show "${2:-ib0}") == *LOWER_UP*"state UP"* ]]
+}
+
+# counter HOST REGEX: the sum of the "ethtool -S" counters so named
+counter()
+{
+	local line sum=''
+
+	while read -r line; do
+		[[ $line =~ ^($2):\ ([0-9]+)$ ]] && sum=$((sum + BASH_REMATCH[-1]))
+	done <<<"$(on "$1" ethtool -S ib0)"
+	[[ $sum ]] || fail "$1 has no counter '$2'"
+	echo "$sum"
+}
+
+# counter_above HOST REGEX VALUE: a condition for wait_for
+counter_above()
+{
+	(($(counter "$1" "$2") > $3))
+}
+
+# pings HOST ADDRESS [OPTION...]: one attempt; "wait_for pings" expects success.
+pings()
+{
+	on "$1" ping -nq -c 1 -W 2 "${@:3}" "$2"
+}
+
+# pings_at_mtu HOST ADDRESS MTU: one unfragmented packet of that size
+pings_at_mtu()
+{
+	local headers=28
+
+	[[ $2 == *:* ]] && headers=48
+	pings "$1" "$2" -M 'do' -s $(($3 - headers))
+}
+
+# unreachable HOST ADDRESS [OPTION...]
+unreachable()
+{
+	not on "$1" ping -nq -c 3 -i 0.3 -W 1 "${@:3}" "$2"
+}
+
+# listening HOST tcp|udp PORT
+listening()
+{
+	[[ $(on "$1" ss -Hln "--$2" sport "$3") ]]
+}
+
+# random_file NAME SIZE, in $TMP
+random_file()
+{
+	head -c "$2" /dev/urandom >"$TMP/$1"
+}
+
+# transfer FROM TO ADDRESS [SIZE]: random bytes cross by TCP and arrive intact.
+transfer()
+{
+	local address=$3 port=$((5000 + ++TRANSFERS)) receiver
+	local limit=(timeout --foreground $((3 * IPOR_TEST_DEADLINE)))
+
+	[[ $address == *:* ]] && address=[$address]
+	random_file sent "${4:-2M}"
+	spawn on "$2" "${limit[@]}" socat -u -b 262144 "TCP6-LISTEN:$port" "CREATE:$TMP/received"
+	receiver=$!
+	on "$1" "${limit[@]}" socat -u -b 262144 "OPEN:$TMP/sent" \
+		"TCP:$address:$port,forever,interval=0.1"
+	wait "$receiver"
+	cmp "$TMP/sent" "$TMP/received"
+}
+
+# start_stream FROM TO ADDRESS: a TCP flow that lasts until finish_stream
+start_stream()
+{
+	local port=$((5000 + ++TRANSFERS))
+
+	random_file block 256K
+	rm -f "$TMP"/stream.*
+	spawn receive_stream "$2" "$port"
+	spawn send_stream "$1" "$3:$port"
+	wait_for test -s "$TMP/stream.blocks"
+}
+
+send_stream()
+{
+	until [[ -e $TMP/stream.end ]]; do
+		cat "$TMP/block"
+		echo >>"$TMP/stream.sent"
+	done | on "$1" socat -u -b 262144 - "TCP:$2,forever,interval=0.1"
+}
+
+receive_stream()
+{
+	on "$1" socat -u -b 262144 "TCP6-LISTEN:$2" - |
+		while cmp -n 256K - "$TMP/block"; do
+			echo >>"$TMP/stream.blocks"
+		done
+	: >"$TMP/stream.closed"
+}
+
+# Every block that was sent has arrived intact.
+finish_stream()
+{
+	: >"$TMP/stream.end"
+	wait_for test -e "$TMP/stream.closed"
+	cmp "$TMP/stream.sent" "$TMP/stream.blocks"
+}
+
+# flood HOST ADDRESS [SIZE]: UDP at full speed, for load; "stop $!" ends it.
+flood()
+{
+	spawn flood_forever "$@"
+}
+
+flood_forever()
+{
+	# Sending fails while the link is down or gone.
+	while :; do
+		on "$1" nice socat -u -b "${3:-900}" /dev/zero "UDP-SENDTO:$2:9" 2>/dev/null ||
+			sleep 0.2
+	done
+}
+
+diagnose()
+{
+	local host
+
+	for host in "${HOSTS[@]}"; do
+		echo "host $host:"
+		ip_on "$host" -d address show ib0
+		on "$host" ethtool -S ib0 | grep -v ': 0$' | xargs
+	done
+	dmesg | tail -n 10
+}

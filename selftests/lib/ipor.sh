@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Hosts with IPoR links: on rxe, or on the RDMA ports that IPOR_TEST_PORTS
+# lists, as in "mlx5_0/1 mlx5_0/2". The hosts take those in turn.
+
+# shellcheck source=selftests/lib/harness.sh
+source "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
+# shellcheck source=selftests/lib/hosts.sh
+source "$SELFTESTS/lib/hosts.sh"
+# shellcheck source=selftests/lib/rxe.sh
+source "$SELFTESTS/lib/rxe.sh"
+
+declare -A DEVICE PORT
+
+# For cases that handle the underlay or the device itself
+needs_rxe()
+{
+	[[ -z ${IPOR_TEST_PORTS-} ]] || skip "needs rxe"
+}
+
+# add_ports HOST...: a namespace and an RDMA port for each, but no link yet
+add_ports()
+{
+	local host ports port
+
+	modprobe ipor
+	read -ra ports <<<"${IPOR_TEST_PORTS-}"
+	((${#ports[@]})) || [[ ${UNDERLAY_MTU-} ]] || add_rxe_switch 9000
+	for host; do
+		if ((${#ports[@]})); then
+			port=${ports[(NUMBER[$host] - 1) % ${#ports[@]}]}
+		else
+			add_rxe_port "$host"
+			port=rxe_$host/1
+		fi
+		DEVICE[$host]=${port%/*}
+		PORT[$host]=${port#*/}
+		add_host "$host"
+	done
+}
+
+# add_link HOST [OPTION...]: its ib0, still down. Set LINK for another name.
+add_link()
+{
+	ip link add "${LINK:-ib0}" netns "ipor-$1" parentdev "${DEVICE[$1]}" \
+		type ipor port "${PORT[$1]}" "${@:2}"
+}
+
+# start_link HOST [OPTION...]
+start_link()
+{
+	add_link "$@"
+	link_up "$1"
+	wait_for has_carrier "$1"
+}
+
+# start_hosts MODE...: hosts a, b and c, as far as there are modes
+start_hosts()
+{
+	local all=(a b c) host
+	local hosts=("${all[@]:0:$#}")
+
+	add_ports "${hosts[@]}"
+	for host in "${hosts[@]}"; do
+		start_link "$host" mode "$1"
+		shift
+	done
+	for host in "${hosts[@]:1}"; do
+		wait_for pings a "${IP4[$host]}"
+	done
+}
+
+set_mode()
+{
+	on "$1" tee /sys/class/net/ib0/mode <<<"$2" >/dev/null
+}
+
+# sends_by HOST ud|rc|lane ADDRESS: a ping that is answered leaves that way.
+sends_by()
+{
+	local before
+
+	before=$(counter "$1" "tx_$2_packets")
+	pings "$1" "$3" "${@:4}" && counter_above "$1" "tx_$2_packets" "$before"
+}

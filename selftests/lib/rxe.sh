@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# A RoCE fabric. Host a gets the device rxe_a on the veth "roce-a", whose far
+# end, "roce-a-sw", is a port of the bridge "roce-sw". It all stays in the
+# initial namespace, where rxe has its sockets and routes.
+
+# add_rxe_switch [MTU]
+add_rxe_switch()
+{
+	UNDERLAY_MTU=${1:-9000}
+	modprobe -a rdma_rxe veth bridge
+	defer ip link del roce-sw
+	ip -batch - <<-EOF
+		link add roce-sw type bridge mcast_snooping 0
+		link set roce-sw arp off addrgenmode none
+		link set roce-sw up
+	EOF
+}
+
+add_rxe_port()
+{
+	local netdev=roce-$1
+
+	ip link add "$netdev" mtu "$UNDERLAY_MTU" type veth \
+		peer name "$netdev-sw" mtu "$UNDERLAY_MTU"
+	defer ip link del "$netdev"
+	write "/proc/sys/net/ipv6/conf/$netdev-sw/disable_ipv6" 1
+	write "/proc/sys/net/ipv6/conf/$netdev/accept_dad" 0
+	# Every port's peers are addresses of this same namespace.
+	write "/proc/sys/net/ipv4/conf/$netdev/accept_local" 1
+	write "/proc/sys/net/ipv4/conf/$netdev/arp_ignore" 1
+	write "/proc/sys/net/ipv4/conf/$netdev/rp_filter" 0
+	ip -batch - <<-EOF
+		link set $netdev-sw master roce-sw arp off up
+		link set $netdev up
+	EOF
+	add_rxe_device "$1"
+}
+
+add_rxe_device()
+{
+	rdma link add "rxe_$1" type rxe netdev "roce-$1"
+	defer rdma link del "rxe_$1"
+}
+
+# impair HOST NETEM-OPTION...: what the switch does to packets on their way to it
+impair()
+{
+	tc qdisc replace dev "roce-$1-sw" root netem "${@:2}"
+}
+
+mend()
+{
+	tc qdisc del dev "roce-$1-sw" root
+}
+
+# cable HOST up|down
+cable()
+{
+	ip link set "roce-$1-sw" "$2"
+}
