@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-2.0
+"""RDMA ports to measure on. The software fabrics live and die with their guest."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from hosts import LOCAL, Failure, Host, wait_for
+
+
+@dataclass(frozen=True)
+class Port:
+    device: str
+    number: int
+    host: Host  # where its links are used
+
+    @property
+    def owner(self) -> Host:
+        """Where the device is, and so where its links are made."""
+        return LOCAL if self.host.netns else self.host
+
+    @property
+    def is_softib(self) -> bool:
+        return self.device.startswith("softib")
+
+    def read(self, attribute: str) -> str:
+        return self.owner.read(
+            f"/sys/class/infiniband/{self.device}/ports/{self.number}/{attribute}")
+
+
+def namespace_ports(prefix: str, count: int) -> list[Port]:
+    LOCAL.ip(*(f"netns add host{i}" for i in range(count)))
+    return [Port(f"{prefix}{i}", 1, Host(netns=f"host{i}")) for i in range(count)]
+
+
+def softib(offload: bool) -> list[Port]:
+    ports = namespace_ports("softib", 4)
+    LOCAL.run("modprobe", "softib", f"hcas={len(ports)}", *["offload=1"] * offload)
+    LOCAL.run("modprobe", "ib_umad")
+    # Without periodic sweeps OpenSM takes no time from a measurement.
+    subprocess.Popen(["opensm", "--sweep", "0", "--log_file", "/run/opensm.log"],
+                     env=os.environ | {"OSM_CACHE_DIR": "/run", "OSM_TMP_DIR": "/run"},
+                     stdout=subprocess.DEVNULL)
+    wait_for("OpenSM", lambda: all("ACTIVE" in port.read("state") for port in ports))
+    return ports
+
+
+@contextmanager
+def cut_off(port: Port) -> Iterator[None]:
+    """Keep the other ports from hearing what happens on this one."""
+    switch = Path(f"/sys/kernel/debug/softib/{port.device}/{port.number}/frozen")
+    if not port.is_softib:
+        raise Failure("only softib can cut a port off")
+    switch.write_text("1")
+    try:
+        yield
+    finally:
+        switch.write_text("0")
+
+
+def rxe() -> list[Port]:
+    ports = namespace_ports("rxe", 2)
+    LOCAL.run("modprobe", "-a", "rdma_rxe", "ib_uverbs")
+    LOCAL.run("sysctl", "net.ipv6.conf.default.accept_dad=0")
+    LOCAL.ip("link add rxe0 mtu 9000 type veth peer name rxe1 mtu 9000",
+             "link set rxe0 up", "link set rxe1 up")
+    for port in ports:
+        LOCAL.run("rdma", "link", "add", port.device, "type", "rxe", "netdev", port.device)
+    wait_for("rxe", lambda: all("ACTIVE" in port.read("state") for port in ports))
+    return ports
+
+
+@contextmanager
+def hardware(peer: str, local_port: str, peer_port: str) -> Iterator[list[Port]]:
+    def port(name: str, host: Host) -> Port:
+        device, _, number = name.partition("/")
+        found = Port(device, int(number or 1), host)
+        if "ACTIVE" not in found.read("state"):
+            raise Failure(f"{name} on {host.ssh or 'this host'} is not active")
+        return found
+
+    login = Host(ssh=peer)
+    roundtrip = login.run("mktemp", "-t", "roundtrip.XXXXXX").strip()
+    try:
+        with open(LOCAL.roundtrip, "rb") as program:
+            subprocess.run(login.argv(("sh", "-c", 'cat >"$0" && chmod +x "$0"', roundtrip)),
+                           stdin=program, check=True)
+        yield [port(local_port, LOCAL), port(peer_port, Host(ssh=peer, roundtrip=roundtrip))]
+    finally:
+        login.run("rm", roundtrip)

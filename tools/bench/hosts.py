@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Running commands here, in a network namespace, or on another machine."""
+
+import shlex
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+HERE = Path(__file__).resolve().parent
+DEADLINE = 90  # seconds, for anything that should be prompt
+
+
+class Failure(Exception):
+    """A figure cannot be had, or cannot be trusted."""
+
+
+@dataclass(frozen=True)
+class Host:
+    netns: str = ""
+    ssh: str = ""
+    roundtrip: str = str(HERE / "roundtrip")
+
+    def argv(self, command: tuple[object, ...], hang_up: bool = False) -> list[str]:
+        words = [str(word) for word in command]
+        if self.ssh:
+            # With a terminal, the remote command ends when ssh does.
+            return ["ssh", "-tt" if hang_up else "-T", "--", self.ssh, shlex.join(words)]
+        return ["ip", "netns", "exec", self.netns, *words] if self.netns else words
+
+    def run(self, *command: object, stdin: str = "", seconds: float = 0) -> str:
+        argv = self.argv(command)
+        try:
+            done = subprocess.run(argv, input=stdin, text=True, capture_output=True,
+                                  timeout=DEADLINE + seconds)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise Failure(error) from error
+        if done.returncode:
+            raise Failure(f"{shlex.join(argv[:12])}: {(done.stderr or done.stdout).strip()}")
+        return done.stdout
+
+    def ip(self, *lines: str) -> None:
+        self.run("ip", "-batch", "-", stdin="\n".join(lines) + "\n")
+
+    def read(self, path: str) -> str:
+        return self.run("cat", path).strip()
+
+    @contextmanager
+    def spawn(self, *command: object, ready: str = "") -> Iterator[IO[str]]:
+        """Run a command while the context lasts, and give its output once it says ready."""
+        with subprocess.Popen(self.argv(command, hang_up=True), text=True, stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+            assert process.stdout
+            watchdog = threading.Timer(DEADLINE, process.terminate)
+            try:
+                if ready:
+                    watchdog.start()
+                    expect(process.stdout, ready)
+                    watchdog.cancel()
+                yield process.stdout
+            finally:
+                watchdog.cancel()
+                process.terminate()
+
+
+LOCAL = Host()
+
+
+def expect(output: IO[str], text: str) -> None:
+    seen = ""
+    for line in output:
+        if text in line:
+            return
+        seen += line
+    raise Failure(f"expected '{text}', got: {seen.strip()}")
+
+
+def wait_for(what: str, condition: Callable[[], object]) -> None:
+    end = time.monotonic() + DEADLINE
+    while not condition():
+        if time.monotonic() > end:
+            raise Failure(f"gave up waiting for {what}")
+        time.sleep(0.1)

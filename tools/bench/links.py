@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A contender's links, and the proof that they use the transport it claims."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+
+from fabrics import Port
+from hosts import Failure, Host, wait_for
+from plan import CONTENDERS, VETH, Contender, End
+
+NAME = "iporbench"
+CONNECTED_MTU = 65520
+VETH_MTU = 2044
+LARGEST_DATAGRAM = 10240
+MIN_SHARE = 0.95  # of packets on the claimed transport
+
+
+@cache
+def stock_parent(port: Port) -> str:
+    """Stock's own link on the port. Measuring on a child leaves it as it is."""
+    port.owner.run("modprobe", "ib_ipoib")
+    guid = port.read("gids/0").replace(":", "")[16:]
+    for link in json.loads(port.owner.run("ip", "-j", "link", "show", "type", "ipoib")):
+        if link.get("address", "").replace(":", "").endswith(guid) and not link.get("link"):
+            return str(link["ifname"])
+    raise Failure(f"ib_ipoib has no link on {port.device}/{port.number}")
+
+
+@dataclass(frozen=True)
+class Link:
+    port: Port
+    end: End
+    address: str
+    name: str = NAME
+
+    @property
+    def host(self) -> Host:
+        return self.port.host
+
+    def add_command(self) -> str:
+        add = f"link add {self.name}" + (f" netns {self.host.netns}" if self.host.netns else "")
+        if self.end.kind == "ipoib":
+            return f"{add} link {stock_parent(self.port)} type ipoib mode {self.end.mode}"
+        return (f"{add} parentdev {self.port.device} type ipor port {self.port.number} "
+                f"mode {self.end.mode}")
+
+    def start_commands(self) -> list[str]:
+        mtu = f"mtu {CONNECTED_MTU}" if self.end.mode == "connected" else ""
+        return [f"link set {self.name} addrgenmode none {mtu}",
+                f"address add {self.address}/24 dev {self.name}",
+                f"link set {self.name} up"]
+
+    def delete(self) -> None:
+        with suppress(Failure):  # a veth goes with its peer, and a workload may have done it
+            self.host.ip(f"link del {self.name}")
+
+    def sent(self) -> dict[str, int]:
+        """Packets by transport where they are so counted, else the link's statistics."""
+        if self.end.kind == "ipor":
+            counts = re.findall(r"^\s*tx_(ud|rc|lane)_packets: (\d+)$",
+                                self.host.run("ethtool", "-S", self.name), re.MULTILINE)
+            return {transport: int(count) for transport, count in counts}
+        if self.end.kind == "ipoib" and self.port.is_softib:
+            return {transport: int(self.port.read(f"hw_counters/tx_{transport}"))
+                    for transport in ("ud", "rc")}
+        link, = json.loads(self.host.run("ip", "-j", "-s", "link", "show", self.name))
+        return dict(link["stats64"]["tx"])
+
+
+def wait_for_carrier(host: Host) -> None:
+    def all_running() -> bool:
+        links = json.loads(host.run("ip", "-j", "link", "show", "up"))
+        return all(link["operstate"] == "UP" for link in links
+                   if link.get("ifname", "").startswith(NAME))
+
+    wait_for("a carrier", all_running)
+
+
+@dataclass(frozen=True)
+class Network:
+    contender: Contender
+    senders: list[Link]
+    receiver: Link
+
+    @property
+    def sender(self) -> Link:
+        return self.senders[0]
+
+    @contextmanager
+    def checking_transport(self, bulk: bool) -> Iterator[None]:
+        before = self.sender.sent()
+        yield
+        sent = {key: count - before[key] for key, count in self.sender.sent().items()}
+        claimed = self.contender.transport
+        if "bytes" not in sent:
+            if sent.get(claimed, 0) <= MIN_SHARE * sum(sent.values()):
+                raise Failure(f"expected packets by {claimed}, but counted {sent}")
+        # Adapters do not count by transport, but only RC carries such packets.
+        elif claimed == "rc" and bulk and sent["bytes"] <= LARGEST_DATAGRAM * sent["packets"]:
+            raise Failure(f"expected packets too large for UD, but counted {sent}")
+
+
+@contextmanager
+def network(name: str, ports: list[Port], senders: int) -> Iterator[Network]:
+    """The receiver is on the second port, and the senders are on the others."""
+    contender = CONTENDERS[name]
+    if senders >= len(ports) or senders > 1 and contender.sender == VETH:
+        raise Failure(f"there are no ports for {senders} senders")
+    # With a subnet each, none inherits another's TCP metrics or path MTU.
+    subnet = f"198.18.{list(CONTENDERS).index(name)}"
+    links = [Link(port, contender.receiver if i == 1 else contender.sender, f"{subnet}.{i + 1}")
+             for i, port in enumerate(ports[:senders + 1])]
+    receiver = links[1]
+
+    with ExitStack() as cleanup:
+        for link in links:
+            if link.end != VETH:
+                link.port.owner.ip(link.add_command())
+            elif link is not receiver:
+                link.host.ip(f"link add {NAME} mtu {VETH_MTU} type veth "
+                             f"peer name {NAME} mtu {VETH_MTU} netns {receiver.host.netns}")
+            cleanup.callback(link.delete)
+            link.host.ip(*link.start_commands())
+        for link in links:
+            wait_for_carrier(link.host)
+        links.remove(receiver)
+        for link in links:
+            link.host.run("ping", "-nq", "-c", 3, "-i", 0.02, "-w", 30, receiver.address)
+        yield Network(contender, links, receiver)

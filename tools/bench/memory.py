@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A link's memory, taken as what the kernel gets back when the link is deleted."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+from fabrics import cut_off
+from links import NAME, Link, Network, wait_for_carrier
+
+PEERS = 64
+FLOWS_PER_PEER = 4  # so that most peers are reached from both transmit queues
+MESSAGE_BYTES = 128 << 10
+SETTLE_SECONDS = 1.5  # for RCU, and for page pools, which retry their release each second
+
+
+def mib_outside_kernel() -> float:
+    Path("/proc/sys/vm/stat_refresh").write_text("1")
+    zones = Path("/proc/zoneinfo").read_text()
+    # "count:" is the free pages on a CPU's own list.
+    pages = re.findall(r"(?:nr_free_pages|count:|nr_file_pages|nr_anon_pages) +(\d+)", zones)
+    return sum(map(int, pages)) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def mib_freed_by_deleting(link: Link) -> float:
+    time.sleep(SETTLE_SECONDS)
+    before = mib_outside_kernel()
+    link.host.ip(f"link del {link.name}")
+    time.sleep(SETTLE_SECONDS)
+    return mib_outside_kernel() - before
+
+
+def mib_with_peers(net: Network) -> float:
+    hub, far = net.sender, net.receiver
+    # A subnet for each peer lets them all share one namespace.
+    peers = [Link(far.port, far.end, f"198.19.{i}.2", f"{NAME}{i}") for i in range(PEERS)]
+    far.host.run("sysctl", "net.ipv4.conf.all.arp_ignore=1")
+    far.delete()
+    try:
+        far.port.owner.ip(*(peer.add_command() for peer in peers))
+        far.host.ip(*(line for peer in peers for line in peer.start_commands()),
+                    *(f"link set {peer.name} group 1" for peer in peers))
+        hub.host.ip(*(f"address add 198.19.{i}.1/24 dev {hub.name}" for i in range(PEERS)))
+        wait_for_carrier(far.host)
+
+        with far.host.spawn(far.host.roundtrip, "serve", MESSAGE_BYTES, "0.0.0.0",
+                            ready="listening"):
+            addresses = [peer.address for peer in peers] * FLOWS_PER_PEER
+            hub.host.run(hub.host.roundtrip, "ask", MESSAGE_BYTES, 0, 0, *addresses)
+            with net.checking_transport(bulk=False):
+                hub.host.run(hub.host.roundtrip, "ask", MESSAGE_BYTES, 2000, 0, *addresses)
+
+        # The peers share this kernel, and must not free their ends meanwhile.
+        time.sleep(SETTLE_SECONDS)
+        with cut_off(hub.port):
+            return mib_freed_by_deleting(hub)
+    finally:
+        far.host.ip("link del group 1")

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The results as reST, which reads as well on a terminal."""
+
+from memory import PEERS
+from plan import CONTENDERS, IPOR, SETTINGS
+from results import Figure, Results, rounded
+from targets import verdicts
+from workloads import WORKLOADS
+
+
+def table(title: str, rows: list[list[str]]) -> str:
+    """The first row is the heading. A table with no other is left out."""
+    if len(rows) < 2:
+        return ""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    rule = ["=" * width for width in widths]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip()
+             for row in [rule, rows[0], rule, *rows[1:], rule])
+    return f"**{title}**\n\n" + "\n".join(lines) + "\n"
+
+
+def cell(figure: Figure | None) -> str:
+    if not figure:
+        return ""
+    if figure.median is None:
+        return "failed"
+    return rounded(figure.median) + ("" if figure.spread is None else f" ±{figure.spread:.0%}")
+
+
+def setting_table(results: Results, setting: str) -> str:
+    figures = [f for f in results.figures if f.setting == setting]
+    units = {f.workload: f.unit for f in figures}
+    columns = [workload for workload in WORKLOADS if workload in units]
+    rows = [["Contender", *(f"{workload}, {units[workload]}" for workload in columns)]]
+    rows += ([name, *(cell(results.find(setting, workload, name)) for workload in columns)]
+             for name in CONTENDERS if any(f.contender == name for f in figures))
+    return table(f"{setting}: {SETTINGS[setting].title}", rows)
+
+
+def median(results: Results, *key: str) -> float | None:
+    figure = results.find(*key)
+    return figure.median if figure else None
+
+
+def verbs_table(results: Results) -> str:
+    rows = [["Contender", "iperf3, Gbit/s", "Raw verbs", "Raw, Gbit/s", "Ratio"]]
+    for name in IPOR:
+        rival = "verbs-ud" if CONTENDERS[name].transport == "ud" else "verbs-rc"
+        ours, raw = (median(results, "rxe", "tcp1", who) for who in (name, rival))
+        if ours and raw:
+            rows.append([name, rounded(ours), rival, rounded(raw), f"{ours / raw:.0%}"])
+    return table("TCP beside raw verbs on rxe", rows)
+
+
+def peer_table(results: Results) -> str:
+    rows = [["Contender", "KiB per peer"]]
+    for name in CONTENDERS:
+        idle, busy = (median(results, "wall", work, name) for work in ("memory", "memory-peers"))
+        if idle and busy:
+            rows.append([name, rounded((busy - idle) * 1024 / PEERS)])
+    return table("Memory that a peer adds", rows)
+
+
+def target_table(results: Results, complete: bool) -> str:
+    rows = [["Work", "Contender", "Against", "Measured", "Target", "Outcome"]]
+    for v in verdicts(results):
+        if complete or v.outcome != "not run":
+            rows.append([v.work, v.contender, v.against,
+                         "" if v.value is None else rounded(v.value) + v.unit,
+                         f"{'≤' if v.at_most else '≥'} {v.bound:g}{v.unit}", v.outcome])
+    return table("Targets (≥: the speed-up; ≤: the cost)", rows)
+
+
+def render(results: Results, complete: bool) -> str:
+    parts = ["".join(f":{key}: {value}\n" for key, value in results.conditions.items()),
+             *(setting_table(results, setting) for setting in SETTINGS),
+             verbs_table(results), peer_table(results), target_table(results, complete)]
+    return "\n".join(filter(None, parts))
