@@ -95,11 +95,11 @@ spawn_sm()
 	defer stop_sm "$1"
 }
 
-# start_sm [OPTION...]: returns once the subnet is up.
+# start_sm: returns once the subnet is up.
 start_sm()
 {
 	rm -f "$TMP/sm/log"
-	spawn_sm sm "$@"
+	spawn_sm sm
 	wait_for grep -q 'SUBNET UP' "$TMP/sm/log"
 }
 

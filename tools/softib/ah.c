@@ -58,7 +58,7 @@ static int softib_destroy_ah(struct ib_ah *ibah, u32 flags)
 	rcu_read_lock();
 	xa_for_each_marked(&hca->qps, index, qp, SOFTIB_DATAGRAM_QP)
 		if (qp->ibqp.pd == ibah->pd && qp_forget_ah(qp, to_ah(ibah)))
-			softib_violation(hca, "an AH is destroyed before a send on QP %#x is known to be over",
+			softib_violation(hca, "an AH dies under a send on QP %#x",
 					 qp->ibqp.qp_num);
 	rcu_read_unlock();
 	softib_object_put(hca, SOFTIB_AH);

@@ -73,11 +73,12 @@ void softib_port_event(struct softib_port *port, enum ib_event_type type)
 void softib_port_set_state(struct softib_port *port, enum ib_port_state state)
 {
 	bool was_active = port->state == IB_PORT_ACTIVE;
+	bool active = state == IB_PORT_ACTIVE;
 
 	WRITE_ONCE(port->state, state);
-	if (was_active != (state == IB_PORT_ACTIVE))
-		softib_port_event(port, was_active ? IB_EVENT_PORT_ERR :
-						     IB_EVENT_PORT_ACTIVE);
+	if (active != was_active)
+		softib_port_event(port, active ? IB_EVENT_PORT_ACTIVE :
+						 IB_EVENT_PORT_ERR);
 }
 
 u8 softib_port_phys_state(const struct softib_port *port)
