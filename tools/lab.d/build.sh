@@ -9,7 +9,6 @@ build_modules()
 	rsync -rcm --delete --exclude={/build,/.git,'*.mod.c'} \
 		--include={'*/','*.[ch]',Kbuild,Makefile} --exclude='*' \
 		"$top/" "$build/src"
-	[[ -e $top/Kbuild ]] || return 0
 	make -s -C "$kernel_dir/kdir" M="$build/src" -j"$(nproc)" \
 		CONFIG_DEBUG_INFO_BTF_MODULES= modules
 }

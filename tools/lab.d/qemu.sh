@@ -13,14 +13,17 @@ KERNEL_ARGS=(
 	sysctl.kernel.hung_task_panic=1 sysctl.kernel.hung_task_timeout_secs=90
 )
 
+# QEMU 7.2 can corrupt the flags after cmpxchg16b, which the slab allocator uses.
+TCG_CPU=qemu64,-cx16
+
 machine_options()
 {
 	if ((icount)); then
-		qemu+=(-accel tcg -cpu qemu64 -icount "shift=0,sleep=off")
+		qemu+=(-accel tcg -cpu "$TCG_CPU" -icount "shift=0,sleep=off")
 	elif [[ -w /dev/kvm ]] && grep -qwE 'svm|vmx' /proc/cpuinfo; then
 		qemu+=(-accel kvm -cpu host)
 	else
-		qemu+=(-accel "tcg,thread=multi" -cpu qemu64)
+		qemu+=(-accel "tcg,thread=multi" -cpu "$TCG_CPU")
 	fi
 	# Without ACPI, as in the debug kernel, only a socket's first CPU is found.
 	qemu+=(-smp "$cpus,sockets=$cpus" -m "$memory"
