@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What IPoR puts on the wire. Documentation/protocol.rst is the specification. */
+#ifndef _IPOR_WIRE_H
+#define _IPOR_WIRE_H
+
+#include <linux/if_infiniband.h>
+#include <linux/in6.h>
+#include <linux/types.h>
+#include <uapi/linux/virtio_net.h>
+
+#define IPOR_QPN_MASK		0x00ffffff
+#define IPOR_MULTICAST_QPN	0x00ffffff
+#define IPOR_ADDR_RC		0x80000000
+
+#define IPOR_PKEY_FULL		0x8000
+#define IPOR_PKEY_MASK		0x7fff
+
+/* Words of an MGID, and the values of its first two */
+#define IPOR_MGID_SCOPE_WORD	0
+#define IPOR_MGID_FAMILY_WORD	1
+#define IPOR_MGID_PKEY_WORD	2
+#define IPOR_MGID_LINK_LOCAL	0xff12
+#define IPOR_MGID_IPV4		0x401b
+
+struct ipor_addr {
+	__be32		flags_qpn;
+	struct in6_addr	gid;
+};
+
+static_assert(sizeof(struct ipor_addr) == INFINIBAND_ALEN);
+
+/* Precedes every packet */
+struct ipor_encap {
+	__be16	proto;
+	__be16	reserved;
+};
+
+/* The stack's link header. Only @encap is sent. */
+struct ipor_hard_header {
+	u8			dest[INFINIBAND_ALEN];
+	struct ipor_encap	encap;
+};
+
+#define IPOR_ENCAP_LEN		((unsigned int)sizeof(struct ipor_encap))
+#define IPOR_HARD_LEN		((unsigned int)sizeof(struct ipor_hard_header))
+#define IPOR_CONNECTED_MTU	65520
+
+/* Add the listener's UD QPN. The first is Linux's, not RFC 4755's. */
+#define IPOR_SERVICE_RC		0x1000000000000000ULL
+#define IPOR_SERVICE_LANE	0x1049506f52000000ULL
+
+/* Private data of a REQ or REP. RFC 4755 ends after @recv_size. */
+struct ipor_hello {
+	__be32	qpn;
+	__be32	recv_size;
+	u8	version;
+	u8	lane;
+	__be16	features;
+};
+
+#define IPOR_LANE_VERSION	1
+#define IPOR_LANE_F_UDP_GSO	0x0001
+
+/* First byte of a REJ's private data */
+enum ipor_refusal {
+	IPOR_REFUSAL_NONE,
+	IPOR_REFUSAL_NO_LANES,
+	IPOR_REFUSAL_BUSY,
+	IPOR_REFUSAL_MALFORMED,
+};
+
+/* @vnet is little-endian, and its offsets count from the IP header. */
+struct ipor_lane_header {
+	struct virtio_net_hdr	vnet;
+	__be16			reserved;
+	struct ipor_encap	encap;
+};
+
+#define IPOR_LANE_HLEN		((unsigned int)sizeof(struct ipor_lane_header))
+
+static inline u32 ipor_addr_qpn(const struct ipor_addr *addr)
+{
+	return be32_to_cpu(addr->flags_qpn) & IPOR_QPN_MASK;
+}
+
+static inline void ipor_addr_set_broadcast(struct ipor_addr *addr, u16 pkey)
+{
+	memset(addr, 0, sizeof(*addr));
+	addr->flags_qpn = cpu_to_be32(IPOR_MULTICAST_QPN);
+	addr->gid.s6_addr16[IPOR_MGID_SCOPE_WORD] = htons(IPOR_MGID_LINK_LOCAL);
+	addr->gid.s6_addr16[IPOR_MGID_FAMILY_WORD] = htons(IPOR_MGID_IPV4);
+	addr->gid.s6_addr16[IPOR_MGID_PKEY_WORD] = htons(pkey);
+	addr->gid.s6_addr32[3] = htonl(U32_MAX);
+}
+
+#endif /* _IPOR_WIRE_H */

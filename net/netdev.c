@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The netdev: its operations, addresses and MTU. */
+
+#include <linux/if_arp.h>
+#include <linux/rtnetlink.h>
+#include <net/pkt_sched.h>
+
+#include "compat.h"
+#include "netdev.h"
+
+#define IPOR_TX_TIMEOUT	(10 * HZ)
+
+/*
+ * "ip link add link X type ipoib" makes ib_ipoib follow the first pointer in
+ * the private area of any InfiniBand netdev X. With every bit set there it
+ * takes X for a child interface, and refuses instead of crashing.
+ */
+static const u8 ipor_ipoib_decoy[SZ_4K] __aligned(8) = {
+	[0 ... SZ_4K - 1] = 0xff
+};
+
+static int ipor_open(struct net_device *dev)
+{
+	ipor_link_up(ipor_link_of(dev));
+	return 0;
+}
+
+static int ipor_stop(struct net_device *dev)
+{
+	ipor_link_down(ipor_link_of(dev));
+	return 0;
+}
+
+static netdev_tx_t ipor_start_xmit(struct sk_buff *skb, struct net_device *dev)
+{
+	ipor_link_xmit(ipor_link_of(dev), skb, netdev_xmit_more());
+	return NETDEV_TX_OK;
+}
+
+static void ipor_tx_timeout(struct net_device *dev, unsigned int queue)
+{
+	ipor_link_fault(ipor_link_of(dev));
+}
+
+static void ipor_set_rx_mode(struct net_device *dev)
+{
+	ipor_link_groups_changed(ipor_link_of(dev));
+}
+
+static int ipor_change_mtu(struct net_device *dev, int mtu)
+{
+	struct ipor_priv *priv = netdev_priv(dev);
+	enum ipor_mode mode = ipor_link_mode(priv->link);
+
+	if (!priv->applying_mtu)
+		ipor_mtu_set_admin(&priv->mtu, mode, mtu);
+	WRITE_ONCE(dev->mtu, ipor_mtu_effective(&priv->mtu, mode));
+	if (dev->mtu < mtu)
+		netdev_info(dev, "MTU %d is capped at the broadcast group's %u\n",
+			    mtu, dev->mtu);
+	return 0;
+}
+
+static void ipor_apply_mtu(struct net_device *dev)
+{
+	struct ipor_priv *priv = netdev_priv(dev);
+	enum ipor_mode mode = ipor_link_mode(priv->link);
+
+	dev->max_mtu = ipor_mtu_max(&priv->mtu, mode);
+	priv->applying_mtu = true;
+	if (dev_set_mtu(dev, ipor_mtu_effective(&priv->mtu, mode)))
+		netdev_warn(dev, "an upper device refused the new MTU\n");
+	priv->applying_mtu = false;
+}
+
+void ipor_netdev_set_mcast_mtu(struct net_device *dev, unsigned int mtu)
+{
+	struct ipor_priv *priv = netdev_priv(dev);
+
+	ASSERT_RTNL();
+	priv->mtu.mcast = mtu;
+	ipor_apply_mtu(dev);
+}
+
+void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode)
+{
+	ipor_link_set_mode(ipor_link_of(dev), mode);
+	ipor_apply_mtu(dev);
+}
+
+void ipor_netdev_set_address(struct net_device *dev,
+			     const struct ipor_addr *addr, u16 pkey)
+{
+	struct ipor_addr broadcast;
+
+	ASSERT_RTNL();
+	ipor_addr_set_broadcast(&broadcast, pkey);
+	if (!memcmp(dev->dev_addr, addr, sizeof(*addr)) &&
+	    !memcmp(dev->broadcast, &broadcast, sizeof(broadcast)))
+		return;
+
+	dev_addr_set(dev, (const u8 *)addr);
+	memcpy(dev->broadcast, &broadcast, sizeof(broadcast));
+	if (dev->reg_state == NETREG_REGISTERED) {
+		memcpy(dev->perm_addr, addr, sizeof(*addr));
+		call_netdevice_notifiers(NETDEV_CHANGEADDR, dev);
+	}
+}
+
+u16 ipor_netdev_pkey(const struct net_device *dev)
+{
+	struct ipor_addr broadcast;
+
+	memcpy(&broadcast, dev->broadcast, sizeof(broadcast));
+	return ntohs(broadcast.gid.s6_addr16[IPOR_MGID_PKEY_WORD]);
+}
+
+static void ipor_get_stats64(struct net_device *dev,
+			     struct rtnl_link_stats64 *stats)
+{
+	const struct ipor_link *link = ipor_link_of(dev);
+	struct ipor_traffic tx, rx;
+	unsigned int i;
+
+	for (i = 0; i < ipor_link_queues(link); i++) {
+		ipor_link_traffic(link, i, &tx, &rx);
+		stats->tx_packets += ipor_traffic_packets(&tx);
+		stats->tx_bytes += tx.bytes;
+		stats->rx_packets += ipor_traffic_packets(&rx);
+		stats->rx_bytes += rx.bytes;
+	}
+	for (i = 0; i < IPOR_FIRST_RX_DROP; i++)
+		stats->tx_dropped += ipor_link_counter(link, i);
+
+	stats->multicast = ipor_link_counter(link, IPOR_RX_MULTICAST);
+	stats->rx_dropped = ipor_link_counter(link, IPOR_RX_NO_MEMORY);
+	stats->rx_length_errors = ipor_link_counter(link, IPOR_RX_SHORT) +
+				  ipor_link_counter(link, IPOR_RX_OVERSIZE);
+	stats->rx_errors = stats->rx_length_errors +
+			   ipor_link_counter(link, IPOR_RX_BAD_HEADER) +
+			   ipor_link_counter(link, IPOR_RX_ERROR);
+}
+
+static int ipor_get_iflink(const struct net_device *dev)
+{
+	const struct net_device *underlay = ipor_link_underlay(ipor_link_of(dev));
+
+	return READ_ONCE((underlay ?: dev)->ifindex);
+}
+
+static const struct net_device_ops ipor_netdev_ops = {
+	.ndo_open		= ipor_open,
+	.ndo_stop		= ipor_stop,
+	.ndo_start_xmit		= ipor_start_xmit,
+	.ndo_tx_timeout		= ipor_tx_timeout,
+	.ndo_set_rx_mode	= ipor_set_rx_mode,
+	.ndo_change_mtu		= ipor_change_mtu,
+	.ndo_get_stats64	= ipor_get_stats64,
+	.ndo_get_iflink		= ipor_get_iflink,
+};
+
+void ipor_netdev_setup(struct net_device *dev)
+{
+	struct ipor_priv *priv = netdev_priv(dev);
+
+	priv->ipoib_decoy = ipor_ipoib_decoy;
+
+	dev->netdev_ops = &ipor_netdev_ops;
+	dev->header_ops = &ipor_header_ops;
+	dev->ethtool_ops = &ipor_ethtool_ops;
+	dev->sysfs_groups[0] = &ipor_sysfs_group;
+	dev->needs_free_netdev = true;
+	dev->watchdog_timeo = IPOR_TX_TIMEOUT;
+
+	dev->type = ARPHRD_INFINIBAND;
+	dev->flags = IFF_BROADCAST | IFF_MULTICAST;
+	dev->addr_len = INFINIBAND_ALEN;
+	dev->hard_header_len = IPOR_HARD_LEN;
+	dev->tx_queue_len = DEFAULT_TX_QUEUE_LEN;
+	dev->min_mtu = ETH_MIN_MTU;
+	dev->max_mtu = IPOR_CONNECTED_MTU;
+
+	/* Whether a packet needs these done depends on its peer, so xmit decides. */
+	dev->hw_features = NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_TSO |
+			   NETIF_F_TSO6 | NETIF_F_TSO_ECN;
+	if (IPOR_HAVE_VNET_UDP_GSO)
+		dev->hw_features |= NETIF_F_GSO_UDP_L4;
+	dev->hw_enc_features = NETIF_F_SG | NETIF_F_HW_CSUM;
+	dev->features = NETIF_F_HIGHDMA | NETIF_F_VLAN_CHALLENGED;
+
+	/* Reporting a packet as too big needs its route. */
+	netif_keep_dst(dev);
+}
+
+/* Runs after the unregistering thread has dropped RTNL. */
+static void ipor_netdev_destroy(struct net_device *dev)
+{
+	ipor_link_destroy(ipor_link_of(dev));
+}
+
+/* Keep a CPU on one queue, so that it shares neither lock nor completions. */
+static void ipor_netdev_spread_queues(struct net_device *dev)
+{
+	unsigned int queue, cpu, nth;
+	cpumask_var_t mask;
+
+	if (!alloc_cpumask_var(&mask, GFP_KERNEL))
+		return;
+
+	for (queue = 0; queue < dev->real_num_tx_queues; queue++) {
+		cpumask_clear(mask);
+		nth = 0;
+		for_each_online_cpu(cpu)
+			if (nth++ % dev->real_num_tx_queues == queue)
+				cpumask_set_cpu(cpu, mask);
+		netif_set_xps_queue(dev, mask, queue);
+	}
+	free_cpumask_var(mask);
+}
+
+int ipor_netdev_register(struct net_device *dev,
+			 const struct ipor_config *config, enum ipor_mode mode,
+			 unsigned int mtu, struct netlink_ext_ack *extack)
+{
+	struct ipor_priv *priv = netdev_priv(dev);
+	struct ipor_link *link;
+	struct ipor_caps caps;
+	int err;
+
+	link = ipor_link_create(dev, config, &caps, extack);
+	if (IS_ERR(link))
+		return PTR_ERR(link);
+
+	priv->link = link;
+	priv->mtu = (struct ipor_mtu) {
+		.datagram_max	= caps.datagram_mtu,
+		.connected_max	= caps.connected_mtu,
+		.mcast		= caps.datagram_mtu,
+		.admin		= mtu,
+	};
+	dev->max_mtu = ipor_mtu_max(&priv->mtu, mode);
+	dev->mtu = ipor_mtu_effective(&priv->mtu, mode);
+	if (mtu > dev->max_mtu) {
+		NL_SET_ERR_MSG(extack, "The MTU exceeds the port's maximum in this mode");
+		err = -EINVAL;
+		goto discard_link;
+	}
+
+	if (caps.rx_checksum)
+		dev->hw_features |= NETIF_F_RXCSUM;
+	dev->features |= dev->hw_features;
+	netif_set_tso_max_size(dev, caps.gso_size);
+	ipor_link_set_mode(link, mode);
+	netif_carrier_off(dev);
+
+	err = register_netdevice(dev);
+	if (err)
+		goto discard_link;
+
+	/* Not earlier: a failed registration would call it under RTNL. */
+	dev->priv_destructor = ipor_netdev_destroy;
+	ipor_netdev_spread_queues(dev);
+	ipor_link_publish(link);
+	return 0;
+
+discard_link:
+	ipor_link_discard(link);
+	return err;
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The rtnetlink link kind. */
+
+#include <net/ipv6.h>
+#include <net/rtnetlink.h>
+
+#include "netdev.h"
+
+static const struct nla_policy ipor_policy[IFLA_IPOR_MAX + 1] = {
+	[IFLA_IPOR_UNSPEC]	= { .strict_start_type = IFLA_IPOR_PORT },
+	[IFLA_IPOR_PORT]	= { .type = NLA_U32 },
+	[IFLA_IPOR_PKEY]	= { .type = NLA_U16 },
+	[IFLA_IPOR_MODE]	= { .type = NLA_U8 },
+	[IFLA_IPOR_LOCAL]	= NLA_POLICY_EXACT_LEN(sizeof(struct in6_addr)),
+	[IFLA_IPOR_SA]		= NLA_POLICY_EXACT_LEN(sizeof(struct in6_addr)),
+};
+
+static bool ipor_is_unicast(const struct nlattr *attr)
+{
+	struct in6_addr addr = nla_get_in6_addr(attr);
+
+	if (ipv6_addr_v4mapped(&addr))
+		return addr.s6_addr32[3] && !ipv4_is_multicast(addr.s6_addr32[3]);
+	return !ipv6_addr_any(&addr) && !ipv6_addr_is_multicast(&addr);
+}
+
+static int ipor_validate(struct nlattr *tb[], struct nlattr *data[],
+			 struct netlink_ext_ack *extack)
+{
+	struct nlattr *attr;
+	int type;
+
+	if (!data)
+		return 0;
+
+	attr = data[IFLA_IPOR_PORT];
+	if (attr && !nla_get_u32(attr)) {
+		NL_SET_ERR_MSG_ATTR(extack, attr, "Port numbers start at 1");
+		return -EINVAL;
+	}
+	attr = data[IFLA_IPOR_PKEY];
+	if (attr && !(nla_get_u16(attr) & IPOR_PKEY_MASK)) {
+		NL_SET_ERR_MSG_ATTR(extack, attr,
+				    "P_Keys 0x0000 and 0x8000 are invalid");
+		return -EINVAL;
+	}
+	attr = data[IFLA_IPOR_MODE];
+	if (attr && nla_get_u8(attr) > IPOR_MODE_AUTO) {
+		NL_SET_ERR_MSG_ATTR(extack, attr,
+				    "The mode must be auto, datagram or connected");
+		return -EINVAL;
+	}
+	for (type = IFLA_IPOR_LOCAL; type <= IFLA_IPOR_SA; type++) {
+		if (data[type] && !ipor_is_unicast(data[type])) {
+			NL_SET_ERR_MSG_ATTR(extack, data[type],
+					    "local and sa take a unicast address");
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
+static int ipor_parse_port(struct net *net, struct nlattr *tb[],
+			   struct ipor_config *config,
+			   struct netlink_ext_ack *extack)
+{
+	struct nlattr *name = tb[IFLA_PARENT_DEV_NAME];
+	struct nlattr *link = tb[IFLA_LINK];
+
+	if (!name && !link) {
+		NL_SET_ERR_MSG(extack,
+			       "Name an RDMA device with parentdev, or a RoCE port's netdev with link");
+		return -EINVAL;
+	}
+	if (name && nla_strscpy(config->device, name, sizeof(config->device)) <= 0) {
+		NL_SET_ERR_MSG_ATTR(extack, name, "No such RDMA device");
+		return -ENODEV;
+	}
+	if (link) {
+		config->underlay = __dev_get_by_index(net, nla_get_u32(link));
+		if (!config->underlay) {
+			NL_SET_ERR_MSG_ATTR(extack, link, "No such netdev");
+			return -ENODEV;
+		}
+	}
+	return 0;
+}
+
+static void ipor_parse_options(struct nlattr *data[], struct ipor_config *config)
+{
+	if (data[IFLA_IPOR_PORT])
+		config->port = nla_get_u32(data[IFLA_IPOR_PORT]);
+	if (data[IFLA_IPOR_PKEY])
+		config->pkey = nla_get_u16(data[IFLA_IPOR_PKEY]) | IPOR_PKEY_FULL;
+	if (data[IFLA_IPOR_LOCAL])
+		config->local = nla_get_in6_addr(data[IFLA_IPOR_LOCAL]);
+	if (data[IFLA_IPOR_SA])
+		config->sa = nla_get_in6_addr(data[IFLA_IPOR_SA]);
+}
+
+static int ipor_newlink(struct net *src_net, struct net_device *dev,
+			struct nlattr *tb[], struct nlattr *data[],
+			struct netlink_ext_ack *extack)
+{
+	enum ipor_mode mode = IPOR_MODE_AUTO;
+	struct ipor_config config = {};
+	int err;
+
+	/* RDMA devices are shared, so owning a namespace gives no right to one. */
+	if (!capable(CAP_NET_ADMIN)) {
+		NL_SET_ERR_MSG(extack, "Only the host's administrator may create a link");
+		return -EPERM;
+	}
+	if (tb[IFLA_ADDRESS] || tb[IFLA_BROADCAST]) {
+		NL_SET_ERR_MSG(extack, "The port and the P_Key determine the addresses");
+		return -EOPNOTSUPP;
+	}
+	if (max(dev->num_tx_queues, dev->num_rx_queues) > IPOR_MAX_QUEUES) {
+		NL_SET_ERR_MSG(extack,
+			       "A link has at most " __stringify(IPOR_MAX_QUEUES) " queues");
+		return -EINVAL;
+	}
+
+	err = ipor_parse_port(src_net, tb, &config, extack);
+	if (err)
+		return err;
+	if (data)
+		ipor_parse_options(data, &config);
+	if (data && data[IFLA_IPOR_MODE])
+		mode = nla_get_u8(data[IFLA_IPOR_MODE]);
+	if (tb[IFLA_NUM_TX_QUEUES])
+		config.tx_queues = dev->num_tx_queues;
+	if (tb[IFLA_NUM_RX_QUEUES])
+		config.rx_queues = dev->num_rx_queues;
+
+	return ipor_netdev_register(dev, &config, mode,
+				    tb[IFLA_MTU] ? dev->mtu : 0, extack);
+}
+
+static int ipor_changelink(struct net_device *dev, struct nlattr *tb[],
+			   struct nlattr *data[], struct netlink_ext_ack *extack)
+{
+	int type;
+
+	if (!data)
+		return 0;
+
+	for (type = IFLA_IPOR_PORT; type <= IFLA_IPOR_MAX; type++) {
+		if (data[type] && type != IFLA_IPOR_MODE) {
+			NL_SET_ERR_MSG_ATTR(extack, data[type],
+					    "Only the mode of an existing link can change");
+			return -EOPNOTSUPP;
+		}
+	}
+	if (data[IFLA_IPOR_MODE])
+		ipor_netdev_set_mode(dev, nla_get_u8(data[IFLA_IPOR_MODE]));
+	return 0;
+}
+
+static size_t ipor_get_size(const struct net_device *dev)
+{
+	return nla_total_size(sizeof(u32)) +			/* PORT */
+	       nla_total_size(sizeof(u16)) +			/* PKEY */
+	       nla_total_size(sizeof(u8)) +			/* MODE */
+	       nla_total_size(sizeof(struct in6_addr)) +	/* LOCAL */
+	       nla_total_size(sizeof(struct in6_addr)) +	/* SA */
+	       nla_total_size(sizeof_field(struct ipor_config, device)) +
+	       nla_total_size(sizeof(u8)) +			/* STATE */
+	       nla_total_size(sizeof(u16)) +			/* SA_STATUS */
+	       nla_total_size(sizeof(u32));			/* MCAST_MTU */
+}
+
+static int ipor_put_address(struct sk_buff *skb, int type,
+			    const struct in6_addr *addr)
+{
+	return ipv6_addr_any(addr) ? 0 : nla_put_in6_addr(skb, type, addr);
+}
+
+static int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
+{
+	const struct ipor_priv *priv = netdev_priv(dev);
+	struct ipor_status status;
+
+	ipor_link_status(priv->link, &status);
+	if (nla_put_string(skb, IFLA_IPOR_DEVICE, status.config.device) ||
+	    nla_put_u32(skb, IFLA_IPOR_PORT, status.config.port) ||
+	    nla_put_u16(skb, IFLA_IPOR_PKEY, ipor_netdev_pkey(dev)) ||
+	    nla_put_u8(skb, IFLA_IPOR_MODE, status.mode) ||
+	    ipor_put_address(skb, IFLA_IPOR_LOCAL, &status.config.local) ||
+	    ipor_put_address(skb, IFLA_IPOR_SA, &status.config.sa) ||
+	    nla_put_u8(skb, IFLA_IPOR_STATE, status.state))
+		return -EMSGSIZE;
+	if (status.state == IPOR_STATE_JOIN_REFUSED && status.sa_status &&
+	    nla_put_u16(skb, IFLA_IPOR_SA_STATUS, status.sa_status))
+		return -EMSGSIZE;
+	if (status.state == IPOR_STATE_RUNNING &&
+	    nla_put_u32(skb, IFLA_IPOR_MCAST_MTU, priv->mtu.mcast))
+		return -EMSGSIZE;
+	return 0;
+}
+
+static unsigned int ipor_default_queues(void)
+{
+	return min(netif_get_num_default_rss_queues(), 16);
+}
+
+static struct net *ipor_get_link_net(const struct net_device *dev)
+{
+	return dev_net(ipor_link_underlay(ipor_link_of(dev)) ?: dev);
+}
+
+struct rtnl_link_ops ipor_rtnl_ops __read_mostly = {
+	.kind			= IPOR_LINK_KIND,
+	.priv_size		= sizeof(struct ipor_priv),
+	.setup			= ipor_netdev_setup,
+	.maxtype		= IFLA_IPOR_MAX,
+	.policy			= ipor_policy,
+	.validate		= ipor_validate,
+	.newlink		= ipor_newlink,
+	.changelink		= ipor_changelink,
+	.get_size		= ipor_get_size,
+	.fill_info		= ipor_fill_info,
+	.get_num_tx_queues	= ipor_default_queues,
+	.get_num_rx_queues	= ipor_default_queues,
+	.get_link_net		= ipor_get_link_net,
+};

@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a connection, which the worker steps through without waiting. */
+
+#include <linux/moduleparam.h>
+
+#include "conn.h"
+#include "queue.h"
+
+#define IPOR_CONN_TICK		(HZ / 2)
+#define IPOR_DIAL_TIME		(15 * HZ)
+#define IPOR_OUTBOUND_IDLE	(60 * HZ)
+/* While other peers are being turned away */
+#define IPOR_CROWDED_IDLE	(2 * HZ)
+#define IPOR_CROWDED_TIME	(20 * HZ)
+/* Longer, so that it is the sender that closes, with nothing in flight. */
+#define IPOR_INBOUND_IDLE	(120 * HZ)
+#define IPOR_HEALTHY_TIME	(10 * HZ)
+/* Not every device reports the last WQE. */
+#define IPOR_LAST_WQE_TIME	HZ
+#define IPOR_DRAIN_TIME		(10 * HZ)
+
+static unsigned int ipor_max_connections = 1024;
+module_param_named(max_connections, ipor_max_connections, uint, 0644);
+MODULE_PARM_DESC(max_connections, "Most RC connections of a link, in each direction");
+
+/* Any context. The worker may free @conn at once, but after a grace period. */
+void ipor_conn_notify(struct ipor_conn *conn, enum ipor_conn_event event)
+{
+	struct ipor_link *link = conn->link;
+
+	if (!test_and_set_bit(event, &conn->events))
+		ipor_wake(link, IPOR_EVENT_CONNS);
+}
+
+static bool ipor_conn_saw(const struct ipor_conn *conn, enum ipor_conn_event event)
+{
+	return test_bit_acquire(event, &conn->events);
+}
+
+static void ipor_conn_enter(struct ipor_conn *conn, enum ipor_conn_state state)
+{
+	conn->state = state;
+	conn->since = jiffies;
+	conn->active_at = jiffies;
+	conn->progress_at = jiffies;
+}
+
+static bool ipor_conn_older_than(const struct ipor_conn *conn, unsigned long time)
+{
+	return time_after(jiffies, conn->since + time);
+}
+
+static void ipor_conn_free(struct ipor_conn *conn)
+{
+	struct ipor_link *link = conn->link;
+
+	ipor_conn_destroy_qp(conn);
+	list_del(&conn->node);
+	if (conn->inbound) {
+		spin_lock_bh(&link->lock);
+		link->nr_inbound--;
+		spin_unlock_bh(&link->lock);
+	} else {
+		link->nr_outbound--;
+	}
+	kfree_rcu(conn, rcu);
+}
+
+/* A sender holds the transmit lock for as long as it uses a connection. */
+static void ipor_conn_publish(struct ipor_conn *conn, bool open)
+{
+	struct ipor_queue *queue = conn->queue;
+
+	__netif_tx_lock_bh(queue->txq);
+	conn->peer->conns[queue->index] = open ? conn : NULL;
+	ipor_sq_drop_backlog(conn->sq);
+	__netif_tx_unlock_bh(queue->txq);
+}
+
+/* Part from the peer, which may then dial again. This sends a DREQ or REJ. */
+static void ipor_conn_detach(struct ipor_conn *conn, enum ipor_ending ending)
+{
+	struct ipor_peer *peer = conn->peer;
+
+	if (peer && conn->state == IPOR_CONN_OPEN) {
+		ipor_conn_publish(conn, false);
+		if (ipor_conn_older_than(conn, IPOR_HEALTHY_TIME))
+			peer->conn_delay = 0;
+	}
+	if (conn->cm_id)
+		ib_destroy_cm_id(conn->cm_id);
+	conn->cm_id = NULL;
+	conn->peer = NULL;
+
+	if (peer) {
+		ipor_peer_conn_ended(peer, conn->lane, ending);
+		ipor_dest_put(&peer->dest);
+	}
+}
+
+static void ipor_conn_close(struct ipor_conn *conn, enum ipor_ending ending)
+{
+	bool posted = conn->inbound ? !!conn->qp : conn->state == IPOR_CONN_OPEN;
+
+	ipor_conn_detach(conn, ending);
+	if (!posted) {
+		ipor_conn_free(conn);
+		return;
+	}
+
+	ipor_conn_flush(conn);
+	ipor_conn_enter(conn, IPOR_CONN_FLUSHING);
+	ipor_wake(conn->link, IPOR_EVENT_CONNS);
+}
+
+static void ipor_conn_fail(struct ipor_conn *conn, enum ipor_counter counter,
+			   enum ipor_ending ending)
+{
+	ipor_count(conn->link, counter);
+	ipor_conn_close(conn, ending);
+}
+
+void ipor_conn_dial(struct ipor_peer *peer, unsigned int queue)
+{
+	enum ipor_transport transport = ipor_peer_transport(peer);
+	struct ipor_link *link = peer->dest.link;
+	struct ipor_conn *conn;
+	int err = -ENOSPC;
+
+	if (transport == IPOR_UD) {
+		ipor_peer_conn_ended(peer, queue, IPOR_ENDED_CLEANLY);
+		return;
+	}
+
+	conn = kzalloc(sizeof(*conn), GFP_KERNEL);
+	if (!conn) {
+		ipor_count(link, IPOR_CONN_FAILED);
+		ipor_peer_conn_ended(peer, queue, IPOR_ENDED_BUSY);
+		return;
+	}
+
+	conn->link = link;
+	conn->transport = transport;
+	conn->lane = queue;
+	conn->peer = peer;
+	kref_get(&peer->dest.refs);
+	ipor_conn_enter(conn, IPOR_CONN_DIALLING);
+	list_add_tail(&conn->node, &link->conns);
+
+	if (link->nr_outbound++ < min(link->limits.rc_max_outbound,
+				      READ_ONCE(ipor_max_connections)))
+		err = ipor_conn_create_outbound(conn, &link->queues[queue]);
+	if (!err)
+		err = ipor_cm_request(conn);
+	if (err == -ENOSPC)
+		link->crowded_at = jiffies;
+	if (err)
+		ipor_conn_fail(conn, err == -ENOSPC ? IPOR_CONN_OVER_LIMIT :
+						      IPOR_CONN_FAILED, IPOR_ENDED_BUSY);
+}
+
+/* From the CM's callback: hand a caller to the worker, if there is room. */
+int ipor_conn_admit(struct ipor_conn *conn)
+{
+	struct ipor_link *link = conn->link;
+	int err = 0;
+
+	spin_lock_bh(&link->lock);
+	if (!link->accepting) {
+		err = -ENETDOWN;
+	} else if (link->nr_inbound >= min(link->limits.rc_max_inbound,
+					   READ_ONCE(ipor_max_connections))) {
+		ipor_count(link, IPOR_CONN_OVER_LIMIT);
+		err = -ENOSPC;
+	} else {
+		link->nr_inbound++;
+		list_add_tail(&conn->node, &link->new_conns);
+		ipor_wake(link, IPOR_EVENT_CONNS);
+	}
+	spin_unlock_bh(&link->lock);
+	return err;
+}
+
+static void ipor_conn_step_calling(struct ipor_conn *conn)
+{
+	if (ipor_conn_create_inbound(conn) || ipor_cm_accept(conn)) {
+		ipor_cm_refuse(conn->link, conn->cm_id, IPOR_REFUSAL_BUSY);
+		ipor_conn_close(conn, IPOR_ENDED_BUSY);
+		return;
+	}
+	ipor_count(conn->link, IPOR_CONN_ACCEPTED);
+	ipor_conn_enter(conn, IPOR_CONN_OPEN);
+}
+
+static void ipor_conn_step_dialling(struct ipor_conn *conn)
+{
+	if (!ipor_conn_saw(conn, IPOR_SAW_REP)) {
+		if (ipor_conn_older_than(conn, IPOR_DIAL_TIME))
+			ipor_conn_fail(conn, IPOR_CONN_FAILED, IPOR_ENDED_BADLY);
+		return;
+	}
+	if (ipor_cm_confirm(conn)) {
+		ipor_conn_fail(conn, IPOR_CONN_FAILED, IPOR_ENDED_BADLY);
+		return;
+	}
+
+	ipor_count(conn->link, IPOR_CONN_OPENED);
+	ipor_conn_enter(conn, IPOR_CONN_OPEN);
+	ipor_conn_publish(conn, true);
+	ipor_dest_resend(&conn->peer->dest);
+}
+
+static bool ipor_conn_is_stalled(struct ipor_conn *conn)
+{
+	u32 signalled = READ_ONCE(conn->sq->signalled);
+	u32 tail = READ_ONCE(conn->sq->tail);
+
+	if (tail != conn->seen_tail || (s32)(signalled - tail) <= 0)
+		conn->progress_at = jiffies;
+	conn->seen_tail = tail;
+	return time_after(jiffies, conn->progress_at + conn->stall_time);
+}
+
+static bool ipor_conn_is_idle(struct ipor_conn *conn)
+{
+	unsigned long crowded_at = conn->link->crowded_at, limit;
+	u32 count;
+
+	count = conn->inbound ? READ_ONCE(conn->received) : READ_ONCE(conn->sq->head);
+	if (count != conn->seen_count)
+		conn->active_at = jiffies;
+	conn->seen_count = count;
+
+	if (conn->inbound)
+		limit = IPOR_INBOUND_IDLE;
+	else if (time_in_range(jiffies, crowded_at, crowded_at + IPOR_CROWDED_TIME))
+		limit = IPOR_CROWDED_IDLE;
+	else
+		limit = IPOR_OUTBOUND_IDLE;
+	return time_after(jiffies, conn->active_at + limit);
+}
+
+static void ipor_conn_step_open(struct ipor_conn *conn)
+{
+	/* Data came before the RTU, which may have been lost. */
+	if (test_and_clear_bit(IPOR_SAW_DATA, &conn->events))
+		ib_cm_notify(conn->cm_id, IB_EVENT_COMM_EST);
+
+	if (!conn->inbound && ipor_conn_is_stalled(conn))
+		ipor_conn_fail(conn, IPOR_CONN_STALLED, IPOR_ENDED_BADLY);
+	else if (ipor_conn_is_idle(conn))
+		ipor_conn_fail(conn, IPOR_CONN_IDLE, IPOR_ENDED_CLEANLY);
+}
+
+static void ipor_conn_step_flushing(struct ipor_conn *conn)
+{
+	if (conn->qp->srq && !ipor_conn_saw(conn, IPOR_SAW_LAST_WQE) &&
+	    !ipor_conn_older_than(conn, IPOR_LAST_WQE_TIME))
+		return;
+
+	ipor_conn_enter(conn, IPOR_CONN_DRAINING);
+	ipor_conn_post_marker(conn);
+}
+
+static void ipor_conn_step_draining(struct ipor_conn *conn)
+{
+	if (ipor_conn_saw(conn, IPOR_SAW_MARKER) &&
+	    (!conn->rq || ipor_conn_saw(conn, IPOR_SAW_RQ_EMPTY)))
+		ipor_conn_free(conn);
+	else if (ipor_conn_older_than(conn, IPOR_DRAIN_TIME))
+		ipor_link_fault(conn->link);
+}
+
+static bool ipor_conn_suits_mode(const struct ipor_conn *conn)
+{
+	enum ipor_mode mode = ipor_link_mode(conn->link);
+
+	if (conn->transport == IPOR_LANE)
+		return mode != IPOR_MODE_DATAGRAM;
+	return conn->inbound || mode == IPOR_MODE_CONNECTED;
+}
+
+/* Close @conn if something has ended it. */
+static bool ipor_conn_check_end(struct ipor_conn *conn)
+{
+	if (ipor_conn_saw(conn, IPOR_SAW_REJ))
+		ipor_conn_fail(conn, IPOR_CONN_REJECTED, conn->rejection);
+	else if (ipor_conn_saw(conn, IPOR_SAW_HANG_UP) || !ipor_conn_suits_mode(conn))
+		ipor_conn_close(conn, IPOR_ENDED_CLEANLY);
+	else if (ipor_conn_saw(conn, IPOR_SAW_ERROR))
+		ipor_conn_fail(conn, IPOR_CONN_FAILED, IPOR_ENDED_BADLY);
+	else
+		return false;
+	return true;
+}
+
+static void ipor_conn_step(struct ipor_conn *conn)
+{
+	if (conn->state <= IPOR_CONN_OPEN && ipor_conn_check_end(conn))
+		return;
+
+	switch (conn->state) {
+	case IPOR_CONN_CALLING:
+		ipor_conn_step_calling(conn);
+		break;
+	case IPOR_CONN_DIALLING:
+		ipor_conn_step_dialling(conn);
+		break;
+	case IPOR_CONN_OPEN:
+		ipor_conn_step_open(conn);
+		break;
+	case IPOR_CONN_FLUSHING:
+		ipor_conn_step_flushing(conn);
+		break;
+	case IPOR_CONN_DRAINING:
+		ipor_conn_step_draining(conn);
+		break;
+	}
+}
+
+static void ipor_conns_collect(struct ipor_link *link, bool accepting)
+{
+	spin_lock_bh(&link->lock);
+	link->accepting = accepting;
+	list_splice_tail_init(&link->new_conns, &link->conns);
+	spin_unlock_bh(&link->lock);
+}
+
+void ipor_conns_service(struct ipor_link *link, bool news)
+{
+	struct ipor_conn *conn, *next;
+
+	if (news || !time_in_range_open(jiffies, link->conns_checked,
+					link->conns_checked + IPOR_CONN_TICK)) {
+		link->conns_checked = jiffies;
+		ipor_conns_collect(link, true);
+		list_for_each_entry_safe(conn, next, &link->conns, node) {
+			ipor_conn_step(conn);
+			cond_resched();
+		}
+	}
+	if (!list_empty(&link->conns))
+		ipor_due(link, jiffies + IPOR_CONN_TICK);
+}
+
+void ipor_conns_hang_up(struct ipor_peer *peer)
+{
+	struct ipor_conn *conn;
+
+	if (bitmap_empty(peer->dialled, IPOR_MAX_QUEUES))
+		return;
+
+	list_for_each_entry(conn, &peer->dest.link->conns, node)
+		if (conn->peer == peer)
+			ipor_conn_notify(conn, IPOR_SAW_HANG_UP);
+}
+
+void ipor_conns_start(struct ipor_link *link)
+{
+	ipor_conns_collect(link, true);
+}
+
+/* The datapath has stopped, so nothing needs draining. */
+void ipor_conns_destroy(struct ipor_link *link)
+{
+	struct ipor_conn *conn, *next;
+
+	ipor_conns_collect(link, false);
+	list_for_each_entry_safe(conn, next, &link->conns, node) {
+		ipor_conn_detach(conn, IPOR_ENDED_CLEANLY);
+		ipor_conn_free(conn);
+		cond_resched();
+	}
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* RC connections: RFC 4755's, and lanes. Only the side that dialled sends. */
+#ifndef _IPOR_CONN_H
+#define _IPOR_CONN_H
+
+#include <rdma/ib_cm.h>
+
+#include "dest.h"
+
+enum ipor_conn_state {
+	IPOR_CONN_CALLING,	/* inbound: a REQ awaits the worker */
+	IPOR_CONN_DIALLING,	/* outbound: our REQ awaits a REP */
+	IPOR_CONN_OPEN,
+	IPOR_CONN_FLUSHING,	/* in error, and may still take from the SRQ */
+	IPOR_CONN_DRAINING,	/* the last completions await NAPI */
+};
+
+/* Things that have happened to a connection, as bits */
+enum ipor_conn_event {
+	IPOR_SAW_REP,
+	IPOR_SAW_REJ,
+	IPOR_SAW_DATA,
+	IPOR_SAW_HANG_UP,
+	IPOR_SAW_ERROR,
+	IPOR_SAW_LAST_WQE,
+	IPOR_SAW_RQ_EMPTY,
+	IPOR_SAW_MARKER,
+};
+
+struct ipor_conn {
+	struct ipor_link	*link;
+	struct ipor_queue	*queue;
+	enum ipor_transport	transport;
+	struct ipor_sq		*sq;		/* outbound only */
+	unsigned int		mtu;		/* what the peer takes */
+	u16			features;	/* the same */
+	u32			received;	/* NAPI's */
+
+	/* Written by the CM's callback before it reports the event */
+	struct ipor_hello	hello;
+	enum ipor_ending	rejection;
+	unsigned long		events;
+
+	/* The worker's */
+	struct list_head	node;
+	enum ipor_conn_state	state;
+	bool			inbound;
+	unsigned int		lane;		/* outbound: its queue's index */
+	struct ipor_peer	*peer;		/* held until an outbound one closes */
+	struct ib_cm_id		*cm_id;
+	struct ib_qp		*qp;
+	struct ipor_rq		*rq;		/* inbound, without an SRQ */
+	u32			psn;		/* the first that we expect */
+	struct ib_cqe		marker;
+	unsigned long		since;		/* in this state */
+	unsigned long		stall_time;
+	unsigned long		active_at;
+	unsigned long		progress_at;
+	u32			seen_count;
+	u32			seen_tail;
+
+	struct rcu_head		rcu;
+};
+
+static inline u32 ipor_conn_header_len(const struct ipor_conn *conn)
+{
+	return conn->transport == IPOR_LANE ? IPOR_LANE_HLEN : IPOR_ENCAP_LEN;
+}
+
+/* conn.c */
+void ipor_conn_notify(struct ipor_conn *conn, enum ipor_conn_event event);
+int ipor_conn_admit(struct ipor_conn *conn);
+void ipor_conn_dial(struct ipor_peer *peer, unsigned int queue);
+void ipor_conns_hang_up(struct ipor_peer *peer);
+void ipor_conns_start(struct ipor_link *link);
+void ipor_conns_service(struct ipor_link *link, bool news);
+void ipor_conns_destroy(struct ipor_link *link);
+
+/* conn_qp.c */
+int ipor_conn_create_outbound(struct ipor_conn *conn, struct ipor_queue *queue);
+int ipor_conn_create_inbound(struct ipor_conn *conn);
+int ipor_conn_activate(struct ipor_conn *conn);
+void ipor_conn_flush(struct ipor_conn *conn);
+void ipor_conn_post_marker(struct ipor_conn *conn);
+void ipor_conn_destroy_qp(struct ipor_conn *conn);
+
+/* cm.c */
+int ipor_cm_listen(struct ipor_link *link);
+void ipor_cm_unlisten(struct ipor_link *link);
+int ipor_cm_request(struct ipor_conn *conn);
+int ipor_cm_confirm(struct ipor_conn *conn);
+int ipor_cm_accept(struct ipor_conn *conn);
+void ipor_cm_refuse(struct ipor_link *link, struct ib_cm_id *cm_id,
+		    enum ipor_refusal refusal);
+
+#endif /* _IPOR_CONN_H */

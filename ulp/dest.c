@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What peers and groups share: the table, waiting packets, pacing and retries. */
+
+#include "dest.h"
+#include "queue.h"
+
+#define IPOR_MAX_HELD_PACKETS	64	/* per destination */
+#define IPOR_MAX_HELD_BYTES	SZ_8M	/* per link */
+#define IPOR_MAX_ASKING		32	/* unanswered requests to the fabric */
+#define IPOR_BACKOFF_REFUSED	(8 * HZ)
+#define IPOR_BACKOFF_SILENT	(2 * HZ)
+#define IPOR_RETRY_TICK		(HZ / 8)
+#define IPOR_SWEEP_TICK		(10 * HZ)
+
+static struct ipor_dest_list *ipor_dest_list(struct ipor_link *link,
+					     const struct ipor_addr *key)
+{
+	return ipor_addr_qpn(key) == IPOR_MULTICAST_QPN ? &link->groups :
+							  &link->peers;
+}
+
+/*
+ * Returns the destination for @key, which another CPU may have just made, or
+ * -ENOSPC if its list already has @limit members. @size covers its container.
+ */
+struct ipor_dest *ipor_dest_create(struct ipor_link *link,
+				   const struct ipor_addr *key,
+				   const struct ipor_dest_ops *ops, size_t size,
+				   unsigned int limit)
+{
+	struct ipor_dest_list *list = ipor_dest_list(link, key);
+	struct ipor_dest *dest, *other = ERR_PTR(-ENOSPC);
+
+	dest = kzalloc(size, GFP_ATOMIC | __GFP_NOWARN);
+	if (!dest)
+		return ERR_PTR(-ENOMEM);
+
+	dest->key = *key;
+	dest->link = link;
+	dest->ops = ops;
+	dest->used = jiffies;
+	kref_init(&dest->refs);
+	INIT_LIST_HEAD(&dest->todo);
+	__skb_queue_head_init(&dest->held);
+
+	spin_lock_bh(&link->lock);
+	if (list->count < limit)
+		other = rhashtable_lookup_get_insert_fast(&link->dests, &dest->hash,
+							  ipor_dest_params);
+	if (!other) {
+		list_add_tail(&dest->node, &list->head);
+		list->count++;
+	}
+	spin_unlock_bh(&link->lock);
+
+	if (other)
+		kfree(dest);
+	return other ?: dest;
+}
+
+static void ipor_dest_free(struct kref *refs)
+{
+	struct ipor_dest *dest = container_of(refs, struct ipor_dest, refs);
+
+	kfree_rcu(dest, rcu);
+}
+
+void ipor_dest_put(struct ipor_dest *dest)
+{
+	kref_put(&dest->refs, ipor_dest_free);
+}
+
+static void ipor_dest_poke_locked(struct ipor_dest *dest)
+{
+	lockdep_assert_held(&dest->link->lock);
+	if (dest->dead)
+		return;
+
+	list_move_tail(&dest->todo, &dest->link->todo);
+	ipor_wake(dest->link, IPOR_EVENT_OTHER);
+}
+
+/* Have the worker service @dest. */
+void ipor_dest_poke(struct ipor_dest *dest)
+{
+	spin_lock_bh(&dest->link->lock);
+	ipor_dest_poke_locked(dest);
+	spin_unlock_bh(&dest->link->lock);
+}
+
+void ipor_dest_post_answer(struct ipor_dest *dest, int err)
+{
+	dest->answered = true;
+	dest->answer = err;
+	ipor_dest_poke_locked(dest);
+}
+
+/* Keep @skb until @dest has a path, or the connection that @skb needs. */
+void ipor_dest_hold(struct ipor_dest *dest, struct sk_buff *skb)
+{
+	struct ipor_link *link = dest->link;
+	bool fits;
+
+	/* Its socket may have other destinations to send to meanwhile. */
+	skb_orphan(skb);
+
+	spin_lock_bh(&link->lock);
+	fits = !dest->dead && skb_queue_len(&dest->held) < IPOR_MAX_HELD_PACKETS &&
+	       link->held_bytes + skb->truesize <= IPOR_MAX_HELD_BYTES;
+	if (fits) {
+		link->held_bytes += skb->truesize;
+		__skb_queue_tail(&dest->held, skb);
+	}
+	/* The worker may have finished with @dest since the caller looked. */
+	if (skb_queue_len(&dest->held) <= 1)
+		ipor_dest_poke_locked(dest);
+	spin_unlock_bh(&link->lock);
+
+	if (!fits)
+		ipor_drop(link, skb, IPOR_TX_HOLD_FULL);
+}
+
+static void ipor_dest_take_held(struct ipor_dest *dest, struct sk_buff_head *skbs)
+{
+	struct ipor_link *link = dest->link;
+	struct sk_buff *skb;
+
+	__skb_queue_head_init(skbs);
+	spin_lock_bh(&link->lock);
+	skb_queue_splice_init(&dest->held, skbs);
+	skb_queue_walk(skbs, skb)
+		link->held_bytes -= skb->truesize;
+	spin_unlock_bh(&link->lock);
+}
+
+static void ipor_dest_drop_held(struct ipor_dest *dest)
+{
+	struct sk_buff_head skbs;
+
+	ipor_dest_take_held(dest, &skbs);
+	ipor_drop_all(dest->link, &skbs, IPOR_TX_UNRESOLVED);
+}
+
+void ipor_dest_resend(struct ipor_dest *dest)
+{
+	struct sk_buff_head skbs;
+	struct sk_buff *skb;
+
+	ipor_dest_take_held(dest, &skbs);
+	while ((skb = __skb_dequeue(&skbs)))
+		ipor_tx_resend(dest->link, skb);
+}
+
+void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah)
+{
+	/* Only the worker writes it. */
+	ipor_ah_put(rcu_replace_pointer(dest->ah, ah, true));
+}
+
+static void ipor_dest_park(struct ipor_dest *dest, struct list_head *list)
+{
+	spin_lock_bh(&dest->link->lock);
+	if (list_empty(&dest->todo))
+		list_add_tail(&dest->todo, list);
+	spin_unlock_bh(&dest->link->lock);
+}
+
+/* May @dest ask the fabric now? If not, it is serviced again when it may. */
+bool ipor_dest_begin_asking(struct ipor_dest *dest)
+{
+	struct ipor_link *link = dest->link;
+
+	if (dest->backoff.delay && time_before(jiffies, dest->backoff.until)) {
+		ipor_dest_park(dest, &link->retrying);
+		return false;
+	}
+	if (link->nr_asking >= IPOR_MAX_ASKING) {
+		ipor_dest_park(dest, &link->starved);
+		return false;
+	}
+	dest->asking = true;
+	link->nr_asking++;
+	return true;
+}
+
+void ipor_dest_stop_asking(struct ipor_dest *dest)
+{
+	if (dest->asking)
+		dest->link->nr_asking--;
+	dest->asking = false;
+}
+
+/* A request has ended. After a failure any older answer stays in use. */
+void ipor_dest_settle(struct ipor_dest *dest, int err)
+{
+	ipor_dest_stop_asking(dest);
+	if (!err) {
+		dest->backoff.delay = 0;
+		return;
+	}
+
+	ipor_backoff_extend(&dest->backoff, err == -EINVAL || err == -EMSGSIZE ?
+			    IPOR_BACKOFF_REFUSED : IPOR_BACKOFF_SILENT);
+	ipor_dest_park(dest, &dest->link->retrying);
+	if (!rcu_access_pointer(dest->ah))
+		ipor_dest_drop_held(dest);
+}
+
+void ipor_dest_remove(struct ipor_dest *dest)
+{
+	struct ipor_link *link = dest->link;
+
+	spin_lock_bh(&link->lock);
+	dest->dead = true;
+	rhashtable_remove_fast(&link->dests, &dest->hash, ipor_dest_params);
+	list_del(&dest->node);
+	list_del_init(&dest->todo);
+	ipor_dest_list(link, &dest->key)->count--;
+	spin_unlock_bh(&link->lock);
+
+	dest->ops->retire(dest);
+	ipor_dest_stop_asking(dest);
+	ipor_dest_set_ah(dest, NULL);
+	ipor_dest_drop_held(dest);
+	ipor_dest_put(dest);
+}
+
+static void ipor_dests_sweep(struct ipor_link *link, struct ipor_dest_list *list,
+			     bool all)
+{
+	struct ipor_dest *dest, *next;
+	LIST_HEAD(expired);
+
+	spin_lock_bh(&link->lock);
+	list_for_each_entry_safe(dest, next, &list->head, node)
+		if (all || dest->ops->expired(dest))
+			list_move_tail(&dest->node, &expired);
+	spin_unlock_bh(&link->lock);
+
+	list_for_each_entry_safe(dest, next, &expired, node) {
+		ipor_dest_remove(dest);
+		cond_resched();
+	}
+}
+
+/* Service the first destination on @list, if there is one. */
+static bool ipor_dests_service_one(struct ipor_link *link, struct list_head *list)
+{
+	struct ipor_dest *dest;
+
+	spin_lock_bh(&link->lock);
+	dest = list_first_entry_or_null(list, struct ipor_dest, todo);
+	if (dest)
+		list_del_init(&dest->todo);
+	spin_unlock_bh(&link->lock);
+
+	if (dest)
+		dest->ops->service(dest);
+	cond_resched();
+	return dest;
+}
+
+void ipor_dests_service(struct ipor_link *link)
+{
+	LIST_HEAD(batch);
+
+	if (!time_in_range_open(jiffies, link->swept, link->swept + IPOR_SWEEP_TICK)) {
+		ipor_dests_sweep(link, &link->peers, false);
+		ipor_dests_sweep(link, &link->groups, false);
+		link->swept = jiffies;
+	}
+	ipor_due(link, link->swept + IPOR_SWEEP_TICK);
+
+	/* News that comes during this batch waits, so that a flood cannot trap us. */
+	spin_lock_bh(&link->lock);
+	list_splice_init(&link->todo, &batch);
+	if (!time_in_range_open(jiffies, link->retried, link->retried + IPOR_RETRY_TICK)) {
+		list_splice_tail_init(&link->retrying, &batch);
+		link->retried = jiffies;
+	}
+	spin_unlock_bh(&link->lock);
+
+	while (ipor_dests_service_one(link, &batch))
+		;
+	while (link->nr_asking < IPOR_MAX_ASKING &&
+	       ipor_dests_service_one(link, &link->starved))
+		;
+
+	if (!list_empty(&link->retrying))
+		ipor_due(link, jiffies + IPOR_RETRY_TICK);
+}
+
+/* The subnet changed: check each path on its next use, and retry what failed. */
+void ipor_dests_distrust(struct ipor_link *link)
+{
+	struct ipor_dest *dest;
+
+	WRITE_ONCE(link->path_epoch, link->path_epoch + 1);
+
+	spin_lock_bh(&link->lock);
+	list_for_each_entry(dest, &link->retrying, todo) {
+		dest->backoff.delay = 0;
+		ipor_backoff_extend(&dest->backoff, IPOR_BACKOFF_SILENT);
+	}
+	spin_unlock_bh(&link->lock);
+}
+
+/* The datapath has stopped, so no more can appear. */
+void ipor_dests_destroy(struct ipor_link *link)
+{
+	ipor_dests_sweep(link, &link->peers, true);
+	ipor_dests_sweep(link, &link->groups, true);
+}
+
+int ipor_dests_init(struct ipor_link *link)
+{
+	INIT_LIST_HEAD(&link->peers.head);
+	INIT_LIST_HEAD(&link->groups.head);
+	INIT_LIST_HEAD(&link->todo);
+	INIT_LIST_HEAD(&link->retrying);
+	INIT_LIST_HEAD(&link->starved);
+	return rhashtable_init(&link->dests, &ipor_dest_params);
+}
+
+void ipor_dests_exit(struct ipor_link *link)
+{
+	rhashtable_destroy(&link->dests);
+}

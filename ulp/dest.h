@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Destinations: the peers and groups that a link can address. */
+#ifndef _IPOR_DEST_H
+#define _IPOR_DEST_H
+
+#include <linux/rhashtable.h>
+
+#include "fabric.h"
+#include "ulp.h"
+
+/* Held by its destination, and by send queues until their requests complete */
+struct ipor_ah {
+	struct ib_ah		*ah;
+	struct ipor_link	*link;
+	refcount_t		refs;
+	union {
+		struct llist_node	dead;
+		struct rcu_head		rcu;
+	};
+};
+
+struct ipor_dest;
+
+/* Called by the worker */
+struct ipor_dest_ops {
+	/* Act on the news, and ask the fabric if need be. */
+	void (*service)(struct ipor_dest *dest);
+	/* Under the link's lock: is it unused enough to forget? */
+	bool (*expired)(const struct ipor_dest *dest);
+	/* Give up what it has from the fabric and the device. */
+	void (*retire)(struct ipor_dest *dest);
+};
+
+/* Found under RCU. Anyone may create one, only the worker removes it. */
+struct ipor_dest {
+	struct rhash_head		hash;
+	struct ipor_addr		key;	/* flags clear */
+	struct ipor_ah __rcu		*ah;
+	unsigned long			used;
+	struct ipor_link		*link;
+	const struct ipor_dest_ops	*ops;
+	struct kref			refs;
+
+	/* The worker's */
+	struct ipor_backoff		backoff;
+	bool				asking;
+
+	/* Under the link's lock */
+	bool				dead;
+	bool				answered;
+	int				answer;
+	struct list_head		node;	/* peers or groups */
+	struct list_head		todo;	/* todo, retrying or starved */
+	struct sk_buff_head		held;
+
+	struct rcu_head			rcu;
+};
+
+struct ipor_peer {
+	struct ipor_dest	dest;		/* must be first */
+	unsigned int		path_epoch;
+	unsigned long		flags;
+	unsigned long		heard;
+	u32			lid;
+	/* By get_jiffies_64(): no connection of this kind before then */
+	u64			shun_until[IPOR_TRANSPORTS];
+	/* Queues that have asked for a connection, or have one */
+	DECLARE_BITMAP(wanted, IPOR_MAX_QUEUES);
+
+	/* The worker's */
+	DECLARE_BITMAP(dialled, IPOR_MAX_QUEUES);
+	struct ipor_peer_query	*query;
+	struct sa_path_rec	path;
+	unsigned long		conn_delay;
+
+	/* The open ones, each under its queue's transmit lock */
+	struct ipor_conn	*conns[];
+};
+
+/* How a peer's connection ended, for deciding when to try the next */
+enum ipor_ending {
+	IPOR_ENDED_CLEANLY,
+	IPOR_ENDED_BADLY,
+	IPOR_ENDED_BUSY,	/* one side is short of something */
+	IPOR_ENDED_REFUSED,	/* the peer's mode has no lanes */
+	IPOR_ENDED_UNKNOWN,	/* the peer has never heard of lanes */
+};
+
+static const struct rhashtable_params ipor_dest_params = {
+	.head_offset		= offsetof(struct ipor_dest, hash),
+	.key_offset		= offsetof(struct ipor_dest, key),
+	.key_len		= sizeof(struct ipor_addr),
+	.automatic_shrinking	= true,
+};
+
+static inline struct ipor_dest *ipor_dest_find(struct ipor_link *link,
+					       const struct ipor_addr *key)
+{
+	return rhashtable_lookup(&link->dests, key, ipor_dest_params);
+}
+
+static inline bool ipor_dest_idle_for(const struct ipor_dest *dest,
+				      unsigned long time)
+{
+	return time_after(jiffies, READ_ONCE(dest->used) + time);
+}
+
+static inline struct ipor_peer *ipor_peer_of(const struct ipor_dest *dest)
+{
+	return container_of(dest, struct ipor_peer, dest);
+}
+
+/* ah.c */
+struct ipor_ah *ipor_ah_create(struct ipor_link *link, struct rdma_ah_attr *attr);
+void ipor_ah_put(struct ipor_ah *ah);
+void ipor_ah_reap(struct ipor_link *link);
+
+/* dest.c, under RCU or in the worker */
+struct ipor_dest *ipor_dest_create(struct ipor_link *link,
+				   const struct ipor_addr *key,
+				   const struct ipor_dest_ops *ops, size_t size,
+				   unsigned int limit);
+void ipor_dest_poke(struct ipor_dest *dest);
+void ipor_dest_hold(struct ipor_dest *dest, struct sk_buff *skb);
+void ipor_dest_post_answer(struct ipor_dest *dest, int err);
+
+/* dest.c, in the worker */
+int ipor_dests_init(struct ipor_link *link);
+void ipor_dests_exit(struct ipor_link *link);
+void ipor_dests_service(struct ipor_link *link);
+void ipor_dests_distrust(struct ipor_link *link);
+void ipor_dests_destroy(struct ipor_link *link);
+void ipor_dest_remove(struct ipor_dest *dest);
+void ipor_dest_put(struct ipor_dest *dest);
+bool ipor_dest_begin_asking(struct ipor_dest *dest);
+void ipor_dest_stop_asking(struct ipor_dest *dest);
+void ipor_dest_settle(struct ipor_dest *dest, int err);
+void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah);
+void ipor_dest_resend(struct ipor_dest *dest);
+
+/* group.c */
+bool ipor_group_key(const struct ipor_link *link, struct ipor_addr *addr);
+struct ipor_dest *ipor_group_create_for_sending(struct ipor_link *link,
+						const struct ipor_addr *key);
+int ipor_groups_start(struct ipor_link *link);
+void ipor_groups_sync(struct ipor_link *link);
+
+/* peer.c */
+struct ipor_dest *ipor_peer_create(struct ipor_link *link,
+				   const struct ipor_addr *key);
+void ipor_peer_refresh(struct ipor_peer *peer);
+void ipor_peer_heard(struct ipor_link *link, const struct ipor_addr *addr, u32 lid);
+void ipor_peer_has_lanes(struct ipor_link *link, const struct ipor_addr *addr);
+enum ipor_transport ipor_peer_transport(const struct ipor_peer *peer);
+void ipor_peer_conn_ended(struct ipor_peer *peer, unsigned int queue,
+			  enum ipor_ending ending);
+
+#endif /* _IPOR_DEST_H */

@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Follows RDMA devices and RoCE underlays, and passes their events to links. */
+
+#include <linux/rtnetlink.h>
+#include <rdma/ib_addr.h>
+
+#include "device.h"
+#include "fabric.h"
+#include "roce.h"
+
+/* Our own list, because the core's lock must not be taken under RTNL. */
+static LIST_HEAD(ipor_devices);
+/* Links leave their device after RTNL is dropped. Nests inside RTNL. */
+static DEFINE_SPINLOCK(ipor_links_lock);
+static DECLARE_WAIT_QUEUE_HEAD(ipor_links_gone);
+static struct ib_client ipor_client;
+
+static bool ipor_device_has_netdev(struct ipor_device *device,
+				   struct ipor_config *config)
+{
+	struct ib_device *ibdev = device->ibdev;
+	u32 port;
+
+	rdma_for_each_port(ibdev, port) {
+		if ((!config->port || config->port == port) &&
+		    rdma_protocol_roce(ibdev, port) &&
+		    ipor_roce_find_netdev(ibdev, port, config->underlay, NULL)) {
+			config->port = port;
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct ipor_device *ipor_device_find(struct net *net,
+					    struct ipor_config *config)
+{
+	struct ipor_device *device;
+
+	list_for_each_entry(device, &ipor_devices, node) {
+		if (config->device[0] &&
+		    strcmp(config->device, dev_name(&device->ibdev->dev)))
+			continue;
+		if (rdma_dev_access_netns(device->ibdev, net) &&
+		    (!config->underlay || ipor_device_has_netdev(device, config)))
+			return device;
+	}
+	return NULL;
+}
+
+static int ipor_device_select_underlay(struct ib_device *ibdev,
+				       struct ipor_config *config,
+				       struct netlink_ext_ack *extack)
+{
+	if (!rdma_protocol_roce(ibdev, config->port)) {
+		if (ipv6_addr_any(&config->local) && ipv6_addr_any(&config->sa))
+			return 0;
+		NL_SET_ERR_MSG(extack, "local and sa apply to RoCE ports only");
+		return -EINVAL;
+	}
+
+	if (!ipv6_addr_any(&config->sa) && (ipv6_addr_v4mapped(&config->sa) ||
+					    ipv6_addr_v4mapped(&config->local))) {
+		NL_SET_ERR_MSG(extack,
+			       "sa needs IPv6 GIDs: the kernel drops SA replies that arrive over IPv4");
+		return -EAFNOSUPPORT;
+	}
+
+	/* The address may come later, and then belongs to the port's own netdev. */
+	if (!config->underlay)
+		config->underlay =
+			ipor_roce_find_netdev(ibdev, config->port, NULL, &config->local) ?:
+			ipor_roce_find_netdev(ibdev, config->port, NULL, NULL);
+	if (!config->underlay) {
+		NL_SET_ERR_MSG(extack, "The port has no RoCE v2 GID");
+		return -EADDRNOTAVAIL;
+	}
+	return 0;
+}
+
+/* Find the port that @config means, and fill in its port and underlay. */
+struct ipor_device *ipor_device_select(struct net *net, struct ipor_config *config,
+				       struct netlink_ext_ack *extack)
+{
+	struct ipor_device *device;
+	int err;
+
+	ASSERT_RTNL();
+	device = ipor_device_find(net, config);
+	if (!device) {
+		if (config->underlay)
+			NL_SET_ERR_MSG(extack, "The netdev has no matching RoCE v2 RDMA port");
+		else
+			NL_SET_ERR_MSG(extack, "No such RDMA device");
+		return ERR_PTR(-ENODEV);
+	}
+
+	config->port = config->port ?: 1;
+	if (config->port > device->ibdev->phys_port_cnt) {
+		NL_SET_ERR_MSG(extack, "The RDMA device has no such port");
+		return ERR_PTR(-ENODEV);
+	}
+	if (device->port_mtu[config->port - 1] <= 0) {
+		NL_SET_ERR_MSG(extack, "The port is not InfiniBand, Omni-Path or RoCE");
+		return ERR_PTR(-EOPNOTSUPP);
+	}
+
+	err = ipor_device_select_underlay(device->ibdev, config, extack);
+	return err ? ERR_PTR(err) : device;
+}
+
+void ipor_device_add_link(struct ipor_link *link)
+{
+	spin_lock(&ipor_links_lock);
+	list_add_tail(&link->device_node, &link->device->links);
+	link->device->nr_links++;
+	spin_unlock(&ipor_links_lock);
+}
+
+/* No event reaches @link after this. */
+void ipor_device_mute_link(struct ipor_link *link)
+{
+	spin_lock(&ipor_links_lock);
+	list_del(&link->device_node);
+	spin_unlock(&ipor_links_lock);
+}
+
+/* A link has released all that it had of @device. */
+void ipor_device_put(struct ipor_device *device)
+{
+	spin_lock(&ipor_links_lock);
+	device->nr_links--;
+	spin_unlock(&ipor_links_lock);
+	wake_up(&ipor_links_gone);
+}
+
+static bool ipor_device_is_unused(struct ipor_device *device)
+{
+	bool unused;
+
+	spin_lock(&ipor_links_lock);
+	unused = !device->nr_links;
+	spin_unlock(&ipor_links_lock);
+	return unused;
+}
+
+static void ipor_link_port_event(struct ipor_link *link, enum ib_event_type type)
+{
+	switch (type) {
+	case IB_EVENT_PORT_ERR:
+		/* The port may be back before the worker looks. */
+		ipor_wake(link, IPOR_EVENT_RESTART);
+		break;
+	case IB_EVENT_PORT_ACTIVE:
+	case IB_EVENT_LID_CHANGE:
+	case IB_EVENT_SM_CHANGE:
+	case IB_EVENT_CLIENT_REREGISTER:
+	case IB_EVENT_PKEY_CHANGE:
+		ipor_wake(link, IPOR_EVENT_SUBNET);
+		fallthrough;
+	case IB_EVENT_GID_CHANGE:
+		ipor_wake(link, IPOR_EVENT_PORT);
+		break;
+	default:
+		break;
+	}
+}
+
+static void ipor_device_event(struct ib_event_handler *handler,
+			      struct ib_event *event)
+{
+	struct ipor_device *device = container_of(handler, typeof(*device), handler);
+	struct ipor_link *link;
+
+	spin_lock(&ipor_links_lock);
+	list_for_each_entry(link, &device->links, device_node) {
+		if (event->event == IB_EVENT_DEVICE_FATAL)
+			ipor_wake(link, IPOR_EVENT_RESTART);
+		else if (event->element.port_num == link->port)
+			ipor_link_port_event(link, event->event);
+	}
+	spin_unlock(&ipor_links_lock);
+}
+
+/*
+ * Unregister the links of @device: all, or those over @underlay. A link that is
+ * still registered stays on the list for as long as we hold RTNL.
+ */
+static void ipor_device_unregister_links(struct ipor_device *device,
+					 const struct net_device *underlay)
+{
+	struct ipor_link *link;
+	LIST_HEAD(doomed);
+
+	ASSERT_RTNL();
+	spin_lock(&ipor_links_lock);
+	list_for_each_entry(link, &device->links, device_node)
+		if (link->dev->reg_state == NETREG_REGISTERED &&
+		    (!underlay || link->config.underlay == underlay))
+			unregister_netdevice_queue(link->dev, &doomed);
+	spin_unlock(&ipor_links_lock);
+	unregister_netdevice_many(&doomed);
+}
+
+static int ipor_underlay_event(struct notifier_block *block, unsigned long event,
+			       void *info)
+{
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+	struct ipor_device *device;
+	struct ipor_link *link;
+
+	if (netdev->type != ARPHRD_ETHER)
+		return NOTIFY_DONE;
+
+	list_for_each_entry(device, &ipor_devices, node) {
+		if (event == NETDEV_UNREGISTER &&
+		    netdev->reg_state == NETREG_UNREGISTERING) {
+			ipor_device_unregister_links(device, netdev);
+			continue;
+		}
+
+		spin_lock(&ipor_links_lock);
+		list_for_each_entry(link, &device->links, device_node) {
+			if (link->config.underlay != netdev)
+				continue;
+			if (event == NETDEV_GOING_DOWN)
+				ipor_wake(link, IPOR_EVENT_RESTART);
+			else if (event == NETDEV_CHANGEMTU || event == NETDEV_UP ||
+				 event == NETDEV_CHANGE)
+				ipor_wake(link, IPOR_EVENT_PORT);
+		}
+		spin_unlock(&ipor_links_lock);
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block ipor_underlay_notifier = {
+	.notifier_call = ipor_underlay_event,
+};
+
+/* Ask now: a RoCE driver takes RTNL to answer, which a new link's creator holds. */
+static int ipor_device_query_mtu(struct ib_device *ibdev, u32 port)
+{
+	struct ib_port_attr attr;
+
+	if (!rdma_cap_ib_sa(ibdev, port) && !rdma_protocol_roce(ibdev, port))
+		return 0;
+	return ib_query_port(ibdev, port, &attr) ?:
+	       rdma_mtu_from_attr(ibdev, port, &attr);
+}
+
+static int ipor_device_add(struct ib_device *ibdev)
+{
+	struct ipor_device *device;
+	u32 port;
+
+	if (rdma_cap_ib_switch(ibdev))
+		return -EOPNOTSUPP;
+
+	device = kzalloc(struct_size(device, port_mtu, ibdev->phys_port_cnt),
+			 GFP_KERNEL);
+	if (!device)
+		return -ENOMEM;
+
+	device->ibdev = ibdev;
+	INIT_LIST_HEAD(&device->links);
+	rdma_for_each_port(ibdev, port)
+		device->port_mtu[port - 1] = ipor_device_query_mtu(ibdev, port);
+
+	ib_set_client_data(ibdev, &ipor_client, device);
+	INIT_IB_EVENT_HANDLER(&device->handler, ibdev, ipor_device_event);
+	ib_register_event_handler(&device->handler);
+
+	rtnl_lock();
+	list_add_tail(&device->node, &ipor_devices);
+	rtnl_unlock();
+	return 0;
+}
+
+static void ipor_device_remove(struct ib_device *ibdev, void *data)
+{
+	struct ipor_device *device = data;
+
+	ib_unregister_event_handler(&device->handler);
+
+	rtnl_lock();
+	list_del(&device->node);
+	ipor_device_unregister_links(device, NULL);
+	rtnl_unlock();
+
+	/* Another thread may still be destroying a link that it unregistered. */
+	wait_event(ipor_links_gone, ipor_device_is_unused(device));
+	kfree(device);
+}
+
+static struct net_device *ipor_device_get_netdev(struct ib_device *ibdev, u32 port,
+						 u16 pkey, const union ib_gid *gid,
+						 const struct sockaddr *addr,
+						 void *data)
+{
+	struct ipor_device *device = data;
+	struct net_device *netdev = NULL;
+	struct ipor_link *link;
+
+	spin_lock(&ipor_links_lock);
+	list_for_each_entry(link, &device->links, device_node) {
+		netdev = ipor_cma_match(link, port, pkey, gid, addr);
+		if (netdev)
+			break;
+	}
+	spin_unlock(&ipor_links_lock);
+	return netdev;
+}
+
+static struct ib_client ipor_client = {
+	.name			= KBUILD_MODNAME,
+	.add			= ipor_device_add,
+	.remove			= ipor_device_remove,
+	.get_net_dev_by_params	= ipor_device_get_netdev,
+};
+
+int ipor_ulp_init(void)
+{
+	int err;
+
+	err = ipor_worker_module_init();
+	if (err)
+		return err;
+
+	ipor_fabric_sa_init();
+	err = register_netdevice_notifier(&ipor_underlay_notifier);
+	if (err)
+		goto exit_sa;
+
+	err = ib_register_client(&ipor_client);
+	if (err)
+		goto unregister_notifier;
+	return 0;
+
+unregister_notifier:
+	unregister_netdevice_notifier(&ipor_underlay_notifier);
+exit_sa:
+	ipor_fabric_sa_exit();
+	ipor_worker_module_exit();
+	return err;
+}
+
+void ipor_ulp_exit(void)
+{
+	ib_unregister_client(&ipor_client);
+	unregister_netdevice_notifier(&ipor_underlay_notifier);
+	ipor_fabric_sa_exit();
+	ipor_worker_module_exit();
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _IPOR_DEVICE_H
+#define _IPOR_DEVICE_H
+
+#include "ulp.h"
+
+/* An RDMA device and the links on it */
+struct ipor_device {
+	struct ib_device	*ibdev;
+	struct list_head	node;		/* under RTNL */
+	struct ib_event_handler	handler;
+	struct list_head	links;		/* under ipor_links_lock */
+	unsigned int		nr_links;	/* the same; counts muted ones too */
+	int			port_mtu[];	/* from port 1; 0 if unusable */
+};
+
+struct ipor_device *ipor_device_select(struct net *net, struct ipor_config *config,
+				       struct netlink_ext_ack *extack);
+void ipor_device_add_link(struct ipor_link *link);
+void ipor_device_mute_link(struct ipor_link *link);
+void ipor_device_put(struct ipor_device *device);
+
+struct net_device *ipor_cma_match(struct ipor_link *link, u32 port, u16 pkey,
+				  const union ib_gid *gid,
+				  const struct sockaddr *addr);
+
+#endif /* _IPOR_DEVICE_H */

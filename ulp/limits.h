@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _IPOR_LIMITS_H
+#define _IPOR_LIMITS_H
+
+#include <rdma/ib_verbs.h>
+
+#define IPOR_MIN_DEPTH	16
+
+/* What IPoR uses of a device. Depths count work requests. */
+struct ipor_limits {
+	u32	cq_size;
+	u32	send_sges;
+	u32	ud_send_depth;
+	u32	ud_recv_depth;
+	u32	ud_max_depth;
+	u32	ud_pages;	/* in one receive request */
+	u32	rc_send_depth;
+	u32	rc_recv_depth;	/* per queue with @srq, else per connection */
+	u32	rc_pages;
+	u32	rc_recv_size;
+	u32	rc_max_outbound;
+	u32	rc_max_inbound;
+	bool	srq;
+};
+
+int ipor_limits_derive(struct ipor_limits *limits,
+		       const struct ib_device_attr *attr, u32 port_mtu);
+int ipor_limits_record_mtu(struct ib_device *ibdev, u32 port, u8 mtu_enum,
+			   u32 port_mtu);
+unsigned long ipor_limits_stall_time(u8 ack_timeout);
+
+#endif /* _IPOR_LIMITS_H */

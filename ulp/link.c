@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Creates and destroys links, and takes net/'s requests for the worker. */
+
+#include <linux/nsproxy.h>
+#include <linux/rtnetlink.h>
+
+#include "conn.h"
+#include "dest.h"
+#include "device.h"
+#include "queue.h"
+
+#define IPOR_DROP_REASON(id, name, reason) [IPOR_##id] = SKB_DROP_REASON_##reason,
+static const enum skb_drop_reason ipor_drop_reasons[] = {
+	IPOR_TX_DROPS(IPOR_DROP_REASON)
+	IPOR_RX_DROPS(IPOR_DROP_REASON)
+};
+
+void ipor_drop(struct ipor_link *link, struct sk_buff *skb,
+	       enum ipor_counter counter)
+{
+	ipor_count(link, counter);
+	kfree_skb_reason(skb, ipor_drop_reasons[counter]);
+}
+
+void ipor_drop_all(struct ipor_link *link, struct sk_buff_head *skbs,
+		   enum ipor_counter counter)
+{
+	struct sk_buff *skb;
+
+	while ((skb = __skb_dequeue(skbs)))
+		ipor_drop(link, skb, counter);
+}
+
+void ipor_link_show_address(struct ipor_link *link,
+			    const struct ipor_port_view *view)
+{
+	struct ipor_addr addr = {
+		.flags_qpn	= cpu_to_be32(link->qp->qp_num),
+		.gid		= *ipor_gid_addr(&view->gid),
+	};
+
+	if (link->listeners[IPOR_RC])
+		addr.flags_qpn |= cpu_to_be32(IPOR_ADDR_RC);
+	ipor_netdev_set_address(link->dev, &addr, view->pkey);
+}
+
+static const struct ipor_fabric *ipor_link_choose_fabric(const struct ipor_link *link)
+{
+	if (!ipor_link_is_roce(link))
+		return &ipor_fabric_sa;
+	return ipv6_addr_any(&link->config.sa) ? &ipor_fabric_local : NULL;
+}
+
+static void ipor_link_init(struct ipor_link *link)
+{
+	const struct ib_device_attr *attr = &link->ibdev->attrs;
+
+	/* These offloads parse IPoIB packets, which a RoCE port does not expect. */
+	link->ud_checksum = !ipor_link_is_roce(link) &&
+			    attr->device_cap_flags & IB_DEVICE_UD_IP_CSUM;
+	link->ud_lso = link->ud_checksum && attr->kernel_cap_flags & IBK_UD_TSO;
+
+	spin_lock_init(&link->lock);
+	INIT_LIST_HEAD(&link->conns);
+	INIT_LIST_HEAD(&link->new_conns);
+	init_llist_head(&link->dead_ahs);
+	ipor_worker_init(link);
+}
+
+static int ipor_link_acquire(struct ipor_link *link, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	err = ipor_dests_init(link);
+	if (err)
+		return err;
+
+	link->pd = ib_alloc_pd(link->ibdev, 0);
+	if (IS_ERR(link->pd)) {
+		NL_SET_ERR_MSG(extack, "The device gave no protection domain");
+		err = PTR_ERR(link->pd);
+		goto exit_dests;
+	}
+
+	err = ipor_queues_create(link);
+	if (err) {
+		NL_SET_ERR_MSG(extack, "The device gave no completion queues");
+		goto free_pd;
+	}
+
+	err = ipor_datapath_init(link);
+	if (err) {
+		NL_SET_ERR_MSG(extack, "The device gave no UD queue pair");
+		goto destroy_queues;
+	}
+
+	err = ipor_cm_listen(link);
+	if (err) {
+		NL_SET_ERR_MSG(extack, "Cannot listen for connections");
+		goto exit_datapath;
+	}
+	return 0;
+
+exit_datapath:
+	ipor_datapath_exit(link);
+destroy_queues:
+	ipor_queues_destroy(link);
+free_pd:
+	ib_dealloc_pd(link->pd);
+exit_dests:
+	ipor_dests_exit(link);
+	return err;
+}
+
+static void ipor_link_get_caps(const struct ipor_link *link, u32 port_mtu,
+			       struct ipor_caps *caps)
+{
+	u32 rc_size = link->listeners[IPOR_RC] ? link->limits.rc_recv_size : 0;
+
+	caps->datagram_mtu = port_mtu - IPOR_ENCAP_LEN;
+	caps->connected_mtu = clamp_t(int, rc_size - IPOR_LANE_HLEN, caps->datagram_mtu,
+				      IPOR_CONNECTED_MTU);
+	/* Peers are likely to have the same adapter, and so the same buffers. */
+	caps->gso_size = rc_size ?: GSO_LEGACY_MAX_SIZE;
+	caps->rx_checksum = link->ud_checksum;
+}
+
+struct ipor_link *ipor_link_create(struct net_device *dev,
+				   const struct ipor_config *config,
+				   struct ipor_caps *caps,
+				   struct netlink_ext_ack *extack)
+{
+	struct ipor_port_view view;
+	struct ipor_link *link;
+	u32 port_mtu;
+	int err;
+
+	link = kzalloc(sizeof(*link), GFP_KERNEL);
+	if (!link)
+		return ERR_PTR(-ENOMEM);
+
+	link->dev = dev;
+	link->config = *config;
+	link->device = ipor_device_select(current->nsproxy->net_ns, &link->config,
+					  extack);
+	err = PTR_ERR_OR_ZERO(link->device);
+	if (err)
+		goto free_link;
+
+	link->ibdev = link->device->ibdev;
+	link->port = link->config.port;
+	link->fabric = ipor_link_choose_fabric(link);
+	if (!link->fabric) {
+		NL_SET_ERR_MSG(extack, "sa is not supported");
+		err = -EOPNOTSUPP;
+		goto free_link;
+	}
+
+	port_mtu = link->device->port_mtu[link->port - 1];
+	err = ipor_limits_derive(&link->limits, &link->ibdev->attrs, port_mtu);
+	if (err) {
+		NL_SET_ERR_MSG(extack, "The device's queues or SGE lists are too short");
+		goto free_link;
+	}
+
+	ipor_link_init(link);
+	err = ipor_link_acquire(link, extack);
+	if (err)
+		goto free_link;
+
+	dev_hold(link->config.underlay);
+	SET_NETDEV_DEV(dev, link->ibdev->dev.parent);
+	dev->dev_port = link->port - 1;
+	ipor_port_guess(link, &view);
+	ipor_link_show_address(link, &view);
+	ipor_link_get_caps(link, port_mtu, caps);
+	return link;
+
+free_link:
+	kfree(link);
+	return ERR_PTR(err);
+}
+
+void ipor_link_discard(struct ipor_link *link)
+{
+	ipor_cm_unlisten(link);
+	ipor_datapath_exit(link);
+	ipor_queues_destroy(link);
+	ib_dealloc_pd(link->pd);
+	ipor_dests_exit(link);
+	dev_put(link->config.underlay);
+	kfree(link);
+}
+
+void ipor_link_publish(struct ipor_link *link)
+{
+	ipor_device_add_link(link);
+}
+
+void ipor_link_destroy(struct ipor_link *link)
+{
+	struct ipor_device *device = link->device;
+
+	ipor_device_mute_link(link);
+	ipor_cm_unlisten(link);
+	ipor_worker_exit(link);
+	ipor_link_discard(link);
+	ipor_device_put(device);
+}
+
+void ipor_link_up(struct ipor_link *link)
+{
+	ASSERT_RTNL();
+	WRITE_ONCE(link->want_up, true);
+	ipor_wake(link, IPOR_EVENT_RESTART);
+}
+
+void ipor_link_down(struct ipor_link *link)
+{
+	ASSERT_RTNL();
+	WRITE_ONCE(link->want_up, false);
+	ipor_datapath_stop(link);
+	ipor_wake(link, IPOR_EVENT_RESTART);
+}
+
+void ipor_link_set_mode(struct ipor_link *link, enum ipor_mode mode)
+{
+	ASSERT_RTNL();
+	WRITE_ONCE(link->mode, mode);
+	if (link->want_up)
+		ipor_wake(link, IPOR_EVENT_CONNS);
+}
+
+void ipor_link_groups_changed(struct ipor_link *link)
+{
+	ipor_wake(link, IPOR_EVENT_GROUPS);
+}
+
+void ipor_link_fault(struct ipor_link *link)
+{
+	if (READ_ONCE(link->live))
+		ipor_wake(link, IPOR_EVENT_FAULT);
+}
+
+enum ipor_mode ipor_link_mode(const struct ipor_link *link)
+{
+	return READ_ONCE(link->mode);
+}
+
+struct net_device *ipor_link_underlay(const struct ipor_link *link)
+{
+	return link->config.underlay;
+}
+
+void ipor_link_status(const struct ipor_link *link, struct ipor_status *status)
+{
+	enum ipor_state state = READ_ONCE(link->state);
+
+	/* Do not show a worker that has yet to catch up. */
+	if (!READ_ONCE(link->want_up))
+		state = IPOR_STATE_DOWN;
+	else if (state == IPOR_STATE_DOWN ||
+		 (state == IPOR_STATE_RUNNING && !READ_ONCE(link->live)))
+		state = IPOR_STATE_JOINING;
+
+	status->config = link->config;
+	strscpy(status->config.device, link->ibdev->name,
+		sizeof(status->config.device));
+	status->mode = ipor_link_mode(link);
+	status->state = state;
+	status->sa_status = READ_ONCE(link->sa_status);
+}
+
+u64 ipor_link_counter(const struct ipor_link *link, enum ipor_counter counter)
+{
+	return atomic_long_read(&link->counters[counter]);
+}

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A link, as the RDMA side sees it.
+ *
+ * One worker owns the control state. Everything else records what happened and
+ * wakes it. The worker takes RTNL to touch the netdev, and so no holder of RTNL
+ * ever waits for the worker. Documentation/architecture.rst has the rest.
+ */
+#ifndef _IPOR_ULP_H
+#define _IPOR_ULP_H
+
+#include <linux/llist.h>
+#include <linux/rhashtable-types.h>
+#include <rdma/ib_sa.h>
+#include <rdma/ib_verbs.h>
+
+#include "limits.h"
+#include "link.h"
+
+/* Why the worker was woken */
+enum ipor_event {
+	IPOR_EVENT_RESTART,	/* start again from nothing */
+	IPOR_EVENT_FAULT,	/* the same, after a pause */
+	IPOR_EVENT_PORT,	/* the port may have changed */
+	IPOR_EVENT_SUBNET,	/* any path may have changed */
+	IPOR_EVENT_GROUPS,	/* the netdev's multicast list has */
+	IPOR_EVENT_CONNS,
+	IPOR_EVENT_OTHER,
+};
+
+/* All that a link assumes about its port. Any change restarts the link. */
+struct ipor_port_view {
+	union ib_gid			gid;
+	const struct ib_gid_attr	*gid_attr;	/* RoCE only, held */
+	u32				lid;
+	u32				mtu;		/* the most it can carry */
+	u16				pkey;		/* with the top bit set */
+	u16				pkey_index;
+};
+
+struct ipor_backoff {
+	unsigned long	until;
+	unsigned long	delay;	/* 0 after a success */
+};
+
+/* Groups or peers */
+struct ipor_dest_list {
+	struct list_head	head;
+	unsigned int		count;
+};
+
+struct ipor_link {
+	/* Constant */
+	struct net_device		*dev;
+	struct ipor_device		*device;
+	struct ib_device		*ibdev;
+	u32				port;
+	struct ipor_config		config;		/* holds the underlay */
+	struct ipor_limits		limits;
+	const struct ipor_fabric	*fabric;
+	struct ib_pd			*pd;
+	struct ib_qp			*qp;		/* the one in the address */
+	struct ib_cm_id			*listeners[IPOR_TRANSPORTS];
+	struct ipor_queue		*queues;
+	unsigned int			nr_queues;
+	bool				ud_checksum;
+	bool				ud_lso;
+
+	/* Written under RTNL */
+	enum ipor_mode			mode;
+	bool				want_up;
+	bool				live;		/* NAPI and xmit run */
+
+	/* The worker's. The datapath reads these, constant while it is live. */
+	struct ipor_port_view		view;
+	struct ib_sa_mcmember_rec	record;		/* the broadcast group's */
+	union ib_gid			broadcast_gid;	/* as on the wire */
+	unsigned int			mcast_mtu;
+	struct ipor_rq			*ud_rq;
+
+	unsigned int			path_epoch;
+	struct rhashtable		dests;
+
+	/* The worker's alone */
+	enum ipor_state			state ____cacheline_aligned_in_smp;
+	enum ipor_state			logged_state;
+	u16				sa_status;
+	bool				bound;		/* @view is valid */
+	bool				built;		/* @record is valid */
+	bool				announced;
+	bool				groups_incomplete;
+	void				*fabric_priv;
+	struct ipor_group		*broadcast;
+	struct list_head		attached;	/* groups */
+	struct list_head		conns;
+	unsigned int			nr_outbound;
+	unsigned int			nr_asking;
+	unsigned int			groups_epoch;
+	struct ipor_backoff		bind_backoff;
+	unsigned long			next_run;
+	unsigned long			live_since;
+	unsigned long			retried;
+	unsigned long			swept;
+	unsigned long			conns_checked;
+	unsigned long			crowded_at;
+
+	/* Guards the rest of this group. Nests inside a transmit lock. */
+	spinlock_t			lock;
+	struct ipor_dest_list		peers;
+	struct ipor_dest_list		groups;
+	struct list_head		todo;		/* dests with news */
+	struct list_head		retrying;	/* dests that back off */
+	struct list_head		starved;	/* dests that await a turn */
+	unsigned int			held_bytes;
+	struct list_head		new_conns;
+	unsigned int			nr_inbound;
+	bool				accepting;
+
+	struct delayed_work		work;
+	unsigned long			events;
+	bool				dying;
+	struct llist_head		dead_ahs;
+	struct list_head		device_node;
+	atomic_long_t			counters[IPOR_NR_COUNTERS];
+};
+
+static inline const struct in6_addr *ipor_gid_addr(const union ib_gid *gid)
+{
+	return (const struct in6_addr *)gid;
+}
+
+static inline bool ipor_link_is_roce(const struct ipor_link *link)
+{
+	return link->config.underlay;
+}
+
+static inline bool ipor_link_is_ipv4(const struct ipor_link *link)
+{
+	return ipv6_addr_v4mapped(&link->config.local);
+}
+
+static inline void ipor_count(struct ipor_link *link, enum ipor_counter counter)
+{
+	atomic_long_inc(&link->counters[counter]);
+}
+
+/* link.c */
+void ipor_drop(struct ipor_link *link, struct sk_buff *skb,
+	       enum ipor_counter counter);
+void ipor_drop_all(struct ipor_link *link, struct sk_buff_head *skbs,
+		   enum ipor_counter counter);
+void ipor_link_show_address(struct ipor_link *link,
+			    const struct ipor_port_view *view);
+
+/* worker.c */
+int ipor_worker_module_init(void);
+void ipor_worker_module_exit(void);
+void ipor_worker_init(struct ipor_link *link);
+void ipor_worker_exit(struct ipor_link *link);
+void ipor_wake(struct ipor_link *link, enum ipor_event event);
+bool ipor_due(struct ipor_link *link, unsigned long when);
+void ipor_backoff_extend(struct ipor_backoff *backoff, unsigned long limit);
+bool ipor_backoff_over(struct ipor_link *link, const struct ipor_backoff *backoff);
+
+/* state.c */
+void ipor_state_advance(struct ipor_link *link, unsigned long events);
+void ipor_state_reset(struct ipor_link *link);
+int ipor_state_adopt(struct ipor_link *link,
+		     const struct ib_sa_mcmember_rec *record);
+void ipor_state_joined(struct ipor_link *link, int err, u16 sa_status);
+
+/* port.c */
+void ipor_port_guess(const struct ipor_link *link, struct ipor_port_view *view);
+enum ipor_state ipor_port_probe(const struct ipor_link *link,
+				struct ipor_port_view *view);
+bool ipor_port_changed(const struct ipor_port_view *old,
+		       const struct ipor_port_view *new);
+void ipor_port_release(struct ipor_port_view *view);
+
+#endif /* _IPOR_ULP_H */
