@@ -49,12 +49,12 @@ def softib(offload: bool) -> list[Port]:
 
 
 @contextmanager
-def cut_off(port: Port) -> Iterator[None]:
-    """Keep the other ports from hearing what happens on this one."""
-    switch = Path(f"/sys/kernel/debug/softib/{port.device}/{port.number}/frozen")
+def deafened(port: Port) -> Iterator[None]:
+    """Keep a port from hearing that its connections are closed."""
+    switch = Path(f"/sys/kernel/debug/softib/{port.device}/{port.number}/drop_mads")
     if not port.is_softib:
-        raise Failure("only softib can cut a port off")
-    switch.write_text("1")
+        raise Failure("only softib can withhold a port's MADs")
+    switch.write_text("100")
     try:
         yield
     finally:

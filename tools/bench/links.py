@@ -3,6 +3,7 @@
 
 import json
 import re
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -28,6 +29,13 @@ def stock_parent(port: Port) -> str:
         if link.get("address", "").replace(":", "").endswith(guid) and not link.get("link"):
             return str(link["ifname"])
     raise Failure(f"ib_ipoib has no link on {port.device}/{port.number}")
+
+
+def delete_links(host: Host, which: str) -> None:
+    # Stock closes connections in the background, and leaks a CQ if deleted meanwhile.
+    host.ip(f"link set {which} down")
+    time.sleep(0.3)
+    host.ip(f"link del {which}")
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,7 @@ class Link:
 
     def delete(self) -> None:
         with suppress(Failure):  # a veth goes with its peer, and a workload may have done it
-            self.host.ip(f"link del {self.name}")
+            delete_links(self.host, f"dev {self.name}")
 
     def sent(self) -> dict[str, int]:
         """Packets by transport where they are so counted, else the link's statistics."""

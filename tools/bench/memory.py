@@ -6,8 +6,8 @@ import re
 import time
 from pathlib import Path
 
-from fabrics import cut_off
-from links import NAME, Link, Network, wait_for_carrier
+from fabrics import deafened
+from links import NAME, Link, Network, delete_links, wait_for_carrier
 
 PEERS = 64
 FLOWS_PER_PEER = 4  # so that most peers are reached from both transmit queues
@@ -26,7 +26,7 @@ def mib_outside_kernel() -> float:
 def mib_freed_by_deleting(link: Link) -> float:
     time.sleep(SETTLE_SECONDS)
     before = mib_outside_kernel()
-    link.host.ip(f"link del {link.name}")
+    delete_links(link.host, f"dev {link.name}")
     time.sleep(SETTLE_SECONDS)
     return mib_outside_kernel() - before
 
@@ -52,8 +52,7 @@ def mib_with_peers(net: Network) -> float:
                 hub.host.run(hub.host.roundtrip, "ask", MESSAGE_BYTES, 2000, 0, *addresses)
 
         # The peers share this kernel, and must not free their ends meanwhile.
-        time.sleep(SETTLE_SECONDS)
-        with cut_off(hub.port):
+        with deafened(far.port):
             return mib_freed_by_deleting(hub)
     finally:
-        far.host.ip("link del group 1")
+        delete_links(far.host, "group 1")
