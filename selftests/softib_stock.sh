@@ -80,6 +80,7 @@ test_switches()
 
 	flood a "${IP4[b]}"
 	set_plugged b 0
+	expect "$(<"$SOFTIB/softib1/plugged")" -eq 0
 	not ip_on b link show ib0
 	set_plugged b 1
 	wait_for port_is b ACTIVE
@@ -93,7 +94,7 @@ test_offload()
 	transfer a b "${IP4[b]}"
 	port_counter_above a tx_lso 0
 	port_counter_above a tx_csum 0
-	expect "$(on b nstat -asz TcpInCsumErrors IpExtInCsumErrors | awk '{ n += $2 } END { print n }')" -eq 0
+	no_checksum_errors b
 	wait_for pings b "${IP6[a]}"
 	transfer b a "${IP6[a]}"
 }

@@ -17,6 +17,9 @@ add_fabric()
 {
 	modprobe ib_umad
 	modprobe softib hcas=4 "$@"
+	# Without an SM, each device would wait 12 s to leave its groups.
+	defer stop_sm standby
+	defer stop_sm sm
 	defer rmmod softib
 	set_partitions 'Default=0x7fff,ipoib:ALL=full'
 }
@@ -88,11 +91,10 @@ spawn_sm()
 		transaction_timeout 1000
 		force_log_flush TRUE
 	EOF
-	spawn env OSM_TMP_DIR="$TMP/$1" OSM_CACHE_DIR="$TMP/$1" \
+	OSM_TMP_DIR=$TMP/$1 OSM_CACHE_DIR=$TMP/$1 \
 		opensm -F "$TMP/$1/options" -g "$(port_guid "$1")" \
-		-P "$TMP/partitions" -f "$TMP/$1/log" "${@:2}" >/dev/null
+		-P "$TMP/partitions" -f "$TMP/$1/log" "${@:2}" </dev/null >/dev/null &
 	SM_PID[$1]=$!
-	defer stop_sm "$1"
 }
 
 # start_sm: returns once the subnet is up.
@@ -108,6 +110,7 @@ stop_sm()
 {
 	local node=${1:-sm}
 
+	[[ ${SM_PID[$node]-} ]] || return 0
 	kill -KILL "${SM_PID[$node]}"
 	wait "${SM_PID[$node]}" 2>/dev/null || true
 	SM_PID[$node]=
@@ -218,4 +221,46 @@ says_to_group()
 {
 	on "$1" socat -u - "UDP4-SENDTO:$2:6000,ip-multicast-if=${IP4[$1]}" <<<hello
 	grep -q hello "$TMP/heard"
+}
+
+# link_info HOST KEY: one of the details that the plugin shows
+link_info()
+{
+	ip_on "$1" -d -j link show ib0 | jq -r ".[0].linkinfo.info_data.$2"
+}
+
+# in_state HOST STATE: a condition for wait_for
+in_state()
+{
+	[[ $(ip_on "$1" -d link show ib0) == *" state $2 "* ]]
+}
+
+# talk HOST HOST: each reaches the other, by IPv4 and by IPv6.
+talk()
+{
+	wait_for pings "$1" "${IP4[$2]}"
+	wait_for pings "$2" "${IP4[$1]}"
+	wait_for pings "$1" "${IP6[$2]}"
+	wait_for pings "$2" "${IP6[$1]}"
+}
+
+# With no neighbours left, talking needs broadcast and multicast to work.
+talk_afresh()
+{
+	ip_on "$1" neighbour flush all
+	ip_on "$2" neighbour flush all
+	talk "$1" "$2"
+}
+
+# exchange HOST HOST [SIZE]: intact bulk TCP, by IPv4 one way and IPv6 the other
+exchange()
+{
+	transfer "$1" "$2" "${IP4[$2]}" "${3:-1M}"
+	transfer "$2" "$1" "${IP6[$1]}" "${3:-1M}"
+}
+
+# no_checksum_errors HOST
+no_checksum_errors()
+{
+	expect "$(on "$1" nstat -as '*InCsumErrors' | grep -v '^#')" = ""
 }

@@ -73,7 +73,7 @@ static int plugged_get(void *data, u64 *value)
 {
 	struct softib_hca *hca = data;
 
-	*value = READ_ONCE(hca->running);
+	*value = READ_ONCE(hca->phase) != SOFTIB_ABSENT;
 	return 0;
 }
 

@@ -112,6 +112,12 @@ struct softib_port {
 	struct softib_counters __percpu *counters;
 };
 
+enum softib_phase {
+	SOFTIB_ABSENT,
+	SOFTIB_RUNNING,
+	SOFTIB_LEAVING,		/* links stay up, but there are no more events */
+};
+
 /* An adapter outlives its RDMA device, which goes when it is unplugged. */
 struct softib_hca {
 	unsigned int index;
@@ -119,7 +125,7 @@ struct softib_hca {
 	__be64 guid;
 	struct platform_device *pdev;
 	struct ib_device *ibdev;
-	bool running;			/* may link up and raise events */
+	enum softib_phase phase;
 	atomic_t objects[SOFTIB_OBJECT_KINDS];
 	atomic_t violations;
 	struct xarray qps;
@@ -220,7 +226,7 @@ u64 softib_port_counter(const struct softib_port *port,
 void softib_link_drop(struct softib_port *port);
 void softib_link_train(struct softib_port *port);
 void softib_port_set_cut(struct softib_port *port, bool cut);
-void softib_hca_set_running(struct softib_hca *hca, bool running);
+void softib_hca_set_phase(struct softib_hca *hca, enum softib_phase phase);
 
 /* sma.c */
 bool softib_sma_answer(struct softib_port *ingress, struct ib_smp *smp);

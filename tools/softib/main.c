@@ -90,7 +90,7 @@ static int hca_plug(struct softib_hca *hca)
 		softib_port_reset(port);
 	err = softib_device_register(hca);
 	if (!err)
-		softib_hca_set_running(hca, true);
+		softib_hca_set_phase(hca, SOFTIB_RUNNING);
 	return err;
 }
 
@@ -98,11 +98,12 @@ static void hca_unplug(struct softib_hca *hca)
 {
 	struct softib_port *port;
 
-	softib_hca_set_running(hca, false);
+	softib_hca_set_phase(hca, SOFTIB_LEAVING);
 	/* Clients wait for their sends before they let the device go. */
 	softib_for_each_port(hca, port)
 		softib_port_set_frozen(port, false);
 	softib_device_unregister(hca);
+	softib_hca_set_phase(hca, SOFTIB_ABSENT);
 }
 
 int softib_hca_set_plugged(struct softib_hca *hca, bool plugged)

@@ -64,7 +64,7 @@ void softib_port_event(struct softib_port *port, enum ib_event_type type)
 	struct ib_event event = { .element.port_num = port->num, .event = type };
 
 	lockdep_assert_held(&softib_fabric_lock);
-	if (!port->hca || !port->hca->running)
+	if (!port->hca || port->hca->phase != SOFTIB_RUNNING)
 		return;
 	event.device = port->hca->ibdev;
 	ib_dispatch_event(&event);
@@ -118,8 +118,8 @@ void softib_link_train(struct softib_port *port)
 {
 	struct softib_port *end = port->hca ? port : port->peer;
 
-	if (end->state == IB_PORT_DOWN && end->hca->running && !end->cut &&
-	    !end->disabled && !end->peer->disabled)
+	if (end->state == IB_PORT_DOWN && end->hca->phase == SOFTIB_RUNNING &&
+	    !end->cut && !end->disabled && !end->peer->disabled)
 		link_set_state(end, softib_config.unmanaged ? IB_PORT_ACTIVE :
 							      IB_PORT_INIT);
 }
@@ -135,18 +135,17 @@ void softib_port_set_cut(struct softib_port *port, bool cut)
 	spin_unlock_irq(&softib_fabric_lock);
 }
 
-/* An HCA stops as if pulled from its slot: its links go, and it tells no one. */
-void softib_hca_set_running(struct softib_hca *hca, bool running)
+void softib_hca_set_phase(struct softib_hca *hca, enum softib_phase phase)
 {
 	struct softib_port *port;
 
 	spin_lock_irq(&softib_fabric_lock);
-	hca->running = running;
+	hca->phase = phase;
 	softib_for_each_port(hca, port) {
-		if (running)
-			softib_link_train(port);
-		else
+		if (phase == SOFTIB_ABSENT)
 			softib_link_drop(port);
+		else
+			softib_link_train(port);
 	}
 	spin_unlock_irq(&softib_fabric_lock);
 }
