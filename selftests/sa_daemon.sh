@@ -66,8 +66,8 @@ test_membership()
 		1 set mcmember mgid=ff15::7 portgid=@1 state=3 $CREATE -> $OK mlid=0xc001
 	EOF
 	expect "$(sa_json '.groups[-1] | [.mgid, .mtu, .rate, .configured, .members[0].join_state]')" \
-		= '["ff15::7",1024,10,false,["full","non-member"]]'
-	expect "$(sa show)" '=~' "ff15::7 +0xc001 0xffff 0x00000b1b +1024 +10 +0 +0 +1.  $SA_ADDRESS +full,non-member, expires"
+		= '["ff15::7",1024,1200,false,["full","non-member"]]'
+	expect "$(sa show)" '=~' "ff15::7 +0xc001 0xffff 0x00000b1b +1024 +1200 +0 +0 +1.  $SA_ADDRESS +full,non-member, expires"
 }
 
 test_components_and_selectors()
@@ -77,27 +77,27 @@ test_components_and_selectors()
 
 	start 'domain 0xffff mtu 2048 rate 40' 'domain 0x8001 sl 9 tclass 104'
 	converse <<-EOF
-		$old $CREATE sl=2 flow=0x33 hop=4 -> $OK sl=2 flow=0x33 hop=4 mtu=4 rate=7 life=16
+		$old $CREATE sl=2 flow=0x33 hop=4 -> $OK sl=2 flow=0x33 hop=4 mtu=4 rate=7 life=13
 		$old sl=2 ~flow=9 ~hop=9 -> $OK
 		$old ~sl=9 flow=0x33 ~hop=9 -> $OK
 		$old ~sl=9 ~flow=9 hop=4 -> $OK
 		$old sl=9 ~flow=0x33 ~hop=4 -> $INVALID
 		$old ~sl=2 flow=9 ~hop=4 -> $INVALID
 		$old ~sl=2 ~flow=0x33 hop=9 -> $INVALID
-		$old mtu_sel=0 mtu=3 rate_sel=0 rate=15 life_sel=0 life=15 -> $OK $EXACT
-		$old mtu_sel=1 mtu=5 rate_sel=1 rate=16 life_sel=1 life=17 -> $OK $EXACT
-		$old mtu_sel=2 mtu=4 rate_sel=2 rate=7 life_sel=2 life=16 -> $OK $EXACT
+		$old mtu_sel=0 mtu=3 rate_sel=0 rate=15 life_sel=0 life=12 -> $OK $EXACT
+		$old mtu_sel=1 mtu=5 rate_sel=1 rate=16 life_sel=1 life=14 -> $OK $EXACT
+		$old mtu_sel=2 mtu=4 rate_sel=2 rate=7 life_sel=2 life=13 -> $OK $EXACT
 		$old mtu_sel=3 mtu=1 rate_sel=3 rate=2 life_sel=3 life=1 -> $OK $EXACT
 		$old mtu_sel=0 mtu=4 -> $INVALID
 		$old rate_sel=1 rate=7 -> $INVALID
-		$old life_sel=2 life=15 -> $INVALID
+		$old life_sel=2 life=12 -> $INVALID
 		$old mtu_sel=3 mtu=8 -> $INVALID
 		$old ~mtu_sel=2 mtu=1 -> $OK
-		$new ~hop=9 ~life=9 ~mlid=0xc100 -> $OK hop=64 life=16 mlid=0xc003
+		$new ~hop=9 ~life=9 ~mlid=0xc100 -> $OK hop=64 life=13 mlid=0xc003
 		$new mtu_sel=1 mtu=4 rate_sel=1 rate=7 life_sel=1 life=9 -> $OK mtu=3 rate=19 life=8
 		$new mtu_sel=2 mtu=5 -> $INVALID
 		$new pkey=0x8002 -> $INVALID
-		$path -> $OK pkey=0xffff mtu=4 rate=7 life=16 hop=64 reversible=1 $EXACT
+		$path -> $OK pkey=0xffff mtu=4 rate=7 life=13 hop=64 reversible=1 $EXACT
 		$path pkey=0x8001 -> $OK sl=9 tclass=104 mtu=3
 		$path sl=5 ~flow=6 ~hop=7 -> $OK sl=5 flow=0 hop=64
 		$path ~sl=5 flow=6 ~hop=7 -> $OK sl=0 flow=0x6 hop=64

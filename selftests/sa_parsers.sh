@@ -19,7 +19,7 @@ check()
 test_default_domain()
 {
 	expect "$(check '# nothing\n' | grep domain)" = \
-		"domain 0xffff rate 10 qkey 0xb1b sl 0 tclass 0"
+		"domain 0xffff qkey 0xb1b sl 0 tclass 0"
 }
 
 test_sample_file()

@@ -14,6 +14,7 @@ NO_RESOURCES=0x0100
 INVALID=0x0200
 NO_RECORDS=0x0300
 TOO_MANY=0x0400
+INVALID_GID=0x0500
 INSUFFICIENT=0x0600
 
 sa()
@@ -90,4 +91,15 @@ converse()
 			[[ $reply == *" $word "* ]] || fail "$line"$'\n'"got$reply"
 		done
 	done
+}
+
+# link_detail HOST NAME: what "ip -d link show" says of its ib0
+link_detail()
+{
+	ip_on "$1" -d -j link show ib0 | jq -r ".[0].linkinfo.info_data.$2"
+}
+
+link_state_is()
+{
+	prints "$2" link_detail "$1" state
 }

@@ -45,13 +45,12 @@ static const struct config default_config = {
 	.sa_key = 1,
 	.max_groups = MAX_GROUPS,
 	.max_members = 1 << 18,
-	.max_groups_per_port = 2048,
+	.max_groups_per_port = 4096,
 	.max_requests_per_second = 2000,
 };
 
 static const struct domain default_domain = {
 	.pkey = 0xffff,
-	.rate = RATE_10_GBPS,
 	.qkey = 0x0b1b,
 };
 

@@ -14,7 +14,7 @@
 struct domain {
 	uint64_t pkey;		/* with PKEY_FULL_MEMBER */
 	uint64_t mtu;		/* a code; 0 leaves it to the fabric */
-	uint64_t rate;		/* a code */
+	uint64_t rate;		/* likewise */
 	uint64_t qkey;
 	uint64_t sl;
 	uint64_t tclass;

@@ -7,13 +7,17 @@
 
 struct fabric_defaults {
 	uint8_t mtu;
+	uint8_t rate;
 	uint8_t lifetime;
 	uint8_t hop_limit;
 };
 
-/* 1024 bytes fit any Ethernet, and RoCE v2 needs a hop limit even for one hop. */
-static const struct fabric_defaults roce_defaults = { MTU_1024, 16, 64 };
-static const struct fabric_defaults ib_defaults = { MTU_2048, 18, 0 };
+/*
+ * 1024 bytes fit any Ethernet, adapters hold their senders to the rate, and
+ * RoCE v2 needs a hop limit even for one hop.
+ */
+static const struct fabric_defaults roce_defaults = { MTU_1024, RATE_1200_GBPS, 13, 64 };
+static const struct fabric_defaults ib_defaults = { MTU_2048, RATE_10_GBPS, 18, 0 };
 
 static const uint8_t broadcast_template[GID_SIZE] = {
 	0xff, 0x12, 0x40, 0x1b, [12] = 0xff, 0xff, 0xff, 0xff
@@ -59,7 +63,7 @@ static struct umad_sa_mcmember_record broadcast_record(const struct sa *sa,
 		.mtu = exactly(domain->mtu ?: defaults->mtu),
 		.tclass = domain->tclass,
 		.pkey = htobe16(domain->pkey),
-		.rate = exactly(domain->rate),
+		.rate = exactly(domain->rate ?: defaults->rate),
 		.pkt_life = exactly(defaults->lifetime),
 		/* The helper shifts a promoted int, which overflows from SL 8. */
 		.sl_flow_hop = htobe32(domain->sl << 28 | defaults->hop_limit),

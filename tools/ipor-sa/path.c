@@ -74,12 +74,12 @@ static bool find_unicast(const struct sa *sa, const struct ibv_path_record *aske
 		return false;
 	take_group_values(path, broadcast);
 	take_asked_values(path, asked, mask);
+	if (!gid_compare(&asked->sgid, &asked->dgid))
+		path->packetlifetime = exactly(0);
 	if (!wish_grant(&mtu_scale, asked->mtu, &path->mtu) ||
 	    !wish_grant(&rate_scale, asked->rate, &path->rate) ||
 	    !wish_grant(&lifetime_scale, asked->packetlifetime, &path->packetlifetime))
 		return false;
-	if (!gid_compare(&asked->sgid, &asked->dgid))
-		path->packetlifetime = exactly(0);
 	path->reversible_numpath = REVERSIBLE;
 	return true;
 }

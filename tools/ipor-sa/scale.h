@@ -21,6 +21,7 @@ enum {
 	MTU_1024 = 3,
 	MTU_2048 = 4,
 	RATE_10_GBPS = 3,
+	RATE_1200_GBPS = 24,
 };
 
 extern const struct scale mtu_scale, rate_scale, lifetime_scale;
