@@ -7,5 +7,6 @@ ipor-y := $(addprefix net/, main.o netlink.o netdev.o header.o ip.o sysfs.o \
 ipor-y += $(addprefix ulp/, device.o cma.o link.o worker.o state.o port.o \
 	limits.o fabric_sa.o fabric_local.o roce.o ah.o dest.o group.o peer.o \
 	conn.o conn_qp.o cm.o datapath.o queue.o sq.o rq.o tx.o rx.o lane.o)
+ipor-y += $(addprefix ulp/, fabric_mad.o mad.o)
 
 obj-m += tools/softib/

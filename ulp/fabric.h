@@ -58,6 +58,7 @@ void ipor_query_done(struct ipor_query *query, int err);
 
 extern const struct ipor_fabric ipor_fabric_sa;
 extern const struct ipor_fabric ipor_fabric_local;
+extern const struct ipor_fabric ipor_fabric_mad;
 
 void ipor_fabric_sa_init(void);
 void ipor_fabric_sa_exit(void);

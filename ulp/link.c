@@ -48,7 +48,7 @@ static const struct ipor_fabric *ipor_link_choose_fabric(const struct ipor_link 
 {
 	if (!ipor_link_is_roce(link))
 		return &ipor_fabric_sa;
-	return ipv6_addr_any(&link->config.sa) ? &ipor_fabric_local : NULL;
+	return ipv6_addr_any(&link->config.sa) ? &ipor_fabric_local : &ipor_fabric_mad;
 }
 
 static void ipor_link_init(struct ipor_link *link)
@@ -150,11 +150,6 @@ struct ipor_link *ipor_link_create(struct net_device *dev,
 	link->ibdev = link->device->ibdev;
 	link->port = link->config.port;
 	link->fabric = ipor_link_choose_fabric(link);
-	if (!link->fabric) {
-		NL_SET_ERR_MSG(extack, "sa is not supported");
-		err = -EOPNOTSUPP;
-		goto free_link;
-	}
 
 	port_mtu = link->device->port_mtu[link->port - 1];
 	err = ipor_limits_derive(&link->limits, &link->ibdev->attrs, port_mtu);
