@@ -16,11 +16,11 @@
 #include <unistd.h>
 
 #define PORT		5200
-#define MAX_SIZE	(1 << 20)
+#define MAX_SIZE	(1024 * 1024)
 
 static char message[MAX_SIZE];
 
-static long number(const char *text, long min, long max)
+static long parse_long(const char *text, long min, long max)
 {
 	char *end;
 	long value = strtol(text, &end, 10);
@@ -132,10 +132,10 @@ static int ask_all(long size, long duration_ms, long pause_us, char **addresses)
 int main(int argc, char **argv)
 {
 	if (argc == 4 && !strcmp(argv[1], "serve"))
-		serve(number(argv[2], 1, MAX_SIZE), argv[3]);
+		serve(parse_long(argv[2], 1, MAX_SIZE), argv[3]);
 	if (argc >= 6 && !strcmp(argv[1], "ask"))
-		return ask_all(number(argv[2], 1, MAX_SIZE), number(argv[3], 0, 3600000),
-			       number(argv[4], 0, 999999), &argv[5]);
+		return ask_all(parse_long(argv[2], 1, MAX_SIZE), parse_long(argv[3], 0, 3600000),
+			       parse_long(argv[4], 0, 999999), &argv[5]);
 
 	fputs("Usage: roundtrip serve BYTES ADDRESS\n"
 	      "       roundtrip ask BYTES DURATION_MS PAUSE_US ADDRESS...\n", stderr);

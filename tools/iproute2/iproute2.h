@@ -33,7 +33,7 @@ int get_u16(__u16 *val, const char *arg, int base);
 int get_u32(__u32 *val, const char *arg, int base);
 
 /* These print an error and exit. */
-_Noreturn void invarg(const char *msg, const char *arg);
-_Noreturn void duparg(const char *key, const char *arg);
+void invarg(const char *msg, const char *arg);
+void duparg(const char *key, const char *arg);
 
 #endif

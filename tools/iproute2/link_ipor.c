@@ -36,6 +36,7 @@ static int parse_mode(struct nlmsghdr *n, int type, const char *arg)
 		if (!strcmp(arg, mode_names[mode]))
 			return addattr_l(n, REQUEST_SIZE, type, &mode, sizeof(mode));
 	invarg("mode must be auto, datagram or connected", arg);
+	return -1;
 }
 
 static int parse_address(struct nlmsghdr *n, int type, const char *arg)
