@@ -6,7 +6,9 @@ ipor-y := $(addprefix net/, main.o netlink.o netdev.o header.o ip.o sysfs.o \
 	ethtool.o)
 ipor-y += $(addprefix ulp/, device.o cma.o link.o worker.o state.o port.o \
 	limits.o fabric_sa.o fabric_local.o roce.o ah.o dest.o group.o peer.o \
-	conn.o conn_qp.o cm.o datapath.o queue.o sq.o rq.o tx.o rx.o lane.o)
+	conn.o conn_qp.o cm.o datapath.o queue.o sq.o rq.o tx.o rx.o lane.o \
+	moderation.o stats.o)
 ipor-y += $(addprefix ulp/, fabric_mad.o mad.o)
 
 obj-m += tools/softib/
+obj-$(if $(CONFIG_KUNIT),m) += selftests/kunit/

@@ -34,6 +34,12 @@ struct ipor_caps {
 	bool		rx_checksum;
 };
 
+struct ipor_coalesce {
+	bool	adaptive;
+	u16	usecs;
+	u16	frames;
+};
+
 struct ipor_status {
 	struct ipor_config	config;	/* with the defaults filled in */
 	enum ipor_mode		mode;
@@ -63,6 +69,8 @@ void ipor_link_destroy(struct ipor_link *link);
 void ipor_link_up(struct ipor_link *link);
 void ipor_link_down(struct ipor_link *link);
 void ipor_link_set_mode(struct ipor_link *link, enum ipor_mode mode);
+int ipor_link_get_coalesce(const struct ipor_link *link, struct ipor_coalesce *coalesce);
+int ipor_link_set_coalesce(struct ipor_link *link, const struct ipor_coalesce *coalesce);
 
 /* Any context */
 enum ipor_mode ipor_link_mode(const struct ipor_link *link);

@@ -5,11 +5,6 @@
 
 #include "netdev.h"
 
-#define IPOR_COUNTER_NAME(id, name, ...) [IPOR_##id] = #name,
-static const char ipor_counter_names[][ETH_GSTRING_LEN] = {
-	IPOR_COUNTERS(IPOR_COUNTER_NAME)
-};
-
 static const char * const ipor_transport_names[] = IPOR_TRANSPORT_NAMES;
 
 #define IPOR_TRANSPORT_STATS	2
@@ -33,8 +28,8 @@ static void ipor_get_strings(struct net_device *dev, u32 set, u8 *names)
 		ethtool_sprintf(&names, "rx_%s_packets", ipor_transport_names[i]);
 	}
 
-	memcpy(names, ipor_counter_names, sizeof(ipor_counter_names));
-	names += sizeof(ipor_counter_names);
+	for (i = 0; i < IPOR_NR_COUNTERS; i++)
+		ethtool_sprintf(&names, "%s", ipor_counter_name(i));
 
 	for (i = 0; i < ipor_link_queues(ipor_link_of(dev)); i++) {
 		ethtool_sprintf(&names, "tx_queue_%u_packets", i);
@@ -71,7 +66,43 @@ static void ipor_get_ethtool_stats(struct net_device *dev,
 	}
 }
 
+static int ipor_get_coalesce(struct net_device *dev, struct ethtool_coalesce *ec,
+			     struct kernel_ethtool_coalesce *kernel_ec,
+			     struct netlink_ext_ack *extack)
+{
+	struct ipor_coalesce coalesce;
+	int err;
+
+	err = ipor_link_get_coalesce(ipor_link_of(dev), &coalesce);
+	ec->use_adaptive_rx_coalesce = coalesce.adaptive;
+	ec->rx_coalesce_usecs = coalesce.usecs;
+	ec->rx_max_coalesced_frames = coalesce.frames;
+	return err;
+}
+
+static int ipor_set_coalesce(struct net_device *dev, struct ethtool_coalesce *ec,
+			     struct kernel_ethtool_coalesce *kernel_ec,
+			     struct netlink_ext_ack *extack)
+{
+	struct ipor_coalesce coalesce = {
+		.adaptive	= ec->use_adaptive_rx_coalesce,
+		.usecs		= ec->rx_coalesce_usecs,
+		.frames		= ec->rx_max_coalesced_frames,
+	};
+
+	if (max(ec->rx_coalesce_usecs, ec->rx_max_coalesced_frames) > U16_MAX) {
+		NL_SET_ERR_MSG(extack, "rx-usecs and rx-frames are at most 65535");
+		return -EINVAL;
+	}
+	return ipor_link_set_coalesce(ipor_link_of(dev), &coalesce);
+}
+
 const struct ethtool_ops ipor_ethtool_ops = {
+	.supported_coalesce_params = ETHTOOL_COALESCE_RX_USECS |
+				     ETHTOOL_COALESCE_RX_MAX_FRAMES |
+				     ETHTOOL_COALESCE_USE_ADAPTIVE_RX,
+	.get_coalesce		= ipor_get_coalesce,
+	.set_coalesce		= ipor_set_coalesce,
 	.get_link		= ethtool_op_get_link,
 	.get_ts_info		= ethtool_op_get_ts_info,
 	.get_sset_count		= ipor_get_sset_count,

@@ -102,7 +102,7 @@ static inline struct ipor_dest *ipor_dest_find(struct ipor_link *link,
 static inline bool ipor_dest_idle_for(const struct ipor_dest *dest,
 				      unsigned long time)
 {
-	return time_after(jiffies, READ_ONCE(dest->used) + time);
+	return jiffies - READ_ONCE(dest->used) > time;
 }
 
 static inline struct ipor_peer *ipor_peer_of(const struct ipor_dest *dest)

@@ -6,12 +6,13 @@
 #include "limits.h"
 #include "wire.h"
 
-/* One less than a power of two, which is what drivers round up to. */
-#define IPOR_CQ_SIZE		(SZ_16K - 1)
-#define IPOR_UD_MAX_DEPTH	4096
+/* Room for the UD rings, and for connections to and from 256 peers */
+#define IPOR_CQ_SIZE		10240
+#define IPOR_UD_MAX_DEPTH	2048
 #define IPOR_UD_SEND_DEPTH	256
 #define IPOR_UD_RECV_DEPTH	512
-#define IPOR_RC_SEND_DEPTH	56
+/* 2 MiB in flight. With the marker, a power of two, as drivers round up to. */
+#define IPOR_RC_SEND_DEPTH	31
 #define IPOR_SRQ_BYTES		SZ_4M
 #define IPOR_CONN_RQ_BYTES	SZ_512K
 #define IPOR_MAX_CONNS_NO_SRQ	128

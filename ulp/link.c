@@ -9,28 +9,6 @@
 #include "device.h"
 #include "queue.h"
 
-#define IPOR_DROP_REASON(id, name, reason) [IPOR_##id] = SKB_DROP_REASON_##reason,
-static const enum skb_drop_reason ipor_drop_reasons[] = {
-	IPOR_TX_DROPS(IPOR_DROP_REASON)
-	IPOR_RX_DROPS(IPOR_DROP_REASON)
-};
-
-void ipor_drop(struct ipor_link *link, struct sk_buff *skb,
-	       enum ipor_counter counter)
-{
-	ipor_count(link, counter);
-	kfree_skb_reason(skb, ipor_drop_reasons[counter]);
-}
-
-void ipor_drop_all(struct ipor_link *link, struct sk_buff_head *skbs,
-		   enum ipor_counter counter)
-{
-	struct sk_buff *skb;
-
-	while ((skb = __skb_dequeue(skbs)))
-		ipor_drop(link, skb, counter);
-}
-
 void ipor_link_show_address(struct ipor_link *link,
 			    const struct ipor_port_view *view)
 {
@@ -59,6 +37,7 @@ static void ipor_link_init(struct ipor_link *link)
 	link->ud_checksum = !ipor_link_is_roce(link) &&
 			    attr->device_cap_flags & IB_DEVICE_UD_IP_CSUM;
 	link->ud_lso = link->ud_checksum && attr->kernel_cap_flags & IBK_UD_TSO;
+	link->coalesce.adaptive = link->ibdev->ops.modify_cq;
 
 	spin_lock_init(&link->lock);
 	INIT_LIST_HEAD(&link->conns);
@@ -264,9 +243,4 @@ void ipor_link_status(const struct ipor_link *link, struct ipor_status *status)
 	status->mode = ipor_link_mode(link);
 	status->state = state;
 	status->sa_status = READ_ONCE(link->sa_status);
-}
-
-u64 ipor_link_counter(const struct ipor_link *link, enum ipor_counter counter)
-{
-	return atomic_long_read(&link->counters[counter]);
 }

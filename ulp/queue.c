@@ -35,10 +35,17 @@ static int ipor_queue_poll(struct napi_struct *napi, int budget)
 		for (i = 0; i < got; i++)
 			queue->wcs[i].wr_cqe->done(queue->cq, &queue->wcs[i]);
 		ipor_rq_repost(queue);
+		netif_receive_skb_list(&queue->received);
+		INIT_LIST_HEAD(&queue->received);
 		done += got;
 	} while (got == asked && done < budget);
 
-	if (done < budget && napi_complete_done(napi, done) &&
+	queue->completions += done;
+	if (done == budget)
+		return done;
+
+	ipor_moderation_sample(queue);
+	if (napi_complete_done(napi, done) &&
 	    ib_req_notify_cq(queue->cq,
 			     IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
 		napi_schedule(napi);
@@ -65,6 +72,7 @@ static int ipor_queue_create(struct ipor_link *link, unsigned int index)
 	if (index < link->dev->real_num_tx_queues)
 		queue->txq = netdev_get_tx_queue(link->dev, index);
 	skb_queue_head_init(&queue->too_big);
+	INIT_LIST_HEAD(&queue->received);
 	u64_stats_init(&queue->tx.sync);
 	u64_stats_init(&queue->rx.sync);
 
@@ -73,6 +81,7 @@ static int ipor_queue_create(struct ipor_link *link, unsigned int index)
 	if (IS_ERR(queue->cq))
 		return PTR_ERR(queue->cq);
 
+	ipor_moderation_init(queue);
 	netif_napi_add(link->dev, &queue->napi, ipor_queue_poll);
 	return 0;
 }
@@ -110,6 +119,7 @@ void ipor_queues_destroy(struct ipor_link *link)
 	unsigned int i;
 
 	for (i = 0; i < link->nr_queues; i++) {
+		ipor_moderation_exit(&link->queues[i]);
 		ib_destroy_cq(link->queues[i].cq);
 		__netif_napi_del(&link->queues[i].napi);
 	}

@@ -6,6 +6,7 @@
 #ifndef _IPOR_QUEUE_H
 #define _IPOR_QUEUE_H
 
+#include <linux/dim.h>
 #include <linux/u64_stats_sync.h>
 
 #include "ulp.h"
@@ -97,6 +98,14 @@ struct ipor_queue_stats {
 	u64_stats_t		bytes;
 };
 
+/* Running totals, for telling one kind of load from another */
+struct ipor_load {
+	u32	completions;
+	u32	sent;
+	u32	received;
+	u32	bytes;
+};
+
 struct ipor_queue {
 	struct ipor_link	*link;
 	struct netdev_queue	*txq;		/* NULL if it only receives */
@@ -118,8 +127,15 @@ struct ipor_queue {
 	/* NAPI's */
 	struct napi_struct	napi ____cacheline_aligned_in_smp;
 	struct ipor_queue_stats	rx;
+	struct list_head	received;	/* from lanes, to pass up together */
 	struct ipor_rq		*repost_rq;
 	struct ib_recv_wr	*reposts;
+	bool			adaptive;	/* written under RTNL */
+	u16			interrupts;
+	u32			completions;
+	unsigned long		sampled_at;
+	struct ipor_load	load;
+	struct dim		dim;
 	struct ib_wc		wcs[IPOR_POLL_BATCH];
 };
 
@@ -145,6 +161,11 @@ struct ipor_ud_head {
 int ipor_queues_create(struct ipor_link *link);
 void ipor_queues_destroy(struct ipor_link *link);
 void ipor_queue_purge(struct ipor_queue *queue);
+
+/* moderation.c */
+void ipor_moderation_init(struct ipor_queue *queue);
+void ipor_moderation_exit(struct ipor_queue *queue);
+void ipor_moderation_sample(struct ipor_queue *queue);
 
 /* datapath.c: each pair undoes itself, and the last pair needs RTNL */
 int ipor_datapath_init(struct ipor_link *link);

@@ -196,7 +196,8 @@ static struct page_pool *ipor_rq_create_pool(const struct ipor_rq *rq)
 {
 	struct ib_device *ibdev = ipor_rq_ibdev(rq);
 	struct page_pool_params params = {
-		.pool_size	= rq->depth * rq->nr_pages,
+		/* Enough to take back a full TCP window */
+		.pool_size	= 2 * rq->depth * rq->nr_pages,
 		.nid		= NUMA_NO_NODE,
 		.dev		= ibdev->dma_device,
 		.dma_dir	= DMA_FROM_DEVICE,

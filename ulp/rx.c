@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Receive: checks what the wire brought, and passes it up. */
 
+#include <net/busy_poll.h>
 #include <rdma/ib_addr.h>
 
 #include "conn.h"
@@ -11,6 +12,11 @@
 static struct ipor_recv_slot *ipor_rx_slot(const struct ib_wc *wc)
 {
 	return container_of(wc->wr_cqe, struct ipor_recv_slot, cqe);
+}
+
+static void ipor_rx_count_error(struct ipor_link *link, const struct ib_wc *wc)
+{
+	ipor_count(link, wc->status == IB_WC_LOC_LEN_ERR ? IPOR_RX_OVERSIZE : IPOR_RX_ERROR);
 }
 
 static struct sk_buff *ipor_rx_take(struct ipor_recv_slot *slot, u32 offset,
@@ -34,7 +40,14 @@ static void ipor_rx_deliver(struct ipor_queue *queue, struct sk_buff *skb,
 	ipor_queue_account(&queue->rx, transport, wire_len);
 	ipor_netdev_push_header(skb, skb->protocol);
 	skb_record_rx_queue(skb, queue->index);
-	napi_gro_receive(&queue->napi, skb);
+	if (transport != IPOR_LANE) {
+		napi_gro_receive(&queue->napi, skb);
+		return;
+	}
+
+	/* A lane's sender has aggregated already, so GRO would find nothing. */
+	skb_mark_napi_id(skb, &queue->napi);
+	list_add_tail(&skb->list, &queue->received);
 }
 
 static void ipor_rx_read_gids(const struct ipor_link *link,
@@ -123,15 +136,15 @@ void ipor_rx_ud_done(struct ib_cq *cq, struct ib_wc *wc)
 	struct ipor_recv_slot *slot = ipor_rx_slot(wc);
 	struct ipor_link *link = slot->rq->queue->link;
 
-	if (likely(wc->status == IB_WC_SUCCESS)) {
-		ipor_rx_ud(slot, wc);
-	} else if (wc->status == IB_WC_WR_FLUSH_ERR) {
+	if (unlikely(wc->status == IB_WC_WR_FLUSH_ERR)) {
 		ipor_link_fault(link);
 		return;
-	} else {
-		ipor_count(link, wc->status == IB_WC_LOC_LEN_ERR ? IPOR_RX_OVERSIZE :
-								   IPOR_RX_ERROR);
 	}
+
+	if (likely(wc->status == IB_WC_SUCCESS))
+		ipor_rx_ud(slot, wc);
+	else
+		ipor_rx_count_error(link, wc);
 	ipor_rq_recycle(slot);
 }
 
@@ -172,8 +185,7 @@ void ipor_rx_conn_done(struct ib_cq *cq, struct ib_wc *wc)
 	}
 
 	if (wc->status != IB_WC_WR_FLUSH_ERR)
-		ipor_count(conn->link, wc->status == IB_WC_LOC_LEN_ERR ?
-				       IPOR_RX_OVERSIZE : IPOR_RX_ERROR);
+		ipor_rx_count_error(conn->link, wc);
 	ipor_conn_notify(conn, IPOR_SAW_ERROR);
 	if (rq->srq)
 		ipor_rq_recycle(slot);

@@ -221,7 +221,8 @@ static void ipor_tx_to_dest(struct ipor_queue *queue, struct sk_buff *skb,
 	u32 qpn = ipor_addr_qpn(&dest->key);
 	struct ipor_peer *peer;
 
-	if (READ_ONCE(dest->used) != jiffies)
+	/* Writing each time would bounce the line among the queues. */
+	if (ipor_dest_idle_for(dest, 0))
 		WRITE_ONCE(dest->used, jiffies);
 	if (unlikely(!ah)) {
 		ipor_dest_hold(dest, skb);

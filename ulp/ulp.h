@@ -68,6 +68,7 @@ struct ipor_link {
 
 	/* Written under RTNL */
 	enum ipor_mode			mode;
+	struct ipor_coalesce		coalesce;
 	bool				want_up;
 	bool				live;		/* NAPI and xmit run */
 
@@ -144,11 +145,13 @@ static inline void ipor_count(struct ipor_link *link, enum ipor_counter counter)
 	atomic_long_inc(&link->counters[counter]);
 }
 
-/* link.c */
+/* stats.c */
 void ipor_drop(struct ipor_link *link, struct sk_buff *skb,
 	       enum ipor_counter counter);
 void ipor_drop_all(struct ipor_link *link, struct sk_buff_head *skbs,
 		   enum ipor_counter counter);
+
+/* link.c */
 void ipor_link_show_address(struct ipor_link *link,
 			    const struct ipor_port_view *view);
 

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The lane header: its bytes, and what a receiver makes of arbitrary ones. */
+
+#include <kunit/test.h>
+#include <linux/prandom.h>
+
+#include "../../ulp/lane.c"
+
+static struct sk_buff *packet_of(struct kunit *test, unsigned int len, u16 proto)
+{
+	struct sk_buff *skb = alloc_skb(NET_SKB_PAD + len, GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, skb);
+	skb_reserve(skb, NET_SKB_PAD);
+	skb_put_zero(skb, len);
+	skb->protocol = htons(proto);
+	return skb;
+}
+
+static void header_is_as_specified(struct kunit *test)
+{
+	static const u8 wire[] = {
+		0x01, 0x01, 0xa0, 0x0f, 0xc8, 0x07, 20, 0, 16, 0, 0, 0, 0x08, 0x00, 0, 0,
+	};
+	struct sk_buff *skb = packet_of(test, IPOR_HARD_LEN + 4000, ETH_P_IP);
+	struct ipor_lane_header header;
+
+	memset(skb->data, 0xff, INFINIBAND_ALEN);
+	((struct ipor_hard_header *)skb->data)->encap.proto = skb->protocol;
+	skb_partial_csum_set(skb, IPOR_HARD_LEN + 20, 16);
+	skb_shinfo(skb)->gso_type = SKB_GSO_TCPV4;
+	skb_shinfo(skb)->gso_size = 1992;
+
+	KUNIT_EXPECT_EQ(test, ipor_lane_encode(skb), 0);
+	KUNIT_EXPECT_EQ(test, skb->len, sizeof(wire) + 4000);
+	KUNIT_EXPECT_EQ(test, memcmp(skb->data, wire, sizeof(wire)), 0);
+	kfree_skb(skb);
+
+	memcpy(&header, wire, sizeof(header));
+	skb = packet_of(test, 4000, ETH_P_IP);
+	KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header.vnet), 0);
+	KUNIT_EXPECT_EQ(test, skb_checksum_start_offset(skb), 20);
+	KUNIT_EXPECT_EQ(test, skb_shinfo(skb)->gso_size, 1992);
+	kfree_skb(skb);
+}
+
+/* Mostly plausible, or hardly any header would pass the first check. */
+static u16 random_field(struct rnd_state *seed, u16 plausible)
+{
+	u32 value = prandom_u32_state(seed);
+
+	return value % 8 ? (value >> 8) % plausible : value >> 8;
+}
+
+static void expect_sound(struct kunit *test, struct sk_buff *skb)
+{
+	KUNIT_EXPECT_NE(test, (int)skb->ip_summed, CHECKSUM_UNNECESSARY);
+	if (skb_is_gso(skb)) {
+		KUNIT_EXPECT_TRUE(test, skb_shinfo(skb)->gso_type & SKB_GSO_DODGY);
+		KUNIT_EXPECT_EQ(test, (int)skb->ip_summed, CHECKSUM_PARTIAL);
+		skb_gso_reset(skb);
+	}
+	if (skb->ip_summed == CHECKSUM_PARTIAL) {
+		KUNIT_EXPECT_GE(test, skb_checksum_start_offset(skb), 20);
+		KUNIT_EXPECT_EQ(test, skb_checksum_help(skb), 0);
+	}
+}
+
+static void arbitrary_headers_are_refused_or_sound(struct kunit *test)
+{
+	static const u16 protos[] = { ETH_P_IP, ETH_P_IPV6, ETH_P_ARP };
+	int i, accepted = 0, refused = 0;
+	struct virtio_net_hdr vnet;
+	struct rnd_state seed;
+	struct sk_buff *skb;
+
+	prandom_seed_state(&seed, 1);
+	for (i = 0; i < 10000; i++) {
+		vnet.flags = random_field(&seed, 3);
+		vnet.gso_type = random_field(&seed, 6);
+		vnet.hdr_len = __cpu_to_virtio16(true, random_field(&seed, 100));
+		vnet.gso_size = __cpu_to_virtio16(true, random_field(&seed, 100));
+		vnet.csum_start = __cpu_to_virtio16(true, random_field(&seed, 100));
+		vnet.csum_offset = __cpu_to_virtio16(true, random_field(&seed, 20));
+		skb = packet_of(test, 1 + prandom_u32_state(&seed) % 200, protos[i % 3]);
+		if (ipor_lane_decode(skb, &vnet)) {
+			refused++;
+		} else {
+			accepted++;
+			expect_sound(test, skb);
+		}
+		kfree_skb(skb);
+	}
+	KUNIT_EXPECT_GT(test, accepted, 100);
+	KUNIT_EXPECT_GT(test, refused, 100);
+}
+
+static struct kunit_case ipor_lane_cases[] = {
+	KUNIT_CASE(header_is_as_specified),
+	KUNIT_CASE(arbitrary_headers_are_refused_or_sound),
+	{}
+};
+
+static struct kunit_suite ipor_lane_suite = {
+	.name		= "ipor_lane",
+	.test_cases	= ipor_lane_cases,
+};
+
+kunit_test_suite(ipor_lane_suite);

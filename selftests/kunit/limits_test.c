@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sizes, MTUs and timers, for adapters that no lab has. */
+
+#include <kunit/test.h>
+#include <linux/module.h>
+#include <linux/prandom.h>
+
+#include "../../ulp/limits.c"
+
+static const struct ib_device_attr roomy = {
+	.max_qp = 131072, .max_qp_wr = 32768, .max_cqe = 4194303,
+	.max_send_sge = 30, .max_recv_sge = 32,
+	.max_srq = 8192, .max_srq_wr = 32767, .max_srq_sge = 31,
+};
+
+static const struct ib_device_attr frugal = {
+	.max_qp = 256, .max_qp_wr = 256, .max_cqe = 4096,
+	.max_send_sge = 4, .max_recv_sge = 4,
+};
+
+static void roomy_adapter_takes_64k_messages(struct kunit *test)
+{
+	struct ipor_limits limits;
+
+	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &roomy, 4096), 0);
+	KUNIT_EXPECT_TRUE(test, limits.srq);
+	KUNIT_EXPECT_EQ(test, limits.rc_recv_size, SZ_64K);
+	KUNIT_EXPECT_EQ(test, limits.send_sges, MAX_SKB_FRAGS + 1);
+	KUNIT_EXPECT_EQ(test, limits.ud_pages, 1);
+}
+
+static void frugal_adapter_gets_less(struct kunit *test)
+{
+	struct ipor_limits limits;
+
+	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &frugal, 4096), 0);
+	KUNIT_EXPECT_FALSE(test, limits.srq);
+	KUNIT_EXPECT_EQ(test, limits.rc_recv_size, min(4 * PAGE_SIZE, 65536UL));
+	KUNIT_EXPECT_EQ(test, limits.ud_recv_depth, 256);
+}
+
+static void hopeless_adapter_is_refused(struct kunit *test)
+{
+	struct ib_device_attr attr = frugal;
+	struct ipor_limits limits;
+
+	attr.max_recv_sge = 1;
+	KUNIT_EXPECT_EQ(test, ipor_limits_derive(&limits, &attr, 2048), -EOPNOTSUPP);
+}
+
+/* Mostly small, since that is where limits bite. */
+static int random_limit(struct rnd_state *seed, int bits)
+{
+	return prandom_u32_state(seed) % (2 << prandom_u32_state(seed) % bits);
+}
+
+static void expect_within(struct kunit *test, const struct ipor_limits *limits,
+			  const struct ib_device_attr *attr, u32 mtu)
+{
+	u32 fixed = limits->ud_send_depth + limits->ud_recv_depth + limits->rc_recv_depth;
+
+	KUNIT_ASSERT_LE(test, limits->cq_size, attr->max_cqe);
+	KUNIT_ASSERT_LE(test, limits->send_sges, attr->max_send_sge);
+	KUNIT_ASSERT_LE(test, limits->ud_pages + 1, attr->max_recv_sge);
+	KUNIT_ASSERT_GE(test, limits->ud_pages * PAGE_SIZE + IPOR_ENCAP_LEN, mtu);
+	KUNIT_ASSERT_LE(test, limits->ud_max_depth, attr->max_qp_wr);
+	KUNIT_ASSERT_LE(test, limits->ud_send_depth, limits->ud_max_depth);
+	KUNIT_ASSERT_LE(test, limits->ud_recv_depth, limits->ud_max_depth);
+	KUNIT_ASSERT_GT(test, limits->rc_send_depth, 0);
+	KUNIT_ASSERT_LE(test, limits->rc_send_depth + 1, attr->max_qp_wr);
+	KUNIT_ASSERT_GT(test, limits->rc_recv_depth, 0);
+	KUNIT_ASSERT_LE(test, limits->rc_recv_depth,
+			limits->srq ? attr->max_srq_wr : attr->max_qp_wr);
+	KUNIT_ASSERT_LE(test, limits->rc_pages,
+			limits->srq ? attr->max_srq_sge : attr->max_recv_sge);
+	KUNIT_ASSERT_LE(test, limits->rc_recv_size, limits->rc_pages * PAGE_SIZE);
+	KUNIT_ASSERT_LT(test, fixed, limits->cq_size);
+	KUNIT_ASSERT_TRUE(test, attr->max_srq || !limits->srq);
+}
+
+static void no_adapter_is_asked_for_too_much(struct kunit *test)
+{
+	static const u32 mtus[] = { 256, 1024, 2048, 4096, 8192, 10240 };
+	struct ipor_limits limits;
+	struct ib_device_attr attr;
+	struct rnd_state seed;
+	int i, accepted = 0;
+	u32 mtu;
+
+	prandom_seed_state(&seed, 1);
+	for (i = 0; i < 20000; i++) {
+		attr.max_qp = random_limit(&seed, 20);
+		attr.max_qp_wr = random_limit(&seed, 16);
+		attr.max_cqe = random_limit(&seed, 22);
+		attr.max_send_sge = random_limit(&seed, 6);
+		attr.max_recv_sge = random_limit(&seed, 6);
+		attr.max_srq = random_limit(&seed, 2);
+		attr.max_srq_wr = random_limit(&seed, 16);
+		attr.max_srq_sge = random_limit(&seed, 6);
+		mtu = mtus[i % ARRAY_SIZE(mtus)];
+		if (ipor_limits_derive(&limits, &attr, mtu))
+			continue;
+
+		accepted++;
+		expect_within(test, &limits, &attr, mtu);
+	}
+	KUNIT_EXPECT_GT(test, accepted, 1000);
+}
+
+static struct ib_device *device_of_class(struct kunit *test, u32 class)
+{
+	struct ib_device *ibdev = kunit_kzalloc(test, sizeof(*ibdev), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, ibdev);
+	ibdev->port_data = kunit_kcalloc(test, 2, sizeof(*ibdev->port_data), GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, ibdev->port_data);
+	ibdev->port_data[1].immutable.core_cap_flags = class;
+	return ibdev;
+}
+
+static void omni_path_takes_large_records(struct kunit *test)
+{
+	struct ib_device *opa = device_of_class(test, RDMA_CORE_PORT_INTEL_OPA);
+
+	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, IB_MTU_2048, 10240), 2044);
+	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 6, 10240), 8188);
+	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 7, 10240), 10236);
+	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 7, 8192), -EMSGSIZE);
+	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 8, 10240), -EMSGSIZE);
+}
+
+static void infiniband_refuses_large_records(struct kunit *test)
+{
+	struct ib_device *ib = device_of_class(test, RDMA_CORE_PORT_IBA_IB);
+	u8 mtu;
+
+	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(ib, 1, IB_MTU_256, 4096), 252);
+	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(ib, 1, IB_MTU_4096, 4096), 4092);
+	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(ib, 1, IB_MTU_4096, 2048), -EMSGSIZE);
+	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(ib, 1, 0, 4096), -EMSGSIZE);
+	for (mtu = 6; mtu < 64; mtu++)
+		KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(ib, 1, mtu, 10240), -EMSGSIZE);
+}
+
+static void stall_time_outlasts_a_retransmission(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, ipor_limits_stall_time(0), 3 * HZ);
+	/* OpenSM's default packet lifetime makes each wait 2.1 s. */
+	KUNIT_EXPECT_EQ(test, ipor_limits_stall_time(19) / HZ, 5);
+	KUNIT_EXPECT_EQ(test, ipor_limits_stall_time(255), 30 * HZ);
+}
+
+static struct kunit_case ipor_limits_cases[] = {
+	KUNIT_CASE(roomy_adapter_takes_64k_messages),
+	KUNIT_CASE(frugal_adapter_gets_less),
+	KUNIT_CASE(hopeless_adapter_is_refused),
+	KUNIT_CASE(no_adapter_is_asked_for_too_much),
+	KUNIT_CASE(omni_path_takes_large_records),
+	KUNIT_CASE(infiniband_refuses_large_records),
+	KUNIT_CASE(stall_time_outlasts_a_retransmission),
+	{}
+};
+
+static struct kunit_suite ipor_limits_suite = {
+	.name		= "ipor_limits",
+	.test_cases	= ipor_limits_cases,
+};
+
+kunit_test_suite(ipor_limits_suite);
+
+MODULE_DESCRIPTION("KUnit tests of IPoR");
+MODULE_LICENSE("GPL");
