@@ -2,6 +2,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNELS ?= 6.12 6.1
+JOBS ?= 2
 RELEASE = $(firstword $(shell modinfo -F vermagic ipor.ko))
 MAKEFLAGS += --no-print-directory
 
@@ -19,10 +20,10 @@ demo: ## show two hosts talking in each mode, in a guest
 	@tools/lab tools/demo
 
 test: ## run the selftests in guests; narrow with KERNELS=6.1 or TESTS=mtu[:CASE]
-	@tools/lab.d/run-tests "$(KERNELS)" $(TESTS)
+	@tools/lab.d/run-tests $(JOBS) "$(KERNELS)" $(TESTS)
 
 test-debug: ## the same on a kernel with KASAN, lockdep, kmemleak and KUnit
-	@tools/lab.d/run-tests debug $(TESTS)
+	@tools/lab.d/run-tests $(JOBS) debug $(TESTS)
 
 lint: ## check style and types
 	@tools/lint

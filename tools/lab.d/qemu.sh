@@ -8,7 +8,8 @@ KERNEL_REPORT='WARNING:|BUG:|UBSAN:|Oops:|Call Trace:|Kernel panic|rcu: INFO:|un
 # addresses TCG would translate every program anew each time that it starts.
 KERNEL_ARGS=(
 	console=ttyS0 loglevel=5 log_buf_len=4M printk.devkmsg=on
-	mitigations=off nokaslr norandmaps no_timer_check tsc=reliable reboot=t
+	mitigations=off nokaslr norandmaps rcupdate.rcu_expedited=1
+	no_timer_check tsc=reliable reboot=t
 	panic=-1 oops=panic softlockup_panic=1 unknown_nmi_panic
 	sysctl.kernel.hung_task_panic=1 sysctl.kernel.hung_task_timeout_secs=90
 )
@@ -23,7 +24,9 @@ machine_options()
 	elif [[ -w /dev/kvm ]] && grep -qwE 'svm|vmx' /proc/cpuinfo; then
 		qemu+=(-accel kvm -cpu host)
 	else
-		qemu+=(-accel "tcg,thread=multi" -cpu "$TCG_CPU")
+		# With a thread each, a CPU may run a stale translation of code that
+		# the kernel has just patched, and the guest dies of "Oops: int3".
+		qemu+=(-accel "tcg,thread=$threads" -cpu "$TCG_CPU")
 	fi
 	# Without ACPI, as in the debug kernel, only a socket's first CPU is found.
 	qemu+=(-smp "$cpus,sockets=$cpus" -m "$memory"
@@ -75,7 +78,7 @@ run_command()
 
 judge_run()
 {
-	local log=$build/console.log
+	local log=$LAB_OUT/console.log
 
 	tr -d '\r' <"$run/console" >"$log"
 	if [[ $stopped || ! -s $run/status ]]; then
