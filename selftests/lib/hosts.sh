@@ -77,7 +77,7 @@ counter_above()
 # pings HOST ADDRESS [OPTION...]: one attempt; "wait_for pings" expects success.
 pings()
 {
-	on "$1" ping -nq -c 1 -W 2 "${@:3}" "$2"
+	on "$1" ping -n -c 1 -W 2 "${@:3}" "$2"
 }
 
 # pings_at_mtu HOST ADDRESS MTU: one unfragmented packet of that size
@@ -181,8 +181,8 @@ diagnose()
 
 	for host in "${HOSTS[@]}"; do
 		echo "host $host:"
-		ip_on "$host" -d address show ib0
-		on "$host" ethtool -S ib0 | grep -v ': 0$' | xargs
+		ip_on "$host" -d link show ib0
+		on "$host" ethtool -S ib0 | grep -vE ': 0$|_queue_' | xargs
 	done
-	dmesg | tail -n 10
+	dmesg | grep -v roce- | tail -n 5
 }

@@ -8,7 +8,6 @@
 add_rxe_switch()
 {
 	UNDERLAY_MTU=${1:-9000}
-	modprobe -a rdma_rxe veth bridge
 	defer ip link del roce-sw
 	ip -batch - <<-EOF
 		link add roce-sw type bridge mcast_snooping 0
@@ -58,4 +57,13 @@ mend()
 cable()
 {
 	ip link set "roce-$1-sw" "$2"
+}
+
+# drop_cm_messages HOST: the switch discards what is sent to its QP 1.
+drop_cm_messages()
+{
+	# The destination QP follows the IPv6 and UDP headers and 4 bytes of the BTH.
+	tc qdisc add dev "roce-$1-sw" clsact
+	tc filter add dev "roce-$1-sw" egress protocol ipv6 u32 \
+		match ip6 dport 4791 0xffff match u32 1 0xffffff at 52 action drop
 }

@@ -1,0 +1,183 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Lanes carry whole GSO packets, which must be sound once they leave the fabric.
+
+# shellcheck source=selftests/lib/ipor.sh
+source "$(dirname "$0")/lib/ipor.sh"
+
+start_lane()
+{
+	start_hosts auto auto
+	wait_for sends_by a lane "${IP4[b]}"
+}
+
+# snmp HOST NAME: one of the stack's counters, as nstat names them
+snmp()
+{
+	on "$1" nstat -asz "$2" | awk 'NR == 2 { print $2 }'
+}
+
+# Host c hangs off b by Ethernet. Without offloads b must segment and checksum
+# in software, and c must verify.
+add_ethernet_host()
+{
+	add_host c
+	ip link add eth0 netns ipor-b mtu "$1" type veth peer eth0 netns ipor-c mtu "$1"
+	on b ethtool -K eth0 tx off rx off >/dev/null
+	on c ethtool -K eth0 tx off rx off >/dev/null
+	on b sysctl -q net.ipv4.ip_forward=1 net.ipv6.conf.all.forwarding=1
+	ip_on b -batch - <<-EOF
+		address add 203.0.113.2/24 dev eth0
+		address add 2001:db8:1::2/64 dev eth0 nodad
+		link set eth0 up
+	EOF
+	ip_on c -batch - <<-EOF
+		address add 203.0.113.3/24 dev eth0
+		address add 2001:db8:1::3/64 dev eth0 nodad
+		link set eth0 up
+		route add default via 203.0.113.2
+		route add default via 2001:db8:1::2
+	EOF
+	ip_on a route add default via "${IP4[b]}"
+	ip_on a route add default via "${IP6[b]}"
+	wait_for pings a 203.0.113.3
+	wait_for pings a 2001:db8:1::3
+}
+
+# transfer_by_lane TO ADDRESS: in far fewer messages than the MTU would allow
+transfer_by_lane()
+{
+	local before size=$((4 << 20))
+
+	before=$(counter b rx_lane_packets)
+	transfer a "$1" "$2" $size
+	counter_above b rx_lane_packets $((before + size / 65536 / 2))
+	expect "$(snmp "$1" TcpInCsumErrors)" = 0
+}
+
+test_a_message_holds_many_segments()
+{
+	start_lane
+	on b ethtool -K ib0 gro off
+	spawn on b tcpdump -nqp -i ib0 -c 1 -w "$TMP/large" -Z root greater 20000
+	wait_for test -e "$TMP/large"
+	transfer_by_lane b "${IP4[b]}"
+	wait_for test -s "$TMP/large"
+	expect "$(tcpdump -nr "$TMP/large" -Z root)" '=~' 'length [0-9]{5}'
+}
+
+test_every_queue_carries_traffic()
+{
+	local cpu
+
+	start_lane
+	for cpu in 0 1; do
+		on a taskset -c $cpu ping -nq -c 3 -i 0.1 -W 5 "${IP4[b]}"
+	done
+	spawn on b iperf3 -s -1
+	wait_for listening b tcp 5201
+	on a iperf3 -c "${IP4[b]}" -P 8 -n 8M --bidir
+	counter_above a tx_lane_packets 64
+	counter_above b tx_lane_packets 64
+}
+
+test_first_packet_does_not_wait()
+{
+	needs_rxe
+	add_ports a b
+	start_link a
+	start_link b
+	drop_cm_messages b
+	wait_for pings a "${IP4[b]}"
+	transfer a b "${IP4[b]}" 256K
+	expect "$(counter a tx_lane_packets)" = 0
+}
+
+test_flow_survives_losing_its_lane()
+{
+	local before
+
+	start_lane
+	start_stream a b "${IP4[b]}"
+	set_mode b datagram
+	before=$(counter b rx_ud_packets)
+	wait_for counter_above b rx_ud_packets $((before + 200))
+	finish_stream
+}
+
+test_forwards_to_ethernet()
+{
+	start_lane
+	add_ethernet_host 1500
+	transfer_by_lane c 203.0.113.3
+	transfer_by_lane c 2001:db8:1::3
+	transfer c a "${IP4[a]}" 1M
+	expect "$(link_statistic c eth0 rx_dropped)" = 0
+	expect "$(link_statistic b eth0 tx_dropped)" = 0
+}
+
+link_statistic()
+{
+	on "$1" cat "/sys/class/net/$2/statistics/$3"
+}
+
+# tunnel VXLAN-OPTION...: from a to c, so b forwards what it cannot look into.
+tunnel()
+{
+	start_lane
+	add_ethernet_host 9000
+	ip_on a link add vx0 type vxlan id 1 remote 203.0.113.3 dstport 4789 "$@"
+	ip_on c link add vx0 type vxlan id 1 remote "${IP4[a]}" dstport 4789 "$@"
+	ip_on a address add 10.1.0.1/24 dev vx0
+	ip_on c address add 10.1.0.3/24 dev vx0
+	ip_on a link set vx0 up
+	ip_on c link set vx0 up
+	wait_for pings a 10.1.0.3
+	transfer_by_lane c 10.1.0.3
+	expect "$(snmp c UdpInCsumErrors)" = 0
+}
+
+test_tunnel_with_outer_checksum()
+{
+	tunnel udpcsum
+}
+
+test_tunnel_without_outer_checksum()
+{
+	tunnel noudpcsum
+}
+
+# udp_gso TO ADDRESS: one send of 10,500 bytes arrives as datagrams of 1,000.
+udp_gso()
+{
+	local udp_segment=17:103 receiver
+
+	random_file sent 10500
+	spawn on "$1" socat -u -d -d -d -lf "$TMP/log" UDP6-RECV:6000 "CREATE:$TMP/received"
+	receiver=$!
+	wait_for listening "$1" udp 6000
+	on a socat -u -b 10500 "OPEN:$TMP/sent" "UDP-SENDTO:$2:6000,setsockopt-int=$udp_segment:1000"
+	wait_for cmp "$TMP/sent" "$TMP/received"
+	stop $receiver
+	expect "$(grep -oP 'transferred \K\d+' "$TMP/log" | uniq -c | xargs)" = '10 1000 1 500'
+	rm "$TMP"/{log,received}
+}
+
+test_udp_gso()
+{
+	start_lane
+	add_ethernet_host 1500
+	udp_gso b "${IP4[b]}"
+	udp_gso c 203.0.113.3
+	udp_gso c '[2001:db8:1::3]'
+}
+
+test_datagram_mode_refuses_lanes()
+{
+	start_hosts auto datagram
+	transfer a b "${IP4[b]}" 1M
+	expect "$(counter a tx_lane_packets)" = 0
+	expect "$(counter b rx_lane_packets)" = 0
+}
+
+run_tests "$@"

@@ -1,0 +1,131 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""Usage: bad_peer.py NETDEV GID LINK-ADDRESS CASE
+
+Sends one kind of bad input to a link. A sound packet follows on the same
+transport, and brings the name of the case to UDP port 6000.
+"""
+
+import random
+import socket
+import struct
+import sys
+
+sys.dont_write_bytecode = True
+from roce import Peer, Rejected
+
+QKEY = 0x7fff0b1b
+SERVICE_RC, SERVICE_LANE = 0x1000000000000000, 0x1049506f52000000
+REJ_CONSUMER_DEFINED = 28
+OWN_QPN = 0x4242
+IPV4 = struct.pack('>HH', 0x0800, 0)
+NEEDS_CSUM, DATA_VALID = 1, 2
+GSO_TCPV4, GSO_UFO, GSO_TCPV6 = 1, 3, 4
+
+
+def ip_packet(protocol, payload):
+    header = struct.pack('>BBHIBBH4s4s', 0x45, 0, 20 + len(payload), 0, 64, protocol, 0,
+                         socket.inet_aton('192.0.2.3'), socket.inet_aton('192.0.2.1'))
+    checksum = 0xffff - sum(struct.unpack('>10H', header)) % 0xffff
+    return header[:10] + struct.pack('>H', checksum) + header[12:] + payload
+
+
+def udp_packet(payload):
+    return ip_packet(socket.IPPROTO_UDP,
+                     struct.pack('>4H', 6000, 6000, 8 + len(payload), 0) + payload)
+
+
+def tcp_packet(size):
+    return ip_packet(socket.IPPROTO_TCP,
+                     struct.pack('>HHIIBBHHH', 9, 9, 0, 0, 5 << 4, 0x10, 999, 0, 0) + bytes(size))
+
+
+def lane_header(flags=0, gso_type=0, hdr_len=0, gso_size=0, csum_start=20, csum_offset=16):
+    return struct.pack('<BB4H2x', flags, gso_type, hdr_len, gso_size,
+                       csum_start, csum_offset) + IPV4
+
+
+def send_ud(frame):
+    peer.send_datagram(link_qpn, QKEY, frame, OWN_QPN)
+
+
+def connect(service, recv_size=65524, version=1):
+    hello = struct.pack('>IIBBH', OWN_QPN, recv_size, version, 0, 0)
+    return peer.connect(service + link_qpn, hello, next(qpns))
+
+
+def ud_short():
+    for length in range(5):
+        send_ud(IPV4[:length])
+    send_ud(IPV4 + sound)
+
+
+def ud_oversize():
+    send_ud(IPV4 + udp_packet(bytes(3000)))
+    send_ud(IPV4 + sound)
+
+
+def rc_short():
+    connection = connect(SERVICE_RC)
+    for length in range(5):
+        connection.send(IPV4[:length])
+    connection.send(IPV4 + sound)
+
+
+def rc_oversize():
+    connect(SERVICE_RC).send(IPV4 + bytes(80000))
+    connect(SERVICE_RC).send(IPV4 + sound)
+
+
+def bad_requests():
+    for service, hello in ((SERVICE_RC, {'recv_size': 0}), (SERVICE_RC, {'recv_size': 4}),
+                           (SERVICE_LANE, {'recv_size': 16}), (SERVICE_LANE, {'version': 0})):
+        try:
+            connect(service, **hello)
+        except Rejected as rejection:
+            assert rejection.args == (REJ_CONSUMER_DEFINED,), rejection
+        else:
+            sys.exit(f'accepted {service:#x} with {hello}')
+    connect(SERVICE_LANE).send(lane_header() + sound)
+
+
+def lane_short():
+    lane = connect(SERVICE_LANE)
+    for length in range(17):
+        lane.send(lane_header()[:length])
+    lane.send(lane_header() + sound)
+
+
+def lane_headers():
+    lane = connect(SERVICE_LANE)
+    for header in (lane_header(DATA_VALID),
+                   lane_header(NEEDS_CSUM, csum_start=0),
+                   lane_header(NEEDS_CSUM, csum_start=0xffff),
+                   lane_header(NEEDS_CSUM, csum_offset=0xfffe),
+                   lane_header(0, GSO_TCPV4, 40, 1000),
+                   lane_header(NEEDS_CSUM, GSO_TCPV4, 40, 0),
+                   lane_header(NEEDS_CSUM, GSO_TCPV6, 40, 1000),
+                   lane_header(NEEDS_CSUM, GSO_UFO, 40, 1000),
+                   lane_header(NEEDS_CSUM, 0x7f, 40, 1000)):
+        lane.send(header + tcp_packet(3000))
+    lane.send(lane_header() + sound)
+
+
+def lane_random():
+    choice = random.Random(1).choice
+    edges = (0, 1, 6, 16, 19, 20, 21, 40, 1000, 3038, 3039, 3040, 0x8000, 0xffff)
+    lane = connect(SERVICE_LANE)
+    for _ in range(300):
+        header = lane_header(NEEDS_CSUM, choice((0, 1, 1, 4, 5, 0x81)), choice(edges),
+                             choice(edges), choice(edges + (20,) * 9), choice(edges + (16,) * 9))
+        lane.send(header + choice((tcp_packet(3000), tcp_packet(0), tcp_packet(0)[:choice(edges)])))
+    lane.send(lane_header() + sound)
+
+
+netdev, gid, address, case = sys.argv[1:]
+address = bytes.fromhex(address.replace(':', ''))
+link_qpn = int.from_bytes(address[1:4], 'big')
+peer = Peer(netdev, socket.inet_pton(socket.AF_INET6, gid), address[4:])
+qpns = iter(range(OWN_QPN + 1, 1 << 24))
+sound = udp_packet(case.encode())
+globals()[case]()

@@ -1,0 +1,203 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Links, devices and the module change or go away under traffic.
+
+# shellcheck source=selftests/lib/ipor.sh
+source "$(dirname "$0")/lib/ipor.sh"
+
+# Loads all three transports: lanes between a and b, RC from a to c, UD back.
+start_load()
+{
+	start_hosts connected auto datagram
+	wait_for sends_by a lane "${IP4[b]}"
+	wait_for sends_by a rc "${IP4[c]}"
+	flood a "${IP4[b]}"
+	flood a "${IP4[c]}"
+	flood c "${IP4[a]}"
+	wait_for counter_above a rx_ud_packets 100
+}
+
+# soon COMMAND...: it returns, rather than hangs.
+soon()
+{
+	timeout "$IPOR_TEST_DEADLINE" "$@"
+}
+
+all_reach_a()
+{
+	wait_for pings b "${IP4[a]}"
+	wait_for pings c "${IP4[a]}"
+}
+
+test_device_removal()
+{
+	needs_rxe
+	start_load
+	soon rdma link del rxe_a
+	not ip_on a link show ib0
+	add_rxe_device a
+	start_link a
+	all_reach_a
+}
+
+test_underlay_removal()
+{
+	needs_rxe
+	start_load
+	soon ip link del roce-a
+	wait_for not ip_on a link show ib0
+	wait_for pings b "${IP4[c]}"
+}
+
+test_module_unload()
+{
+	local host
+
+	start_load
+	soon rmmod ipor
+	for host in a b c; do
+		not ip_on $host link show ib0
+		start_link $host
+	done
+	all_reach_a
+}
+
+test_down_with_the_fabric_cut()
+{
+	needs_rxe
+	start_load
+	impair b loss 100%
+	impair c loss 100%
+	unreachable a "${IP4[b]}"
+	soon ip -n ipor-a link set ib0 down
+	mend b
+	mend c
+	link_up a
+	all_reach_a
+}
+
+test_frozen_peer_holds_up_no_other()
+{
+	needs_rxe
+	start_hosts auto auto auto
+	wait_for sends_by a lane "${IP4[b]}"
+	wait_for sends_by a lane "${IP4[c]}"
+	impair c loss 100%
+	flood a "${IP4[c]}"
+	transfer a b "${IP4[b]}" 1M
+	mend c
+	stop $!
+	wait_for pings a "${IP4[c]}"
+}
+
+queues_are_empty()
+{
+	[[ $(on a tc -s qdisc show dev ib0) != *backlog\ [1-9]* ]] &&
+		prints 0 on a sh -c 'sort -u /sys/class/net/ib0/queues/tx-*/byte_queue_limits/inflight'
+}
+
+# Nothing but completions may be needed to wake a queue, so nothing else is sent.
+test_full_queues_drain_unaided()
+{
+	local cpu host senders=()
+
+	start_hosts connected auto datagram
+	on a sysctl -q net.ipv6.conf.ib0.disable_ipv6=1
+	for cpu in 0 1; do
+		for host in "${IP4[b]}" "${IP4[c]}" 192.0.2.255; do
+			spawn on a taskset -c $cpu socat -u -b 900 /dev/zero,readbytes=450000 \
+				"UDP-SENDTO:$host:9,broadcast,sndbuf=4000000"
+			senders+=($!)
+		done
+	done
+	wait "${senders[@]}"
+	wait_for queues_are_empty
+	expect "$(on a sh -c 'sort -u /sys/class/net/ib0/queues/tx-*/tx_timeout')" = 0
+	all_reach_a
+}
+
+test_mode_changes_under_load()
+{
+	local mode
+
+	start_load
+	start_stream b a "${IP4[a]}"
+	for mode in datagram auto connected datagram connected auto; do
+		set_mode a $mode
+		set_mode b $mode
+	done
+	finish_stream
+}
+
+# repeat FUNCTION: five times
+repeat()
+{
+	for _ in 1 2 3 4 5; do
+		"$1"
+	done
+}
+
+add_and_delete()
+{
+	LINK=ib1 add_link a
+	ip_on a link set ib1 up
+	ip_on a link del ib1
+}
+
+flap_port()
+{
+	cable a down
+	cable a up
+}
+
+down_and_up()
+{
+	ip_on a link set ib0 down
+	link_up a
+}
+
+test_everything_at_once()
+{
+	local action jobs=() job
+
+	needs_rxe
+	start_hosts connected auto datagram
+	flood b "${IP4[a]}"
+	for action in add_and_delete flap_port down_and_up; do
+		spawn repeat $action
+		jobs+=($!)
+	done
+	for job in "${jobs[@]}"; do
+		wait "$job"
+	done
+	all_reach_a
+}
+
+test_bond_fails_over()
+{
+	local round
+
+	add_ports a b c
+	modprobe bonding max_bonds=0
+	add_link a
+	add_link c
+	ip_on c link set ib0 netns ipor-a name ib1
+	defer ip_on a link del ib1
+	start_link b
+	ip_on a -batch - <<-EOF
+		link add bond0 type bond mode active-backup miimon 100
+		link set ib0 master bond0
+		link set ib1 master bond0
+		address add ${IP4[a]}/24 dev bond0
+		link set bond0 up
+	EOF
+	wait_for has_carrier a ib0
+	wait_for has_carrier a ib1
+	wait_for pings b "${IP4[a]}"
+	for round in {1..50}; do
+		wait_for ip_on a link set bond0 type bond active_slave ib$((round % 2))
+		wait_for pings b "${IP4[a]}" -W 0.5
+	done
+}
+
+run_tests "$@"

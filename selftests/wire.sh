@@ -1,0 +1,85 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Bad frames and requests are dropped and counted, and the link carries on.
+
+# shellcheck source=selftests/lib/ipor.sh
+source "$(dirname "$0")/lib/ipor.sh"
+
+# Host c has no RDMA device, only a veth on the switch and lib/bad_peer.py.
+add_bad_peer()
+{
+	add_host c
+	ip link add roce-c-sw mtu 9000 master roce-sw type veth peer eth0 netns ipor-c mtu 9000
+	defer ip link del roce-c-sw
+	ip link set roce-c-sw arp off addrgenmode none
+	ip link set roce-c-sw up
+	ip_on c address add fe80::bad/64 dev eth0 nodad
+	ip_on c link set eth0 up
+}
+
+# endure CASE COUNTER COUNT: bad_peer.py's case adds that much to the counter.
+endure()
+{
+	needs_rxe
+	[[ ${HOSTS[*]} ]] || start_hosts auto auto
+	add_bad_peer
+	spawn on a socat -u UDP4-RECV:6000 "CREATE:$TMP/heard"
+	wait_for listening a udp 6000
+	on c timeout "$IPOR_TEST_DEADLINE" "$SELFTESTS/lib/bad_peer.py" \
+		eth0 fe80::bad "$(link_attr a address)" "$1"
+	wait_for prints "$1" cat "$TMP/heard"
+	if (($# > 1)); then
+		wait_for prints "$3" counter a "$2"
+	fi
+	wait_for sends_by b lane "${IP4[a]}"
+}
+
+test_short_datagrams()
+{
+	endure ud_short rx_drop_short 5
+}
+
+test_oversize_datagram()
+{
+	needs_rxe
+	start_hosts auto auto
+	# The underlay still lets through more than the link's 2044 bytes.
+	ip link set roce-a mtu 4000
+	wait_for prints 2044 link_attr a mtu
+	wait_for has_carrier a
+	endure ud_oversize rx_drop_oversize 1
+}
+
+test_short_rc_messages()
+{
+	endure rc_short rx_drop_short 5
+}
+
+test_oversize_rc_message()
+{
+	endure rc_oversize 'rx_drop_oversize|rx_drop_error' 1
+}
+
+test_malformed_requests()
+{
+	endure bad_requests conn_malformed 4
+}
+
+test_short_lane_messages()
+{
+	endure lane_short rx_drop_short 17
+}
+
+test_bad_lane_headers()
+{
+	endure lane_headers rx_drop_bad_header 9
+}
+
+test_random_lane_headers()
+{
+	endure lane_random
+	expect "$(counter a 'rx_lane_packets|rx_drop_.*')" -gt 300
+	counter_above a rx_drop_bad_header 0
+}
+
+run_tests "$@"
