@@ -49,6 +49,7 @@ test_connected()
 	wait_for pings_at_mtu a "${IP4[b]}" 65520
 	transfer a b "${IP4[b]}"
 	transfer b a "${IP6[a]}"
+	holds_qps a 'type RC.*ib_ipoib'
 	port_counter_above a tx_rc 32
 	port_counter_above a rx_rc 32
 }

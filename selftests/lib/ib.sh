@@ -21,6 +21,7 @@ add_fabric()
 	defer stop_sm standby
 	defer stop_sm sm
 	defer rmmod softib
+	defer rmmod ib_ipoib
 	set_partitions 'Default=0x7fff,ipoib:ALL=full'
 }
 
@@ -135,20 +136,41 @@ is_member()
 	[[ $(memberships "$1" "${3:-sm}") == *"$2 "* ]]
 }
 
-# stock_name HOST: stock's link on that host's port, while it is still here
-stock_name()
+# Stock's link on softib0 gets the name softib0, and so on. Left as ib0, it would
+# keep "ip link add" from making an ib0 in any namespace.
+load_stock()
 {
+	local link device
+
 	modprobe ib_ipoib
-	defer rmmod ib_ipoib
-	STOCK=$(ls "/sys/class/infiniband/${DEVICE[$1]}/device/net")
+	for link in /sys/class/infiniband/softib*/device/net/ib*; do
+		[[ -e $link && $(<"$link/dev_port") == 0 ]] || continue
+		device=${link%/device/*}
+		echo "link set ${link##*/} name ${device##*/}"
+	done | ip -batch -
 }
 
 # add_stock HOST datagram|connected: stock's link becomes the host's ib0.
 add_stock()
 {
-	stock_name "$1"
-	write "/sys/class/net/$STOCK/mode" "$2"
-	ip link set "$STOCK" netns "ipor-$1" name ib0
+	load_stock
+	write "/sys/class/net/${DEVICE[$1]}/mode" "$2"
+	ip link set "${DEVICE[$1]}" netns "ipor-$1" name ib0
+	defer stop_stock "$1"
+}
+
+# stop_stock HOST: stock frees its connections in the background, and leaks a CQ
+# if its link is removed meanwhile.
+stop_stock()
+(
+	ip_on "$1" link set ib0 down
+	wait_for not holds_qps "$1" 'type RC.*ib_ipoib'
+)
+
+# holds_qps HOST REGEX: "rdma resource" shows such a QP on its port.
+holds_qps()
+{
+	rdma resource show qp link "${DEVICE[$1]}/1" | grep "$2" >/dev/null
 }
 
 # add_node HOST KIND: a host whose link is up, though maybe without a carrier.

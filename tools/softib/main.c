@@ -96,12 +96,7 @@ static int hca_plug(struct softib_hca *hca)
 
 static void hca_unplug(struct softib_hca *hca)
 {
-	struct softib_port *port;
-
 	softib_hca_set_phase(hca, SOFTIB_LEAVING);
-	/* Clients wait for their sends before they let the device go. */
-	softib_for_each_port(hca, port)
-		softib_port_set_frozen(port, false);
 	softib_device_unregister(hca);
 	softib_hca_set_phase(hca, SOFTIB_ABSENT);
 }

@@ -102,11 +102,10 @@ static void sq_fail(struct softib_qp *qp)
 	spin_unlock(&qp->rq.lock);
 }
 
-/* Firmware answers the SM even when the rest of a port has hung. */
+/* MADs always complete: ib_cm and ib_sa would wait for them beyond recall. */
 static bool sq_stalled(const struct softib_qp *qp)
 {
-	return qp->waiting ||
-	       (READ_ONCE(qp->port->frozen) && qp->ibqp.qp_type != IB_QPT_SMI);
+	return qp->waiting || (READ_ONCE(qp->port->frozen) && !softib_qp_is_mad(qp));
 }
 
 static void sq_run(struct softib_qp *qp)

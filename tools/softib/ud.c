@@ -225,6 +225,8 @@ enum ib_wc_status softib_ud_execute(struct softib_qp *qp,
 		return IB_WC_LOC_QP_OP_ERR;
 	if (unlikely(qp->ibqp.qp_type == IB_QPT_SMI))
 		return smp_execute(qp, wqe);
+	if (unlikely(qp->ibqp.qp_type == IB_QPT_GSI) && READ_ONCE(port->frozen))
+		return IB_WC_SUCCESS;
 
 	packet = (struct softib_datagram){
 		.sender = qp,

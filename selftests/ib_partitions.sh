@@ -1,0 +1,124 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Partitions, as OpenSM hands them out.
+
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/lib/ib.sh"
+
+DEFAULT='Default=0x7fff,ipoib:ALL=full'
+
+# start_partitions DEFINITION...: beside the default one
+start_partitions()
+{
+	add_fabric
+	set_partitions "$DEFAULT" "$@"
+	start_sm
+}
+
+# add_stock_child HOST PKEY: the host's ib0. Its parent stays behind, down.
+add_stock_child()
+{
+	add_host "$1"
+	load_stock
+	ip link add link "${DEVICE[$1]}" name "child-$1" type ipoib pkey "$2"
+	ip link set "child-$1" netns "ipor-$1" name ib0
+	defer stop_stock "$1"
+	link_up "$1"
+}
+
+test_two_partitions()
+{
+	start_partitions 'One=0x1,ipoib:ALL=full' 'Two=0x2,ipoib:ALL=full'
+	add_node a connected pkey 0x8001
+	add_stock_child b 0x8001
+	add_node c auto pkey 0x8002
+	wait_for has_carrier c
+	talk a b
+	wait_for sends_by a rc "${IP4[b]}"
+
+	# Knowing the address is no help either.
+	ip_on c neighbour add "${IP4[a]}" lladdr "$(link_attr a address)" dev ib0
+	unreachable c "${IP4[a]}"
+	unreachable a "${IP4[c]}"
+	port_counter_above a rx_bad_pkey 0
+
+	ip_on a link del ib0
+	ip_on c neighbour del "${IP4[a]}" dev ib0
+	start_link a pkey 0x8002
+	talk a c
+}
+
+test_membership_bit_names_no_other_partition()
+{
+	start_partitions 'Ten=0xa,ipoib:ALL=full'
+	add_node a auto pkey 0x000a
+	add_node b auto pkey 0x800a
+	talk a b
+	expect "$(link_attr a pkey) $(link_attr b pkey)" = '0x800a 0x800a'
+	expect "$(link_info a pkey)" = "$(link_info b pkey)"
+	expect "$(link_attr a broadcast)" = "$(link_attr b broadcast)"
+}
+
+test_limited_members()
+{
+	add_fabric
+	set_partitions "$DEFAULT" \
+		"Star=0x5,ipoib:$(port_guid a)=full,$(port_guid b)=limited,$(port_guid c)=limited"
+	start_sm
+	has_pkey b 0x0005
+	add_node a auto pkey 0x8005
+	add_node b auto pkey 0x8005
+	add_stock_child c 0x8005
+	talk a b
+	talk a c
+	wait_for sends_by a lane "${IP4[b]}"
+	wait_for sends_by b lane "${IP4[a]}"
+	unreachable b "${IP4[c]}"
+
+	set_partitions "$DEFAULT" "Star=0x5,ipoib:ALL=full"
+	wait_for has_pkey b 0x8005
+	talk_afresh b c
+}
+
+test_pkey_comes_and_goes()
+{
+	start_partitions
+	add_node a auto pkey 0x8003
+	add_node b auto pkey 0x8003
+	wait_for in_state a no-pkey
+	expect "$(counter a 'joins|join_failures')" -eq 0
+	expect "$(port_counter a tx_mad)" -eq 0
+
+	set_partitions "$DEFAULT" 'Three=0x3,ipoib:ALL=full'
+	talk a b
+
+	set_partitions "$DEFAULT" "Three=0x3,ipoib:$(port_guid b)=full"
+	wait_for in_state a no-pkey
+	not has_carrier a
+
+	set_partitions "$DEFAULT" 'Three=0x3,ipoib:ALL=full'
+	talk_afresh a b
+}
+
+test_first_pkey_changes()
+{
+	start_partitions
+	add_nodes auto datagram
+	add_node c auto pkey 0xffff
+	LINK=ib1 add_link b pkey 0xffff
+	defer ip_on b link del ib1
+	ip_on b address add 198.51.100.2/24 dev ib1
+	ip_on c address add 198.51.100.3/24 dev ib0
+	ip_on b link set ib1 addrgenmode none up
+	wait_for_hosts
+
+	# Links without a P_Key follow slot 0. The others follow their key's move.
+	set_partitions "$DEFAULT" 'First=0x6,indx0,ipoib:ALL=full'
+	wait_for prints 0x8006 port_attr c pkeys/0
+	wait_for prints 0x8006 link_attr a pkey
+	talk_afresh a b
+	expect "$(link_attr c pkey)" = 0xffff
+	wait_for pings b 198.51.100.3
+}
+
+run_tests "$@"

@@ -1,0 +1,245 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Ports hang, flap and vanish under load. A lean HCA has the smallest rings.
+
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/lib/ib.sh"
+
+# Lanes between a and b, RC from a to c, UD back
+start_load()
+{
+	start_subnet connected auto datagram
+	wait_for sends_by a lane "${IP4[b]}"
+	wait_for sends_by a rc "${IP4[c]}"
+	flood a "${IP4[b]}"
+	flood a "${IP4[c]}"
+	flood c "${IP4[a]}"
+	wait_for counter_above a rx_ud_packets 100
+}
+
+all_reach_a()
+{
+	wait_for pings b "${IP4[a]}"
+	wait_for pings c "${IP4[a]}"
+}
+
+queue_attr()
+{
+	on a sh -c "sort -u /sys/class/net/ib0/queues/tx-*/$1"
+}
+
+has_backlog()
+{
+	[[ $(on a tc -s qdisc show dev ib0) == *backlog\ [1-9]* ]]
+}
+
+test_unplug_under_traffic()
+{
+	start_load
+	set_plugged a 0
+	not ip_on a link show ib0
+	wait_for pings b "${IP4[c]}"
+	set_plugged a 1
+	start_link a mode connected
+	all_reach_a
+}
+
+test_unplug_with_sends_pending()
+{
+	start_load
+	set_port a frozen 1
+	unreachable a "${IP4[c]}"
+	set_plugged a 0
+	not ip_on a link show ib0
+}
+
+test_frozen_peer_holds_up_no_other()
+{
+	start_subnet lean=1 connected auto datagram
+	wait_for sends_by a lane "${IP4[b]}"
+	wait_for sends_by a rc "${IP4[c]}"
+	set_port c frozen 1
+	flood a "${IP4[c]}"
+	wait_for port_counter_above a rc_timeout 0
+	transfer a b "${IP4[b]}" 1M
+	stop $!
+	set_port c frozen 0
+	wait_for sends_by a rc "${IP4[c]}"
+	expect "$(queue_attr tx_timeout)" = 0
+}
+
+# burst COUNT: from every CPU to a lane, an RC peer and the broadcast group
+burst()
+{
+	local cpu to
+
+	SENDERS=()
+	for ((cpu = 0; cpu < $(nproc); cpu++)); do
+		for to in "${IP4[b]}" "${IP4[c]}" 192.0.2.255; do
+			spawn on a taskset -c $cpu socat -u -b 900 "/dev/zero,readbytes=$(($1 * 900))" \
+				"UDP-SENDTO:$to:9,broadcast,sndbuf=4000000"
+			SENDERS+=($!)
+		done
+	done
+}
+
+test_mixed_load_from_all_cpus()
+{
+	start_subnet lean=1 connected auto datagram
+	burst 1000
+	wait "${SENDERS[@]}"
+	all_reach_a
+	counter_above a tx_lane_packets 100
+	counter_above a tx_rc_packets 100
+	expect "$(queue_attr tx_timeout)" = 0
+}
+
+# Only completions may wake the queue, so nothing is sent after the thaw.
+test_full_ring_wakes_unaided()
+{
+	start_subnet lean=1 datagram datagram
+	on a sysctl -q net.ipv6.conf.ib0.disable_ipv6=1
+	override /proc/sys/net/core/wmem_max 4000000
+	set_port a frozen 1
+	on a socat -u -b 900 /dev/zero,readbytes=540000 "UDP-SENDTO:${IP4[b]}:9,sndbuf=4000000"
+	has_backlog
+	set_port a frozen 0
+	wait_for not has_backlog
+	wait_for prints 0 queue_attr byte_queue_limits/inflight
+}
+
+test_down_with_the_fabric_cut()
+{
+	start_load
+	holds_qps a 'type RC'
+	set_port b link down
+	set_port c drop_packets 100
+	set_port sm frozen 1
+	unreachable a "${IP4[b]}"
+	timeout "$IPOR_TEST_DEADLINE" ip -n ipor-a link set ib0 down
+	wait_for not holds_qps a 'type RC'
+
+	set_port b link up
+	set_port c drop_packets 0
+	set_port sm frozen 0
+	link_up a
+	all_reach_a
+}
+
+test_down_with_the_port_frozen()
+{
+	start_load
+	set_port a frozen 1
+	unreachable a "${IP4[b]}"
+	timeout "$IPOR_TEST_DEADLINE" ip -n ipor-a link set ib0 down
+	wait_for not holds_qps a 'type RC'
+	set_port a frozen 0
+	link_up a
+	all_reach_a
+}
+
+add_and_delete()
+{
+	LINK=ib1 add_link a
+	ip_on a link set ib1 up
+	ip_on a link del ib1
+}
+
+flap_port()
+{
+	set_port a link down
+	set_port a link up
+	wait_for port_is a ACTIVE
+}
+
+down_and_up()
+{
+	ip_on a link set ib0 down
+	link_up a
+}
+
+change_modes()
+{
+	local mode
+
+	for mode in datagram auto connected; do
+		set_mode a $mode
+	done
+}
+
+repeat()
+{
+	for _ in 1 2 3 4 5; do
+		"$1"
+	done
+}
+
+test_everything_at_once()
+{
+	local action jobs=() job
+
+	start_subnet connected auto stock-connected
+	flood b "${IP4[a]}"
+	flood c "${IP4[a]}"
+	for action in add_and_delete flap_port down_and_up change_modes; do
+		spawn repeat $action
+		jobs+=($!)
+	done
+	for job in "${jobs[@]}"; do
+		wait "$job"
+	done
+	all_reach_a
+}
+
+test_mode_changes_under_load()
+{
+	start_subnet connected auto stock-connected
+	flood a "${IP4[b]}"
+	start_stream a c "${IP4[c]}"
+	repeat change_modes
+	finish_stream
+}
+
+test_lossy_fabric()
+{
+	start_subnet connected auto datagram
+	wait_for sends_by a lane "${IP4[b]}"
+	set_port b drop_packets 2
+	set_port c drop_packets 2
+	transfer c b "${IP4[b]}" 1M
+	transfer a b "${IP4[b]}" 1M
+	port_counter_above b rx_forced_drop 0
+}
+
+test_bond_fails_over()
+{
+	local round
+
+	start_subnet ports=2
+	modprobe bonding max_bonds=0
+	add_host a
+	add_link a
+	PORT[a]=2
+	LINK=ib1 add_link a
+	defer ip_on a link del ib1
+	add_node b stock-datagram
+	ip_on a -batch - <<-EOF
+		link add bond0 type bond mode active-backup miimon 100
+		link set ib0 master bond0
+		link set ib1 master bond0
+		address add ${IP4[a]}/24 dev bond0
+		link set bond0 up
+	EOF
+	wait_for has_carrier a ib0
+	wait_for has_carrier a ib1
+	wait_for pings b "${IP4[a]}"
+	for round in {1..50}; do
+		wait_for ip_on a link set bond0 type bond active_slave ib$((round % 2))
+		wait_for pings b "${IP4[a]}" -W 0.5
+	done
+
+	set_port a link down
+	wait_for pings b "${IP4[a]}"
+}
+
+run_tests "$@"
