@@ -23,12 +23,18 @@ def mib_outside_kernel() -> float:
     return sum(map(int, pages)) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def mib_freed_by_deleting(link: Link) -> float:
+def mib_freed_by_deleting(*links: Link) -> float:
     time.sleep(SETTLE_SECONDS)
     before = mib_outside_kernel()
-    delete_links(link.host, f"dev {link.name}")
+    for link in links:
+        delete_links(link.host, f"dev {link.name}")
     time.sleep(SETTLE_SECONDS)
     return mib_outside_kernel() - before
+
+
+def mib_when_idle(net: Network) -> float:
+    # Deleting one end frees the other's connections too, so take both and halve.
+    return mib_freed_by_deleting(net.sender, net.receiver) / 2
 
 
 def mib_with_peers(net: Network) -> float:

@@ -106,7 +106,7 @@ WORKLOADS = {
     "udp64": Workload("UDP, 64 bytes", udp, "kpacket/s", "instr/packet"),
     "rtt": Workload("Round trip, idle", idle_round_trip, "µs", "µs"),
     "rtt-loaded": Workload("Round trip beside TCP, p99", loaded_round_trip, "µs", "µs"),
-    "memory": Workload("Memory, idle link", lambda t: memory.mib_freed_by_deleting(t.net.sender),
+    "memory": Workload("Memory, idle link", lambda t: memory.mib_when_idle(t.net),
                        "MiB", "MiB", consumes_links=True),
     "memory-peers": Workload(f"Memory, {memory.PEERS} peers",
                              lambda t: memory.mib_with_peers(t.net),
