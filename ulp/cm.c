@@ -126,7 +126,10 @@ static enum ipor_refusal ipor_cm_check_request(const struct ipor_link *link,
 	    rdma_mtu_enum_to_int(link->ibdev, link->port, req->primary_path->mtu) < 0 ||
 	    !ipor_hello_is_valid(event->private_data, transport))
 		return IPOR_REFUSAL_MALFORMED;
-	if (!ipor_link_is_roce(link) && pkey != READ_ONCE(link->view.pkey))
+	/* A listener serves the whole device: other partitions, other VLANs. */
+	if (ipor_link_is_roce(link) ?
+	    req->ppath_sgid_attr != READ_ONCE(link->view.gid_attr) :
+	    pkey != READ_ONCE(link->view.pkey))
 		return IPOR_REFUSAL_BUSY;
 	if (transport == IPOR_LANE && ipor_link_mode(link) == IPOR_MODE_DATAGRAM)
 		return IPOR_REFUSAL_NO_LANES;

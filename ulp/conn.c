@@ -340,7 +340,7 @@ void ipor_conns_service(struct ipor_link *link, bool news)
 		}
 	}
 	if (!list_empty(&link->conns))
-		ipor_due(link, jiffies + IPOR_CONN_TICK);
+		ipor_run_by(link, jiffies + IPOR_CONN_TICK);
 }
 
 void ipor_conns_hang_up(struct ipor_peer *peer)

@@ -10,10 +10,15 @@
 
 #include "queue.h"
 
+#define IPOR_FLUSH_TIME	(10 * HZ)
+
 static void ipor_ud_event(struct ib_event *event, void *context)
 {
-	if (event->event == IB_EVENT_QP_FATAL)
-		ipor_link_fault(context);
+	struct ipor_link *link = context;
+
+	/* A send queue pair's completions tell us the same. */
+	if (event->event == IB_EVENT_QP_FATAL && event->element.qp == link->qp)
+		ipor_link_fault(link);
 }
 
 static void ipor_ud_init_attr(struct ipor_link *link, struct ib_qp_init_attr *init)
@@ -22,8 +27,7 @@ static void ipor_ud_init_attr(struct ipor_link *link, struct ib_qp_init_attr *in
 		.qp_type	= IB_QPT_UD,
 		.event_handler	= ipor_ud_event,
 		.qp_context	= link,
-		/* Some devices also tie their checksums to this flag. */
-		.create_flags	= link->ud_lso ? IB_QP_CREATE_IPOIB_UD_LSO : 0,
+		.create_flags	= link->ud_tx_offload ? IB_QP_CREATE_IPOIB_UD_LSO : 0,
 	};
 }
 
@@ -78,12 +82,29 @@ static int ipor_ud_activate(struct ipor_link *link, struct ib_qp *qp)
 	return ib_modify_qp(qp, &attr, IB_QP_STATE | IB_QP_SQ_PSN);
 }
 
+static struct ipor_sq *ipor_ud_create_sq(struct ipor_queue *queue)
+{
+	struct ipor_link *link = queue->link;
+	struct ib_qp_init_attr init;
+	struct ipor_sq *sq;
+
+	ipor_ud_init_attr(link, &init);
+	init.cap.max_send_wr = link->limits.ud_send_depth;
+	sq = ipor_sq_create(queue, &init, link->limits.ud_send_depth);
+	if (!sq || ipor_ud_activate(link, sq->qp)) {
+		ipor_sq_destroy(sq);
+		return NULL;
+	}
+	WRITE_ONCE(queue->ud_qpn, sq->qp->qp_num);
+	return sq;
+}
+
 static int ipor_datapath_build_queue(struct ipor_queue *queue)
 {
 	const struct ipor_limits *limits = &queue->link->limits;
-	struct ib_qp_init_attr init;
 
-	queue->cq_room = limits->cq_size - limits->ud_send_depth;
+	/* A failed send ring may still be flushing beside its successor. */
+	queue->cq_room = limits->cq_size - 2 * limits->ud_send_depth;
 	if (!queue->index)
 		queue->cq_room -= limits->ud_recv_depth;
 	if (limits->srq)
@@ -91,13 +112,8 @@ static int ipor_datapath_build_queue(struct ipor_queue *queue)
 	if (!queue->txq)
 		return 0;
 
-	ipor_ud_init_attr(queue->link, &init);
-	init.cap.max_send_wr = limits->ud_send_depth;
-	queue->ud_sq = ipor_sq_create(queue, &init, limits->ud_send_depth);
-	if (!queue->ud_sq)
-		return -ENOMEM;
-
-	return ipor_ud_activate(queue->link, queue->ud_sq->qp);
+	queue->ud_sq = ipor_ud_create_sq(queue);
+	return queue->ud_sq ? 0 : -ENOMEM;
 }
 
 static int ipor_datapath_build_receiver(struct ipor_link *link)
@@ -137,7 +153,9 @@ void ipor_datapath_destroy(struct ipor_link *link)
 	for (i = 0; i < link->nr_queues; i++) {
 		queue = &link->queues[i];
 		ipor_sq_destroy(queue->ud_sq);
+		ipor_sq_destroy(queue->failed_sq);
 		queue->ud_sq = NULL;
+		queue->failed_sq = NULL;
 		ipor_queue_purge(queue);
 	}
 	ipor_rq_destroy(link->ud_rq);
@@ -188,4 +206,58 @@ void ipor_datapath_stop(struct ipor_link *link)
 
 	for (i = 0; i < link->nr_queues; i++)
 		ipor_drop_all(link, &link->queues[i].too_big, IPOR_TX_TOO_BIG);
+}
+
+static void ipor_ud_replace_sq(struct ipor_queue *queue)
+{
+	struct ipor_sq *sq = ipor_ud_create_sq(queue);
+
+	if (!sq) {
+		ipor_link_fault(queue->link);
+		return;
+	}
+
+	queue->failed_sq = queue->ud_sq;
+	queue->failed_at = jiffies;
+
+	__netif_tx_lock_bh(queue->txq);
+	ipor_sq_drop_backlog(queue->ud_sq);
+	queue->ud_sq = sq;
+	if (READ_ONCE(queue->link->live))
+		netif_tx_wake_queue(queue->txq);
+	__netif_tx_unlock_bh(queue->txq);
+}
+
+static void ipor_ud_reap_sq(struct ipor_queue *queue)
+{
+	struct ipor_sq *sq = queue->failed_sq;
+
+	if (READ_ONCE(sq->tail) == sq->head) {
+		/* NAPI may still be on its way out of the last completion. */
+		synchronize_net();
+		ipor_sq_destroy(sq);
+		queue->failed_sq = NULL;
+	} else if (ipor_due(queue->link, queue->failed_at + IPOR_FLUSH_TIME)) {
+		ipor_link_fault(queue->link);
+	}
+}
+
+/*
+ * One failed send ends a UD queue pair, and rxe fails a send whenever its
+ * underlay drops the packet. Replace that queue pair and leave the rest alone.
+ */
+void ipor_datapath_repair(struct ipor_link *link)
+{
+	struct ipor_queue *queue;
+	unsigned int i;
+
+	for (i = 0; i < link->nr_queues; i++) {
+		queue = &link->queues[i];
+		if (queue->failed_sq)
+			ipor_ud_reap_sq(queue);
+		if (!queue->failed_sq && queue->ud_sq && READ_ONCE(queue->ud_sq->failed)) {
+			ipor_ud_replace_sq(queue);
+			ipor_wake(link, IPOR_EVENT_SEND_ERROR);
+		}
+	}
 }

@@ -160,8 +160,10 @@ void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah)
 static void ipor_dest_park(struct ipor_dest *dest, struct list_head *list)
 {
 	spin_lock_bh(&dest->link->lock);
+	/* Groups go first, so that a flood of unknown peers cannot delay a rejoin. */
 	if (list_empty(&dest->todo))
-		list_add_tail(&dest->todo, list);
+		list_add(&dest->todo, ipor_addr_qpn(&dest->key) == IPOR_MULTICAST_QPN ?
+				      list : list->prev);
 	spin_unlock_bh(&dest->link->lock);
 }
 
@@ -269,7 +271,7 @@ void ipor_dests_service(struct ipor_link *link)
 		ipor_dests_sweep(link, &link->groups, false);
 		link->swept = jiffies;
 	}
-	ipor_due(link, link->swept + IPOR_SWEEP_TICK);
+	ipor_run_by(link, link->swept + IPOR_SWEEP_TICK);
 
 	/* News that comes during this batch waits, so that a flood cannot trap us. */
 	spin_lock_bh(&link->lock);
@@ -287,7 +289,7 @@ void ipor_dests_service(struct ipor_link *link)
 		;
 
 	if (!list_empty(&link->retrying))
-		ipor_due(link, jiffies + IPOR_RETRY_TICK);
+		ipor_run_by(link, jiffies + IPOR_RETRY_TICK);
 }
 
 /* The subnet changed: check each path on its next use, and retry what failed. */

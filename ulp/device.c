@@ -105,6 +105,11 @@ struct ipor_device *ipor_device_select(struct net *net, struct ipor_config *conf
 		return ERR_PTR(-EOPNOTSUPP);
 	}
 
+	if (!device->ibdev->ops.attach_mcast) {
+		NL_SET_ERR_MSG(extack, "The RDMA device cannot receive multicast");
+		return ERR_PTR(-EOPNOTSUPP);
+	}
+
 	err = ipor_device_select_underlay(device->ibdev, config, extack);
 	return err ? ERR_PTR(err) : device;
 }

@@ -368,7 +368,7 @@ void ipor_groups_sync(struct ipor_link *link)
 	link->broadcast->epoch = ++link->groups_epoch;
 	link->groups_incomplete = !ipor_groups_listen_all(link);
 	if (link->groups_incomplete)
-		ipor_due(link, jiffies + HZ);
+		ipor_run_by(link, jiffies + HZ);
 
 	spin_lock_bh(&link->lock);
 	list_for_each_entry_safe(group, next, &link->groups.head, dest.node)

@@ -40,6 +40,14 @@ int ipor_lane_encode(struct sk_buff *skb)
 	return err;
 }
 
+/* Beyond any offset if the packet is not IP */
+static unsigned int ipor_lane_ip_header_len(const struct sk_buff *skb)
+{
+	if (skb->protocol == htons(ETH_P_IP))
+		return sizeof(struct iphdr);
+	return skb->protocol == htons(ETH_P_IPV6) ? sizeof(struct ipv6hdr) : UINT_MAX;
+}
+
 /* Apply a peer's header, which is not trusted, to the IP packet in @skb. */
 int ipor_lane_decode(struct sk_buff *skb, const struct virtio_net_hdr *vnet)
 {
@@ -51,7 +59,8 @@ int ipor_lane_decode(struct sk_buff *skb, const struct virtio_net_hdr *vnet)
 	/* No peer may declare a checksum good, or send offloads with no checksum. */
 	if (vnet->flags != VIRTIO_NET_HDR_F_NEEDS_CSUM)
 		return -EINVAL;
-	if (skb->protocol != htons(ETH_P_IP) && skb->protocol != htons(ETH_P_IPV6))
+	/* Linux 6.1 would let a checksum be written over the IP header. */
+	if (__virtio16_to_cpu(true, vnet->csum_start) < ipor_lane_ip_header_len(skb))
 		return -EINVAL;
 	if (vnet->gso_type && (gso_type == VIRTIO_NET_HDR_GSO_UDP ||
 			       !virtio_net_hdr_match_proto(skb->protocol, gso_type)))

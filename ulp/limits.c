@@ -62,7 +62,8 @@ int ipor_limits_derive(struct ipor_limits *limits,
 	limits->send_sges = min_t(u32, attr->max_send_sge, MAX_SKB_FRAGS + 1);
 	limits->ud_max_depth = min3((u32)attr->max_qp_wr, limits->cq_size / 4,
 				    (u32)IPOR_UD_MAX_DEPTH);
-	limits->ud_send_depth = min_t(u32, limits->ud_max_depth, IPOR_UD_SEND_DEPTH);
+	limits->ud_send_depth = min3(limits->ud_max_depth, limits->cq_size / 8,
+				     (u32)IPOR_UD_SEND_DEPTH);
 	limits->ud_recv_depth = min_t(u32, limits->ud_max_depth, IPOR_UD_RECV_DEPTH);
 	ipor_limits_derive_rc(limits, attr);
 	return 0;

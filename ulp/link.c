@@ -34,9 +34,10 @@ static void ipor_link_init(struct ipor_link *link)
 	const struct ib_device_attr *attr = &link->ibdev->attrs;
 
 	/* These offloads parse IPoIB packets, which a RoCE port does not expect. */
-	link->ud_checksum = !ipor_link_is_roce(link) &&
-			    attr->device_cap_flags & IB_DEVICE_UD_IP_CSUM;
-	link->ud_lso = link->ud_checksum && attr->kernel_cap_flags & IBK_UD_TSO;
+	link->ud_rx_checksum = !ipor_link_is_roce(link) &&
+			       attr->device_cap_flags & IB_DEVICE_UD_IP_CSUM;
+	/* mlx5 fills checksums in only on a queue pair that was made for LSO. */
+	link->ud_tx_offload = link->ud_rx_checksum && attr->kernel_cap_flags & IBK_UD_TSO;
 	link->coalesce.adaptive = link->ibdev->ops.modify_cq;
 
 	spin_lock_init(&link->lock);
@@ -101,7 +102,7 @@ static void ipor_link_get_caps(const struct ipor_link *link, u32 port_mtu,
 				      IPOR_CONNECTED_MTU);
 	/* Peers are likely to have the same adapter, and so the same buffers. */
 	caps->gso_size = rc_size ?: GSO_LEGACY_MAX_SIZE;
-	caps->rx_checksum = link->ud_checksum;
+	caps->rx_checksum = link->ud_rx_checksum;
 }
 
 struct ipor_link *ipor_link_create(struct net_device *dev,

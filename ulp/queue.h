@@ -50,6 +50,7 @@ struct ipor_sq {
 
 	/* NAPI's */
 	u32			tail ____cacheline_aligned_in_smp;
+	bool			failed;
 };
 
 /* Where a packet goes. An RC send queue needs no more. */
@@ -113,7 +114,10 @@ struct ipor_queue {
 	unsigned int		index;
 
 	/* The worker's */
-	struct ipor_sq		*ud_sq;
+	struct ipor_sq		*ud_sq;		/* replaced under the transmit lock */
+	u32			ud_qpn;
+	struct ipor_sq		*failed_sq;	/* its predecessor, still flushing */
+	unsigned long		failed_at;
 	struct ipor_rq		*shared_rq;
 	unsigned int		nr_inbound;
 	unsigned int		cq_room;
@@ -174,6 +178,8 @@ int ipor_datapath_build(struct ipor_link *link);
 void ipor_datapath_destroy(struct ipor_link *link);
 void ipor_datapath_start(struct ipor_link *link);
 void ipor_datapath_stop(struct ipor_link *link);
+
+void ipor_datapath_repair(struct ipor_link *link);
 
 /* sq.c */
 struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,

@@ -65,14 +65,11 @@ static void ipor_rx_read_gids(const struct ipor_link *link,
 
 static bool ipor_rx_is_own_qp(const struct ipor_link *link, u32 qpn)
 {
-	const struct ipor_sq *sq;
 	unsigned int i;
 
-	for (i = 0; i < link->nr_queues; i++) {
-		sq = link->queues[i].ud_sq;
-		if (sq && sq->qp->qp_num == qpn)
+	for (i = 0; i < link->nr_queues; i++)
+		if (READ_ONCE(link->queues[i].ud_qpn) == qpn)
 			return true;
-	}
 	return false;
 }
 

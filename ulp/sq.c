@@ -34,7 +34,7 @@ static u32 ipor_sq_room(const struct ipor_sq *sq)
 	return sq->depth - (sq->head - smp_load_acquire(&sq->tail));
 }
 
-static void ipor_sq_fail(struct ipor_sq *sq)
+static void ipor_sq_post_failed(struct ipor_sq *sq)
 {
 	if (sq->conn)
 		ipor_conn_notify(sq->conn, IPOR_SAW_ERROR);
@@ -122,7 +122,7 @@ void ipor_batch_post(struct ipor_queue *queue)
 
 	/* Whatever was not posted stays in the ring, which is about to go. */
 	if (unlikely(ib_post_send(sq->qp, &batch->wrs[0].wr, NULL)))
-		ipor_sq_fail(sq);
+		ipor_sq_post_failed(sq);
 
 	skb_list_walk_safe(batch->inlined, skb, next) {
 		skb_mark_not_on_list(skb);
@@ -346,10 +346,15 @@ static void ipor_sq_done(struct ib_cq *cq, struct ib_wc *wc)
 
 	if (!sq->conn)
 		netdev_tx_completed_queue(sq->queue->txq, packets, bytes);
-	if (unlikely(failed))
-		ipor_sq_fail(sq);
-	else if (unlikely(READ_ONCE(sq->full)))
-		ipor_sq_resume(sq);
+	if (likely(!failed)) {
+		if (unlikely(READ_ONCE(sq->full)))
+			ipor_sq_resume(sq);
+	} else if (sq->conn) {
+		ipor_conn_notify(sq->conn, IPOR_SAW_ERROR);
+	} else {
+		WRITE_ONCE(sq->failed, true);
+		ipor_wake(sq->queue->link, IPOR_EVENT_SEND_ERROR);
+	}
 }
 
 static struct ib_qp *ipor_sq_create_qp(struct ipor_queue *queue,

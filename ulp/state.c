@@ -138,7 +138,6 @@ int ipor_state_adopt(struct ipor_link *link,
 		return -ENOMEM;
 
 	link->built = true;
-	ipor_conns_start(link);
 	return 0;
 }
 
@@ -146,6 +145,7 @@ static void ipor_state_go_live(struct ipor_link *link)
 {
 	if (ipor_state_lock_netdev(link)) {
 		ipor_netdev_set_mcast_mtu(link->dev, link->mcast_mtu);
+		ipor_conns_start(link);
 		ipor_datapath_start(link);
 		ipor_state_set(link, IPOR_STATE_RUNNING);
 	}
@@ -234,7 +234,7 @@ void ipor_state_advance(struct ipor_link *link, unsigned long events)
 	    (!link->bound && ipor_backoff_over(link, &link->bind_backoff)))
 		ipor_state_follow_port(link);
 	if (!link->bound) {
-		ipor_due(link, link->bind_backoff.until);
+		ipor_run_by(link, link->bind_backoff.until);
 		return;
 	}
 
@@ -245,8 +245,9 @@ void ipor_state_advance(struct ipor_link *link, unsigned long events)
 		ipor_groups_sync(link);
 	ipor_dests_service(link);
 
-	if (link->built)
+	if (link->state == IPOR_STATE_RUNNING) {
+		ipor_datapath_repair(link);
 		ipor_conns_service(link, events & BIT(IPOR_EVENT_CONNS));
-	if (link->state == IPOR_STATE_RUNNING)
 		ipor_state_announce(link);
+	}
 }

@@ -57,7 +57,7 @@ static bool ipor_tx_hca_can_checksum(const struct ipor_target *to,
 {
 	const struct iphdr *ip = (void *)skb->data + IPOR_HARD_LEN;
 
-	if (!to->ah || !to->sq->queue->link->ud_checksum ||
+	if (!to->ah || !to->sq->queue->link->ud_tx_offload ||
 	    skb->protocol != htons(ETH_P_IP) || skb->ip_summed != CHECKSUM_PARTIAL ||
 	    skb_checksum_start_offset(skb) != IPOR_HARD_LEN + sizeof(*ip) ||
 	    ip->ihl != sizeof(*ip) / 4 || ip_is_fragment(ip))
@@ -72,8 +72,7 @@ static bool ipor_tx_hca_can_checksum(const struct ipor_target *to,
 static bool ipor_tx_hca_can_segment(const struct ipor_target *to,
 				    const struct sk_buff *skb)
 {
-	return to->sq->queue->link->ud_lso &&
-	       (skb_shinfo(skb)->gso_type & ~SKB_GSO_DODGY) == SKB_GSO_TCPV4 &&
+	return (skb_shinfo(skb)->gso_type & ~SKB_GSO_DODGY) == SKB_GSO_TCPV4 &&
 	       ipor_tx_hca_can_checksum(to, skb) &&
 	       skb_tcp_all_headers(skb) <= skb_headlen(skb);
 }

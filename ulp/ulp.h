@@ -24,6 +24,7 @@ enum ipor_event {
 	IPOR_EVENT_PORT,	/* the port may have changed */
 	IPOR_EVENT_SUBNET,	/* any path may have changed */
 	IPOR_EVENT_GROUPS,	/* the netdev's multicast list has */
+	IPOR_EVENT_SEND_ERROR,	/* on a UD queue pair */
 	IPOR_EVENT_CONNS,
 	IPOR_EVENT_OTHER,
 };
@@ -63,8 +64,8 @@ struct ipor_link {
 	struct ib_cm_id			*listeners[IPOR_TRANSPORTS];
 	struct ipor_queue		*queues;
 	unsigned int			nr_queues;
-	bool				ud_checksum;
-	bool				ud_lso;
+	bool				ud_rx_checksum;
+	bool				ud_tx_offload;	/* checksums and LSO */
 
 	/* Written under RTNL */
 	enum ipor_mode			mode;
@@ -161,7 +162,8 @@ void ipor_worker_module_exit(void);
 void ipor_worker_init(struct ipor_link *link);
 void ipor_worker_exit(struct ipor_link *link);
 void ipor_wake(struct ipor_link *link, enum ipor_event event);
-bool ipor_due(struct ipor_link *link, unsigned long when);
+void ipor_run_by(struct ipor_link *link, unsigned long when);
+bool __must_check ipor_due(struct ipor_link *link, unsigned long when);
 void ipor_backoff_extend(struct ipor_backoff *backoff, unsigned long limit);
 bool ipor_backoff_over(struct ipor_link *link, const struct ipor_backoff *backoff);
 

@@ -19,14 +19,20 @@ void ipor_wake(struct ipor_link *link, enum ipor_event event)
 		mod_delayed_work(ipor_wq, &link->work, 0);
 }
 
+/* From the worker: run again no later than @when. */
+void ipor_run_by(struct ipor_link *link, unsigned long when)
+{
+	if (time_before(when, link->next_run))
+		link->next_run = when;
+}
+
 /* Has @when come? If not, the worker will run again by then. */
 bool ipor_due(struct ipor_link *link, unsigned long when)
 {
 	if (time_after_eq(jiffies, when))
 		return true;
 
-	if (time_before(when, link->next_run))
-		link->next_run = when;
+	ipor_run_by(link, when);
 	return false;
 }
 

@@ -57,7 +57,7 @@ static int random_limit(struct rnd_state *seed, int bits)
 static void expect_within(struct kunit *test, const struct ipor_limits *limits,
 			  const struct ib_device_attr *attr, u32 mtu)
 {
-	u32 fixed = limits->ud_send_depth + limits->ud_recv_depth + limits->rc_recv_depth;
+	u32 fixed = 2 * limits->ud_send_depth + limits->ud_recv_depth + limits->rc_recv_depth;
 
 	KUNIT_ASSERT_LE(test, limits->cq_size, attr->max_cqe);
 	KUNIT_ASSERT_LE(test, limits->send_sges, attr->max_send_sge);
