@@ -130,14 +130,33 @@ test_daemon_restart()
 test_vanished_host_expires()
 {
 	start 'lease 3'
-	impair a loss 100%
-	tc qdisc add dev roce-a root netem loss 100%
+	ip link set roce-a-sw nomaster
 	wait_for are_members b
 	has_carrier a
 
-	mend a
-	tc qdisc del dev roce-a root
+	ip link set roce-a-sw master roce-sw
 	wait_for are_members a b
+}
+
+# The link leaves its groups just when nothing can be sent.
+test_underlay_goes_and_returns()
+{
+	add_roce
+	start_sa rxe_c
+	ip address add fe80::a/64 dev roce-a nodad
+	wait_for add_link a local fe80::a sa "${GID[c]}" mode datagram
+	link_up a
+	wait_for has_carrier a
+
+	cable a down
+	wait_for link_state_is a port-down
+	cable a up
+	wait_for has_carrier a
+
+	ip address del fe80::a/64 dev roce-a
+	wait_for link_state_is a no-address
+	ip address add fe80::a/64 dev roce-a nodad
+	wait_for has_carrier a
 }
 
 # The lease is long, so that no renewal can hide a wrong leave.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# ipor-sa without a device: its file, its command line, and fuzzing.
+# ipor-sa without a device: its file, its limits, its command line, and fuzzing.
 
 # shellcheck source=selftests/lib/harness.sh
 source "$(dirname "$0")/lib/harness.sh"
@@ -75,6 +75,11 @@ test_file_limits()
 	refuses 'longer than 1048576 bytes' ipor-sa check -c /dev/zero
 	refuses 'no such file' ipor-sa check -c "$TMP/absent"
 	refuses 'is a directory' ipor-sa check -c "$TMP"
+}
+
+test_large_limits()
+{
+	expect "$("$SA_HELPERS/limits" && echo reached)" '=~' 'no multicast LID.*reached'
 }
 
 test_command_line()

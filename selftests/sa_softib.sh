@@ -87,6 +87,16 @@ test_omni_path_8192()
 	omni_path 8192
 }
 
+# Paths carry the domain's MTU too, and connections are made from them.
+test_omni_path_connections()
+{
+	start_static 'domain 0xffff mtu 10240' opa=1
+	add_nodes connected auto stock-connected
+	wait_for_hosts
+	wait_for sends_by a lane "${IP4[b]}" -s 10000
+	wait_for sends_by a rc "${IP4[c]}" -s 30000
+}
+
 test_infiniband_port_refuses_omni_path_mtu()
 {
 	start_static 'domain 0xffff mtu 8192'

@@ -3,6 +3,7 @@
 
 #include <linux/etherdevice.h>
 #include <linux/random.h>
+#include <net/addrconf.h>
 
 #include "mad.h"
 #include "ulp.h"
@@ -40,6 +41,16 @@ static void ipor_mad_fill(struct ipor_mad_channel *channel, struct ib_sa_mad *ma
 	memcpy(mad->data, question->record, sizeof(question->record));
 }
 
+/* A packet that the underlay refuses puts rxe's QP1 in error, for all its users. */
+static bool ipor_mad_can_leave(const struct ipor_link *link)
+{
+	struct net_device *underlay = link->config.underlay;
+
+	return IS_ENABLED(CONFIG_IPV6) &&
+	       netif_running(underlay) && netif_carrier_ok(underlay) &&
+	       ipv6_chk_addr(dev_net(underlay), ipor_gid_addr(&link->view.gid), underlay, 1);
+}
+
 /* Without a @request, no reply is awaited. */
 static int ipor_mad_post(struct ipor_mad_channel *channel,
 			 const struct ipor_mad_question *question,
@@ -49,6 +60,9 @@ static int ipor_mad_post(struct ipor_mad_channel *channel,
 	int err;
 
 	lockdep_assert_held(&channel->lock);
+	if (!ipor_mad_can_leave(channel->link))
+		return -ENETDOWN;
+
 	buf = ib_create_send_mad(channel->agent, 1, channel->link->view.pkey_index,
 				 0, IB_MGMT_SA_HDR, IB_MGMT_SA_DATA, GFP_KERNEL,
 				 IB_MGMT_BASE_VERSION);

@@ -14,7 +14,7 @@ override LDLIBS += $(shell pkg-config --libs json-c libibumad)
 # The part that does no I/O, and so can be fuzzed without a device
 protocol := config domain mcmember path registry sa scale show throttle
 program := control daemon main transport
-helpers := test/fuzz test/liar test/load test/probe test/vendor
+helpers := test/fuzz test/liar test/limits test/load test/probe test/vendor
 headers := $(wildcard *.h test/*.h)
 
 all: ipor-sa $(helpers)
@@ -25,7 +25,7 @@ ipor-sa: $(protocol:=.o) $(program:=.o)
 test/load test/probe test/vendor: %: %.o test/client.o
 	$(LINK.o) $^ $(LDLIBS) -o $@
 
-test/liar: test/liar.o test/client.o $(protocol:=.o)
+test/liar test/limits: %: %.o test/client.o $(protocol:=.o)
 	$(LINK.o) $^ $(LDLIBS) -o $@
 
 test/fuzz: test/fuzz.c $(protocol:=.c) $(headers)
