@@ -12,16 +12,20 @@ needs_fault_injection()
 	[[ -d $FAULTS/failslab && -d $FAULTS/fail_page_alloc ]] || skip "needs fault injection"
 }
 
-# inject failslab|fail_page_alloc: for every allocation made on ipor.ko's behalf
+# inject failslab|fail_page_alloc FUNCTION|ipor: fail what is allocated below it.
 inject()
 {
-	local dir=$FAULTS/$1 start size
+	local dir=$FAULTS/$1 start end
 
-	# The text comes first among a module's sections, and is smaller than the whole.
-	start=$(</sys/module/ipor/sections/.text)
-	size=$(</sys/module/ipor/coresize)
-	override "$dir/require-start" "$start"
-	override "$dir/require-end" "$(printf '%#x' $((start + size)))"
+	if [[ $2 == ipor ]]; then
+		read -r start end < <(grep ' [tT] .*\[ipor\]' /proc/kallsyms | sort |
+			sed -n '1p;$p' | cut -d' ' -f1 | xargs)
+	else
+		read -r start end < <(grep ' [tT] ' /proc/kallsyms | sort |
+			grep -A1 " $2\b" | cut -d' ' -f1 | xargs)
+	fi
+	override "$dir/require-start" "0x$start"
+	override "$dir/require-end" "0x$end"
 	override "$dir/verbose" 0
 	override "$dir/ignore-gfp-wait" N
 	override "$dir/times" 1000000
@@ -46,7 +50,7 @@ test_needs_no_higher_order_pages()
 	wait_for sends_by a lane "${IP4[b]}"
 	wait_for sends_by a rc "${IP4[c]}"
 	override $FAULTS/fail_page_alloc/min-order 1
-	inject fail_page_alloc
+	inject fail_page_alloc ipor
 	transfer a b "${IP4[b]}" 1M
 	transfer a c "${IP4[c]}" 1M
 	transfer c a "${IP4[a]}" 1M
@@ -61,7 +65,7 @@ test_receive_recovers_from_having_no_pages()
 	wait_for sends_by a lane "${IP4[b]}"
 	wait_for sends_by a rc "${IP4[c]}"
 	override $FAULTS/fail_page_alloc/min-order 0
-	inject fail_page_alloc
+	inject fail_page_alloc __page_pool_alloc_pages_slow
 	flood a "${IP4[b]}" 4000
 	floods+=($!)
 	flood a "${IP4[c]}" 4000
@@ -72,6 +76,32 @@ test_receive_recovers_from_having_no_pages()
 	relent fail_page_alloc
 	transfer a b "${IP4[b]}" 1M
 	transfer a c "${IP4[c]}" 1M
+}
+
+# set_up_fails_in FUNCTION
+set_up_fails_in()
+{
+	needs_fault_injection
+	add_ports a b
+	start_link a
+	start_link b
+	inject failslab "$1"
+	wait_for pings a "${IP4[b]}"
+	wait_for failures_injected failslab
+	transfer a b "${IP4[b]}" 256K
+	expect "$(counter a tx_lane_packets)" = 0
+	relent failslab
+	wait_for sends_by a lane "${IP4[b]}"
+}
+
+test_ud_stands_in_while_qps_cannot_be_had()
+{
+	set_up_fails_in ib_create_qp_kernel
+}
+
+test_ud_stands_in_while_cm_ids_cannot_be_had()
+{
+	set_up_fails_in cm_alloc_id_priv
 }
 
 run_tests "$@"

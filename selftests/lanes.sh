@@ -66,19 +66,14 @@ test_a_message_holds_many_segments()
 	expect "$(tcpdump -nr "$TMP/large" -Z root)" '=~' 'length [0-9]{5}'
 }
 
-test_every_queue_carries_traffic()
+test_many_flows_both_ways()
 {
-	local cpu
-
 	start_lane
-	for cpu in 0 1; do
-		on a taskset -c $cpu ping -nq -c 3 -i 0.1 -W 5 "${IP4[b]}"
-	done
 	spawn on b iperf3 -s -1
 	wait_for listening b tcp 5201
 	on a iperf3 -c "${IP4[b]}" -P 8 -n 8M --bidir
-	counter_above a tx_lane_packets 64
-	counter_above b tx_lane_packets 64
+	expect "$(counter a tx_lane_packets)" -gt "$(counter a tx_ud_packets)"
+	expect "$(counter b tx_lane_packets)" -gt "$(counter b tx_ud_packets)"
 }
 
 test_first_packet_does_not_wait()

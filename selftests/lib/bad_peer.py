@@ -18,7 +18,7 @@ QKEY = 0x7fff0b1b
 SERVICE_RC, SERVICE_LANE = 0x1000000000000000, 0x1049506f52000000
 REJ_CONSUMER_DEFINED = 28
 OWN_QPN = 0x4242
-IPV4 = struct.pack('>HH', 0x0800, 0)
+IPV4, IPV6 = struct.pack('>HH', 0x0800, 0), struct.pack('>HH', 0x86dd, 0)
 NEEDS_CSUM, DATA_VALID = 1, 2
 GSO_TCPV4, GSO_UFO, GSO_TCPV6 = 1, 3, 4
 
@@ -89,6 +89,15 @@ def bad_requests():
     connect(SERVICE_LANE).send(lane_header() + sound)
 
 
+def other_gid():
+    try:
+        connect(SERVICE_LANE)
+    except Rejected:
+        send_ud(IPV4 + sound)
+    else:
+        sys.exit('accepted')
+
+
 def lane_short():
     lane = connect(SERVICE_LANE)
     for length in range(17):
@@ -100,6 +109,8 @@ def lane_headers():
     lane = connect(SERVICE_LANE)
     for header in (lane_header(DATA_VALID),
                    lane_header(NEEDS_CSUM, csum_start=0),
+                   lane_header(NEEDS_CSUM, csum_start=19),
+                   lane_header(NEEDS_CSUM, csum_start=39)[:-4] + IPV6,
                    lane_header(NEEDS_CSUM, csum_start=0xffff),
                    lane_header(NEEDS_CSUM, csum_offset=0xfffe),
                    lane_header(0, GSO_TCPV4, 40, 1000),
