@@ -64,7 +64,28 @@ test_follows_its_address()
 	wait_for not has_carrier a
 	ip address add "${UNDERLAY[a]}/24" dev roce-a
 	wait_for has_carrier a
+	# Only UD returns: rxe loses QP 1 for good when a DREQ finds no address.
+	wait_for pings b "${IP4[a]}"
+	transfer a b "${IP4[b]}" 256K
+}
+
+test_waits_for_a_late_address()
+{
+	needs_rxe
+	add_ports a b
+	ip address add "${UNDERLAY[b]}/24" dev roce-b
+	start_link b local "${UNDERLAY[b]}"
+	add_link a local "${UNDERLAY[a]}"
+	link_up a
+	wait_for shows_state a no-address
+	ip address add "${UNDERLAY[a]}/24" dev roce-a
+	wait_for sends_by a lane "${IP4[b]}"
 	wait_for sends_by b lane "${IP4[a]}"
+}
+
+shows_state()
+{
+	[[ $(ip_on "$1" -d link show ib0) == *"state $2"* ]]
 }
 
 test_bad_addresses_are_named()
