@@ -11,6 +11,7 @@
 #include "wire.h"
 
 #define IPOR_MAX_QUEUES	64
+#define IPOR_MIN_RING	16
 
 struct ipor_link;
 
@@ -34,6 +35,11 @@ struct ipor_caps {
 	bool		rx_checksum;
 };
 
+struct ipor_sizes {
+	u32	tx;
+	u32	rx;
+};
+
 struct ipor_coalesce {
 	bool	adaptive;
 	u16	usecs;
@@ -45,6 +51,7 @@ struct ipor_status {
 	enum ipor_mode		mode;
 	enum ipor_state		state;
 	u16			sa_status;
+	u32			speed;	/* Mbit/s, or 0 */
 };
 
 /* Offered by ulp/ */
@@ -69,6 +76,13 @@ void ipor_link_destroy(struct ipor_link *link);
 void ipor_link_up(struct ipor_link *link);
 void ipor_link_down(struct ipor_link *link);
 void ipor_link_set_mode(struct ipor_link *link, enum ipor_mode mode);
+void ipor_link_firmware(const struct ipor_link *link, char *version);
+void ipor_link_get_rings(const struct ipor_link *link, struct ipor_sizes *now,
+			 struct ipor_sizes *most);
+void ipor_link_set_rings(struct ipor_link *link, const struct ipor_sizes *sizes);
+void ipor_link_get_channels(const struct ipor_link *link, struct ipor_sizes *now,
+			    struct ipor_sizes *most);
+void ipor_link_set_rx_channels(struct ipor_link *link, unsigned int count);
 int ipor_link_get_coalesce(const struct ipor_link *link, struct ipor_coalesce *coalesce);
 int ipor_link_set_coalesce(struct ipor_link *link, const struct ipor_coalesce *coalesce);
 

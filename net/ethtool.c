@@ -5,65 +5,121 @@
 
 #include "netdev.h"
 
-static const char * const ipor_transport_names[] = IPOR_TRANSPORT_NAMES;
-
-#define IPOR_TRANSPORT_STATS	2
-#define IPOR_QUEUE_STATS	4
-
-static int ipor_get_sset_count(struct net_device *dev, int set)
+static void ipor_get_drvinfo(struct net_device *dev, struct ethtool_drvinfo *info)
 {
-	if (set != ETH_SS_STATS)
-		return -EOPNOTSUPP;
-
-	return IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS + IPOR_NR_COUNTERS +
-	       ipor_link_queues(ipor_link_of(dev)) * IPOR_QUEUE_STATS;
+	strscpy(info->driver, KBUILD_MODNAME, sizeof(info->driver));
+	if (dev->dev.parent)
+		strscpy(info->bus_info, dev_name(dev->dev.parent), sizeof(info->bus_info));
+	ipor_link_firmware(ipor_link_of(dev), info->fw_version);
 }
 
-static void ipor_get_strings(struct net_device *dev, u32 set, u8 *names)
+static int ipor_get_link_ksettings(struct net_device *dev,
+				   struct ethtool_link_ksettings *settings)
 {
-	unsigned int i;
+	struct net_device *underlay = ipor_link_underlay(ipor_link_of(dev));
+	struct ethtool_link_ksettings lower;
+	struct ipor_status status;
 
-	for (i = 0; i < IPOR_TRANSPORTS; i++) {
-		ethtool_sprintf(&names, "tx_%s_packets", ipor_transport_names[i]);
-		ethtool_sprintf(&names, "rx_%s_packets", ipor_transport_names[i]);
-	}
+	ipor_link_status(ipor_link_of(dev), &status);
+	if (underlay)
+		status.speed = __ethtool_get_link_ksettings(underlay, &lower) ?
+			       0 : lower.base.speed;
 
-	for (i = 0; i < IPOR_NR_COUNTERS; i++)
-		ethtool_sprintf(&names, "%s", ipor_counter_name(i));
+	settings->base.speed = netif_carrier_ok(dev) && status.speed ? status.speed :
+								       SPEED_UNKNOWN;
+	settings->base.duplex = DUPLEX_FULL;
+	settings->base.port = PORT_OTHER;
+	return 0;
+}
 
-	for (i = 0; i < ipor_link_queues(ipor_link_of(dev)); i++) {
-		ethtool_sprintf(&names, "tx_queue_%u_packets", i);
-		ethtool_sprintf(&names, "tx_queue_%u_bytes", i);
-		ethtool_sprintf(&names, "rx_queue_%u_packets", i);
-		ethtool_sprintf(&names, "rx_queue_%u_bytes", i);
+/* ethtool knows only Ethernet's reasons, so each of ours takes the nearest. */
+static int ipor_get_link_ext_state(struct net_device *dev,
+				   struct ethtool_link_ext_state_info *info)
+{
+	struct ipor_status status;
+
+	ipor_link_status(ipor_link_of(dev), &status);
+	info->link_ext_state = ETHTOOL_LINK_EXT_STATE_AUTONEG;
+	switch (status.state) {
+	case IPOR_STATE_PORT_DOWN:
+		info->link_ext_state = ETHTOOL_LINK_EXT_STATE_NO_CABLE;
+		return 0;
+	case IPOR_STATE_NO_SM:
+		info->autoneg = ETHTOOL_LINK_EXT_SUBSTATE_AN_NO_PARTNER_DETECTED;
+		return 0;
+	case IPOR_STATE_SA_SILENT:
+		info->autoneg = ETHTOOL_LINK_EXT_SUBSTATE_AN_ACK_NOT_RECEIVED;
+		return 0;
+	case IPOR_STATE_MTU_TOO_LARGE:
+		info->autoneg = ETHTOOL_LINK_EXT_SUBSTATE_AN_NO_HCD;
+		return 0;
+	case IPOR_STATE_NO_PKEY:
+	case IPOR_STATE_NO_ADDRESS:
+		info->link_ext_state = ETHTOOL_LINK_EXT_STATE_LINK_LOGICAL_MISMATCH;
+		return 0;
+	case IPOR_STATE_JOIN_REFUSED:
+		info->link_ext_state = ETHTOOL_LINK_EXT_STATE_LINK_TRAINING_FAILURE;
+		info->link_training = ETHTOOL_LINK_EXT_SUBSTATE_LT_REMOTE_FAULT;
+		return 0;
+	default:
+		return -ENODATA;
 	}
 }
 
-static void ipor_get_ethtool_stats(struct net_device *dev,
-				   struct ethtool_stats *stats, u64 *data)
+static void ipor_get_ringparam(struct net_device *dev, struct ethtool_ringparam *ring,
+			       struct kernel_ethtool_ringparam *kernel_ring,
+			       struct netlink_ext_ack *extack)
 {
-	const struct ipor_link *link = ipor_link_of(dev);
-	u64 (*totals)[IPOR_TRANSPORT_STATS] = (void *)data;
-	struct ipor_traffic tx, rx;
-	unsigned int i, transport;
+	struct ipor_sizes now, most;
 
-	memset(totals, 0, IPOR_TRANSPORTS * sizeof(*totals));
-	data += IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS;
+	ipor_link_get_rings(ipor_link_of(dev), &now, &most);
+	ring->tx_pending = now.tx;
+	ring->rx_pending = now.rx;
+	ring->tx_max_pending = most.tx;
+	ring->rx_max_pending = most.rx;
+}
 
-	for (i = 0; i < IPOR_NR_COUNTERS; i++)
-		*data++ = ipor_link_counter(link, i);
+static int ipor_set_ringparam(struct net_device *dev, struct ethtool_ringparam *ring,
+			      struct kernel_ethtool_ringparam *kernel_ring,
+			      struct netlink_ext_ack *extack)
+{
+	struct ipor_sizes sizes = { .tx = ring->tx_pending, .rx = ring->rx_pending };
 
-	for (i = 0; i < ipor_link_queues(link); i++) {
-		ipor_link_traffic(link, i, &tx, &rx);
-		*data++ = ipor_traffic_packets(&tx);
-		*data++ = tx.bytes;
-		*data++ = ipor_traffic_packets(&rx);
-		*data++ = rx.bytes;
-		for (transport = 0; transport < IPOR_TRANSPORTS; transport++) {
-			totals[transport][0] += tx.packets[transport];
-			totals[transport][1] += rx.packets[transport];
-		}
+	if (min(sizes.tx, sizes.rx) < IPOR_MIN_RING) {
+		NL_SET_ERR_MSG(extack,
+			       "A ring has at least " __stringify(IPOR_MIN_RING) " entries");
+		return -EINVAL;
 	}
+	ipor_link_set_rings(ipor_link_of(dev), &sizes);
+	return 0;
+}
+
+static void ipor_get_channels(struct net_device *dev, struct ethtool_channels *channels)
+{
+	struct ipor_sizes now, most;
+
+	ipor_link_get_channels(ipor_link_of(dev), &now, &most);
+	channels->combined_count = min(now.tx, now.rx);
+	channels->tx_count = now.tx - channels->combined_count;
+	channels->rx_count = now.rx - channels->combined_count;
+	channels->max_combined = min(most.tx, most.rx);
+	channels->max_tx = most.tx - channels->max_combined;
+	channels->max_rx = most.rx - channels->max_combined;
+}
+
+static int ipor_set_channels(struct net_device *dev, struct ethtool_channels *channels)
+{
+	int err;
+
+	err = netif_set_real_num_tx_queues(dev, channels->combined_count +
+						channels->tx_count);
+	if (err)
+		return err;
+
+	ipor_netdev_spread_queues(dev);
+	ipor_link_set_rx_channels(ipor_link_of(dev), channels->combined_count +
+						     channels->rx_count);
+	return 0;
 }
 
 static int ipor_get_coalesce(struct net_device *dev, struct ethtool_coalesce *ec,
@@ -101,6 +157,13 @@ const struct ethtool_ops ipor_ethtool_ops = {
 	.supported_coalesce_params = ETHTOOL_COALESCE_RX_USECS |
 				     ETHTOOL_COALESCE_RX_MAX_FRAMES |
 				     ETHTOOL_COALESCE_USE_ADAPTIVE_RX,
+	.get_drvinfo		= ipor_get_drvinfo,
+	.get_link_ksettings	= ipor_get_link_ksettings,
+	.get_link_ext_state	= ipor_get_link_ext_state,
+	.get_ringparam		= ipor_get_ringparam,
+	.set_ringparam		= ipor_set_ringparam,
+	.get_channels		= ipor_get_channels,
+	.set_channels		= ipor_set_channels,
 	.get_coalesce		= ipor_get_coalesce,
 	.set_coalesce		= ipor_set_coalesce,
 	.get_link		= ethtool_op_get_link,

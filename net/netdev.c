@@ -115,32 +115,6 @@ u16 ipor_netdev_pkey(const struct net_device *dev)
 	return ntohs(broadcast.gid.s6_addr16[IPOR_MGID_PKEY_WORD]);
 }
 
-static void ipor_get_stats64(struct net_device *dev,
-			     struct rtnl_link_stats64 *stats)
-{
-	const struct ipor_link *link = ipor_link_of(dev);
-	struct ipor_traffic tx, rx;
-	unsigned int i;
-
-	for (i = 0; i < ipor_link_queues(link); i++) {
-		ipor_link_traffic(link, i, &tx, &rx);
-		stats->tx_packets += ipor_traffic_packets(&tx);
-		stats->tx_bytes += tx.bytes;
-		stats->rx_packets += ipor_traffic_packets(&rx);
-		stats->rx_bytes += rx.bytes;
-	}
-	for (i = 0; i < IPOR_FIRST_RX_DROP; i++)
-		stats->tx_dropped += ipor_link_counter(link, i);
-
-	stats->multicast = ipor_link_counter(link, IPOR_RX_MULTICAST);
-	stats->rx_dropped = ipor_link_counter(link, IPOR_RX_NO_MEMORY);
-	stats->rx_length_errors = ipor_link_counter(link, IPOR_RX_SHORT) +
-				  ipor_link_counter(link, IPOR_RX_OVERSIZE);
-	stats->rx_errors = stats->rx_length_errors +
-			   ipor_link_counter(link, IPOR_RX_BAD_HEADER) +
-			   ipor_link_counter(link, IPOR_RX_ERROR);
-}
-
 static int ipor_get_iflink(const struct net_device *dev)
 {
 	const struct net_device *underlay = ipor_link_underlay(ipor_link_of(dev));
@@ -199,7 +173,7 @@ static void ipor_netdev_destroy(struct net_device *dev)
 }
 
 /* Keep a CPU on one queue, so that it shares neither lock nor completions. */
-static void ipor_netdev_spread_queues(struct net_device *dev)
+void ipor_netdev_spread_queues(struct net_device *dev)
 {
 	unsigned int queue, cpu, nth;
 	cpumask_var_t mask;

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What the host's own traffic control does to a RoCE link's packets.
+# What the host's own handling of the underlay does to a RoCE link.
 
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
@@ -29,6 +29,25 @@ test_local_drop_keeps_the_carrier()
 	transfer a b "${IP4[b]}" 256K
 	expect "$(counter a faults)" = 0
 	expect "$(link_attr a carrier_changes)" = "$changes"
+}
+
+state_is()
+{
+	[[ $(ip_on a -d link show ib0) == *" state $1 "* ]]
+}
+
+test_follows_the_link_local_address()
+{
+	local address
+
+	needs_rxe
+	start_hosts datagram datagram
+	address=$(ip -j address show roce-a scope link | jq -r '.[0].addr_info[0].local')
+
+	ip address del "$address/64" dev roce-a
+	wait_for state_is no-address
+	ip address add "$address/64" dev roce-a
+	wait_for pings a "${IP4[b]}"
 }
 
 run_tests "$@"

@@ -154,6 +154,7 @@ static int ipor_cm_call(struct ipor_link *link, struct ib_cm_id *cm_id,
 	memcpy(&conn->hello, event->private_data, sizeof(conn->hello));
 	caller.flags_qpn = conn->hello.qpn;
 	caller.gid = *ipor_gid_addr(&event->param.req_rcvd.primary_path->dgid);
+	conn->remote = caller;
 
 	cm_id->context = conn;
 	cm_id->cm_handler = ipor_cm_event;

@@ -5,6 +5,7 @@
 
 #include "conn.h"
 #include "queue.h"
+#include "trace.h"
 
 #define IPOR_CONN_TICK		(HZ / 2)
 #define IPOR_DIAL_TIME		(15 * HZ)
@@ -50,6 +51,18 @@ static bool ipor_conn_older_than(const struct ipor_conn *conn, unsigned long tim
 	return time_after(jiffies, conn->since + time);
 }
 
+static void ipor_conn_trace(const struct ipor_conn *conn, const char *event)
+{
+	trace_ipor_conn(conn->link->dev, &conn->remote, conn->transport == IPOR_LANE,
+			conn->inbound, event);
+}
+
+static void ipor_conn_count(const struct ipor_conn *conn, enum ipor_counter counter)
+{
+	ipor_count(conn->link, counter);
+	ipor_conn_trace(conn, ipor_counter_name(counter));
+}
+
 static void ipor_conn_free(struct ipor_conn *conn)
 {
 	struct ipor_link *link = conn->link;
@@ -82,6 +95,7 @@ static void ipor_conn_detach(struct ipor_conn *conn, enum ipor_ending ending)
 {
 	struct ipor_peer *peer = conn->peer;
 
+	ipor_conn_trace(conn, "closed");
 	if (peer && conn->state == IPOR_CONN_OPEN) {
 		ipor_conn_publish(conn, false);
 		if (ipor_conn_older_than(conn, IPOR_HEALTHY_TIME))
@@ -113,10 +127,10 @@ static void ipor_conn_close(struct ipor_conn *conn, enum ipor_ending ending)
 	ipor_wake(conn->link, IPOR_EVENT_CONNS);
 }
 
-static void ipor_conn_fail(struct ipor_conn *conn, enum ipor_counter counter,
-			   enum ipor_ending ending)
+static void ipor_conn_close_for(struct ipor_conn *conn, enum ipor_counter counter,
+				enum ipor_ending ending)
 {
-	ipor_count(conn->link, counter);
+	ipor_conn_count(conn, counter);
 	ipor_conn_close(conn, ending);
 }
 
@@ -141,6 +155,7 @@ void ipor_conn_dial(struct ipor_peer *peer, unsigned int queue)
 
 	conn->link = link;
 	conn->transport = transport;
+	conn->remote = peer->dest.key;
 	conn->lane = queue;
 	conn->peer = peer;
 	kref_get(&peer->dest.refs);
@@ -155,8 +170,8 @@ void ipor_conn_dial(struct ipor_peer *peer, unsigned int queue)
 	if (err == -ENOSPC)
 		link->crowded_at = jiffies;
 	if (err)
-		ipor_conn_fail(conn, err == -ENOSPC ? IPOR_CONN_OVER_LIMIT :
-						      IPOR_CONN_FAILED, IPOR_ENDED_BUSY);
+		ipor_conn_close_for(conn, err == -ENOSPC ? IPOR_CONN_OVER_LIMIT : IPOR_CONN_FAILED,
+				    IPOR_ENDED_BUSY);
 }
 
 /* From the CM's callback: hand a caller to the worker, if there is room. */
@@ -188,7 +203,7 @@ static void ipor_conn_step_calling(struct ipor_conn *conn)
 		ipor_conn_close(conn, IPOR_ENDED_BUSY);
 		return;
 	}
-	ipor_count(conn->link, IPOR_CONN_ACCEPTED);
+	ipor_conn_count(conn, IPOR_CONN_ACCEPTED);
 	ipor_conn_enter(conn, IPOR_CONN_OPEN);
 }
 
@@ -196,15 +211,15 @@ static void ipor_conn_step_dialling(struct ipor_conn *conn)
 {
 	if (!ipor_conn_saw(conn, IPOR_SAW_REP)) {
 		if (ipor_conn_older_than(conn, IPOR_DIAL_TIME))
-			ipor_conn_fail(conn, IPOR_CONN_FAILED, IPOR_ENDED_BADLY);
+			ipor_conn_close_for(conn, IPOR_CONN_FAILED, IPOR_ENDED_BADLY);
 		return;
 	}
 	if (ipor_cm_confirm(conn)) {
-		ipor_conn_fail(conn, IPOR_CONN_FAILED, IPOR_ENDED_BADLY);
+		ipor_conn_close_for(conn, IPOR_CONN_FAILED, IPOR_ENDED_BADLY);
 		return;
 	}
 
-	ipor_count(conn->link, IPOR_CONN_OPENED);
+	ipor_conn_count(conn, IPOR_CONN_OPENED);
 	ipor_conn_enter(conn, IPOR_CONN_OPEN);
 	ipor_conn_publish(conn, true);
 	ipor_dest_resend(&conn->peer->dest);
@@ -247,9 +262,9 @@ static void ipor_conn_step_open(struct ipor_conn *conn)
 		ib_cm_notify(conn->cm_id, IB_EVENT_COMM_EST);
 
 	if (!conn->inbound && ipor_conn_is_stalled(conn))
-		ipor_conn_fail(conn, IPOR_CONN_STALLED, IPOR_ENDED_BADLY);
+		ipor_conn_close_for(conn, IPOR_CONN_STALLED, IPOR_ENDED_BADLY);
 	else if (ipor_conn_is_idle(conn))
-		ipor_conn_fail(conn, IPOR_CONN_IDLE, IPOR_ENDED_CLEANLY);
+		ipor_conn_close_for(conn, IPOR_CONN_IDLE, IPOR_ENDED_CLEANLY);
 }
 
 static void ipor_conn_step_flushing(struct ipor_conn *conn)
@@ -271,24 +286,29 @@ static void ipor_conn_step_draining(struct ipor_conn *conn)
 		ipor_link_fault(conn->link);
 }
 
-static bool ipor_conn_suits_mode(const struct ipor_conn *conn)
+static bool ipor_conn_is_wanted(const struct ipor_conn *conn)
 {
 	enum ipor_mode mode = ipor_link_mode(conn->link);
 
+	if (conn->inbound && conn->queue &&
+	    conn->queue->index >= READ_ONCE(conn->link->rx_channels))
+		return false;
 	if (conn->transport == IPOR_LANE)
 		return mode != IPOR_MODE_DATAGRAM;
-	return conn->inbound || mode == IPOR_MODE_CONNECTED;
+	/* A peer that refused lanes may since have opened one. */
+	return conn->inbound ||
+	       (mode == IPOR_MODE_CONNECTED && READ_ONCE(conn->peer->shun_until[IPOR_LANE]));
 }
 
 /* Close @conn if something has ended it. */
 static bool ipor_conn_check_end(struct ipor_conn *conn)
 {
 	if (ipor_conn_saw(conn, IPOR_SAW_REJ))
-		ipor_conn_fail(conn, IPOR_CONN_REJECTED, conn->rejection);
-	else if (ipor_conn_saw(conn, IPOR_SAW_HANG_UP) || !ipor_conn_suits_mode(conn))
+		ipor_conn_close_for(conn, IPOR_CONN_REJECTED, conn->rejection);
+	else if (ipor_conn_saw(conn, IPOR_SAW_HANG_UP) || !ipor_conn_is_wanted(conn))
 		ipor_conn_close(conn, IPOR_ENDED_CLEANLY);
 	else if (ipor_conn_saw(conn, IPOR_SAW_ERROR))
-		ipor_conn_fail(conn, IPOR_CONN_FAILED, IPOR_ENDED_BADLY);
+		ipor_conn_close_for(conn, IPOR_CONN_FAILED, IPOR_ENDED_BADLY);
 	else
 		return false;
 	return true;

@@ -31,6 +31,7 @@ struct ipor_conn {
 	struct ipor_link	*link;
 	struct ipor_queue	*queue;
 	enum ipor_transport	transport;
+	struct ipor_addr	remote;
 	struct ipor_sq		*sq;		/* outbound only */
 	unsigned int		mtu;		/* what the peer takes */
 	u16			features;	/* the same */

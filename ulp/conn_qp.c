@@ -133,7 +133,7 @@ int ipor_conn_create_outbound(struct ipor_conn *conn, struct ipor_queue *queue)
 static struct ipor_queue *ipor_conn_pick_queue(const struct ipor_conn *conn)
 {
 	struct ipor_link *link = conn->link;
-	unsigned int count = link->dev->real_num_rx_queues, i;
+	unsigned int count = READ_ONCE(link->rx_channels), i;
 	struct ipor_queue *best = link->queues;
 
 	if (conn->transport == IPOR_LANE)

@@ -40,7 +40,7 @@ int ipor_datapath_init(struct ipor_link *link)
 	init.recv_cq = link->queues[0].cq;
 	init.cap.max_send_wr = 1;
 	init.cap.max_send_sge = 1;
-	init.cap.max_recv_wr = link->limits.ud_max_depth;
+	init.cap.max_recv_wr = link->limits.ud_max_recv_depth;
 	init.cap.max_recv_sge = link->limits.ud_pages + 1;
 	link->qp = ib_create_qp(link->pd, &init);
 	return PTR_ERR_OR_ZERO(link->qp);
@@ -135,6 +135,8 @@ int ipor_datapath_build(struct ipor_link *link)
 	unsigned int i;
 	int err;
 
+	link->limits.ud_send_depth = READ_ONCE(link->rings.tx);
+	link->limits.ud_recv_depth = READ_ONCE(link->rings.rx);
 	err = ipor_datapath_build_receiver(link);
 	for (i = 0; i < link->nr_queues && !err; i++)
 		err = ipor_datapath_build_queue(&link->queues[i]);
@@ -197,11 +199,14 @@ void ipor_datapath_stop(struct ipor_link *link)
 		return;
 
 	WRITE_ONCE(link->live, false);
-	netif_carrier_off(link->dev);
 
 	/* NAPI first, or it could wake a queue again. */
-	for (i = 0; i < link->nr_queues; i++)
+	for (i = 0; i < link->nr_queues; i++) {
 		napi_disable(&link->queues[i].napi);
+		/* The carrier may stay on, and then the watchdog is looking. */
+		if (link->queues[i].txq)
+			txq_trans_cond_update(link->queues[i].txq);
+	}
 	netif_tx_disable(link->dev);
 
 	for (i = 0; i < link->nr_queues; i++)

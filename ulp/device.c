@@ -2,7 +2,7 @@
 /* Follows RDMA devices and RoCE underlays, and passes their events to links. */
 
 #include <linux/rtnetlink.h>
-#include <rdma/ib_addr.h>
+#include <net/addrconf.h>
 
 #include "device.h"
 #include "fabric.h"
@@ -207,40 +207,65 @@ static void ipor_device_unregister_links(struct ipor_device *device,
 	unregister_netdevice_many(&doomed);
 }
 
+static void ipor_underlay_wake(const struct net_device *netdev, enum ipor_event event)
+{
+	struct ipor_device *device;
+	struct ipor_link *link;
+
+	ASSERT_RTNL();
+	spin_lock(&ipor_links_lock);
+	list_for_each_entry(device, &ipor_devices, node)
+		list_for_each_entry(link, &device->links, device_node)
+			if (link->config.underlay == netdev)
+				ipor_wake(link, event);
+	spin_unlock(&ipor_links_lock);
+}
+
 static int ipor_underlay_event(struct notifier_block *block, unsigned long event,
 			       void *info)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
 	struct ipor_device *device;
-	struct ipor_link *link;
 
 	if (netdev->type != ARPHRD_ETHER)
 		return NOTIFY_DONE;
 
-	list_for_each_entry(device, &ipor_devices, node) {
-		if (event == NETDEV_UNREGISTER &&
-		    netdev->reg_state == NETREG_UNREGISTERING) {
-			ipor_device_unregister_links(device, netdev);
-			continue;
-		}
-
-		spin_lock(&ipor_links_lock);
-		list_for_each_entry(link, &device->links, device_node) {
-			if (link->config.underlay != netdev)
-				continue;
-			if (event == NETDEV_GOING_DOWN)
-				ipor_wake(link, IPOR_EVENT_RESTART);
-			else if (event == NETDEV_CHANGEMTU || event == NETDEV_UP ||
-				 event == NETDEV_CHANGE)
-				ipor_wake(link, IPOR_EVENT_PORT);
-		}
-		spin_unlock(&ipor_links_lock);
+	switch (event) {
+	case NETDEV_UNREGISTER:
+		/* Not if it is only moving to another namespace */
+		if (netdev->reg_state == NETREG_UNREGISTERING)
+			list_for_each_entry(device, &ipor_devices, node)
+				ipor_device_unregister_links(device, netdev);
+		break;
+	case NETDEV_GOING_DOWN:
+		ipor_underlay_wake(netdev, IPOR_EVENT_RESTART);
+		break;
+	case NETDEV_UP:
+	case NETDEV_CHANGE:
+	case NETDEV_CHANGEMTU:
+		ipor_underlay_wake(netdev, IPOR_EVENT_PORT);
+		break;
 	}
+	return NOTIFY_DONE;
+}
+
+/* The port's default GID outlives its address, so no GID event tells us. */
+static int ipor_address_event(struct notifier_block *block, unsigned long event,
+			      void *info)
+{
+	const struct inet6_ifaddr *addr = info;
+
+	if (event == NETDEV_DOWN)
+		ipor_underlay_wake(addr->idev->dev, IPOR_EVENT_PORT);
 	return NOTIFY_DONE;
 }
 
 static struct notifier_block ipor_underlay_notifier = {
 	.notifier_call = ipor_underlay_event,
+};
+
+static struct notifier_block ipor_address_notifier = {
+	.notifier_call = ipor_address_event,
 };
 
 /* Ask now: a RoCE driver takes RTNL to answer, which a new link's creator holds. */
@@ -337,11 +362,17 @@ int ipor_ulp_init(void)
 	if (err)
 		goto exit_sa;
 
-	err = ib_register_client(&ipor_client);
+	err = register_inet6addr_notifier(&ipor_address_notifier);
 	if (err)
 		goto unregister_notifier;
+
+	err = ib_register_client(&ipor_client);
+	if (err)
+		goto unregister_address_notifier;
 	return 0;
 
+unregister_address_notifier:
+	unregister_inet6addr_notifier(&ipor_address_notifier);
 unregister_notifier:
 	unregister_netdevice_notifier(&ipor_underlay_notifier);
 exit_sa:
@@ -353,6 +384,7 @@ exit_sa:
 void ipor_ulp_exit(void)
 {
 	ib_unregister_client(&ipor_client);
+	unregister_inet6addr_notifier(&ipor_address_notifier);
 	unregister_netdevice_notifier(&ipor_underlay_notifier);
 	ipor_fabric_sa_exit();
 	ipor_worker_module_exit();

@@ -3,6 +3,7 @@
 
 #include "dest.h"
 #include "roce.h"
+#include "trace.h"
 
 #define IPOR_MAX_GROUPS		4096
 /* Senders stop early, so that they cannot crowd out the groups we listen to. */
@@ -177,6 +178,7 @@ static void ipor_group_settle(struct ipor_group *group, int err, u16 sa_status)
 {
 	struct ipor_link *link = group->dest.link;
 
+	trace_ipor_join(link->dev, &group->dest.key, err);
 	if (err)
 		ipor_group_leave(group);
 	if (err && err != -ENETRESET)

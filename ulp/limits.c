@@ -4,7 +4,7 @@
 #include <linux/skbuff.h>
 
 #include "limits.h"
-#include "wire.h"
+#include "link.h"
 
 /* Room for the UD rings, and for connections to and from 256 peers */
 #define IPOR_CQ_SIZE		10240
@@ -25,7 +25,7 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 	u32 depth;
 
 	/* Sharing buffers is not worth smaller messages. */
-	limits->srq = attr->max_srq > 0 && attr->max_srq_wr >= IPOR_MIN_DEPTH &&
+	limits->srq = attr->max_srq > 0 && attr->max_srq_wr >= IPOR_MIN_RING &&
 		      attr->max_srq_sge >= min_t(int, pages, attr->max_recv_sge);
 	limits->rc_pages = min_t(u32, pages, limits->srq ? attr->max_srq_sge :
 							   attr->max_recv_sge);
@@ -36,11 +36,11 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 			      attr->max_srq_wr);
 	else
 		depth = clamp_t(u32, IPOR_CONN_RQ_BYTES / limits->rc_recv_size,
-				IPOR_MIN_DEPTH, attr->max_qp_wr);
+				IPOR_MIN_RING, attr->max_qp_wr);
 	limits->rc_recv_depth = min(depth, limits->cq_size / 4);
 
 	/* One more request marks the end of a closing connection's work. */
-	depth = max_t(u32, limits->cq_size / 64, IPOR_MIN_DEPTH);
+	depth = max_t(u32, limits->cq_size / 64, IPOR_MIN_RING);
 	limits->rc_send_depth = min3(depth, (u32)IPOR_RC_SEND_DEPTH,
 				     (u32)attr->max_qp_wr - 1);
 
@@ -52,19 +52,21 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 int ipor_limits_derive(struct ipor_limits *limits,
 		       const struct ib_device_attr *attr, u32 port_mtu)
 {
+	u32 depth;
+
 	/* The first SGE of a UD receive takes the headers, so 4096 fits a page. */
 	limits->ud_pages = DIV_ROUND_UP(port_mtu - IPOR_ENCAP_LEN, PAGE_SIZE);
 	if (attr->max_recv_sge <= (int)limits->ud_pages || attr->max_send_sge < 1 ||
-	    attr->max_qp_wr < IPOR_MIN_DEPTH || attr->max_cqe < 4 * IPOR_MIN_DEPTH)
+	    attr->max_qp_wr < IPOR_MIN_RING || attr->max_cqe < 8 * IPOR_MIN_RING)
 		return -EOPNOTSUPP;
 
 	limits->cq_size = min(attr->max_cqe, IPOR_CQ_SIZE);
 	limits->send_sges = min_t(u32, attr->max_send_sge, MAX_SKB_FRAGS + 1);
-	limits->ud_max_depth = min3((u32)attr->max_qp_wr, limits->cq_size / 4,
-				    (u32)IPOR_UD_MAX_DEPTH);
-	limits->ud_send_depth = min3(limits->ud_max_depth, limits->cq_size / 8,
-				     (u32)IPOR_UD_SEND_DEPTH);
-	limits->ud_recv_depth = min_t(u32, limits->ud_max_depth, IPOR_UD_RECV_DEPTH);
+	depth = min(attr->max_qp_wr, IPOR_UD_MAX_DEPTH);
+	limits->ud_max_send_depth = min(depth, limits->cq_size / 8);
+	limits->ud_max_recv_depth = min(depth, limits->cq_size / 4);
+	limits->ud_send_depth = min_t(u32, limits->ud_max_send_depth, IPOR_UD_SEND_DEPTH);
+	limits->ud_recv_depth = min_t(u32, limits->ud_max_recv_depth, IPOR_UD_RECV_DEPTH);
 	ipor_limits_derive_rc(limits, attr);
 	return 0;
 }

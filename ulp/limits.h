@@ -4,15 +4,14 @@
 
 #include <rdma/ib_verbs.h>
 
-#define IPOR_MIN_DEPTH	16
-
 /* What IPoR uses of a device. Depths count work requests. */
 struct ipor_limits {
 	u32	cq_size;
 	u32	send_sges;
 	u32	ud_send_depth;
 	u32	ud_recv_depth;
-	u32	ud_max_depth;
+	u32	ud_max_send_depth;
+	u32	ud_max_recv_depth;
 	u32	ud_pages;	/* in one receive request */
 	u32	rc_send_depth;
 	u32	rc_recv_depth;	/* per queue with @srq, else per connection */

@@ -38,6 +38,8 @@ static void ipor_link_init(struct ipor_link *link)
 			       attr->device_cap_flags & IB_DEVICE_UD_IP_CSUM;
 	/* mlx5 fills checksums in only on a queue pair that was made for LSO. */
 	link->ud_tx_offload = link->ud_rx_checksum && attr->kernel_cap_flags & IBK_UD_TSO;
+	link->rings.tx = link->limits.ud_send_depth;
+	link->rings.rx = link->limits.ud_recv_depth;
 	link->coalesce.adaptive = link->ibdev->ops.modify_cq;
 
 	spin_lock_init(&link->lock);
@@ -194,6 +196,7 @@ void ipor_link_down(struct ipor_link *link)
 {
 	ASSERT_RTNL();
 	WRITE_ONCE(link->want_up, false);
+	netif_carrier_off(link->dev);
 	ipor_datapath_stop(link);
 	ipor_wake(link, IPOR_EVENT_RESTART);
 }
@@ -243,5 +246,45 @@ void ipor_link_status(const struct ipor_link *link, struct ipor_status *status)
 		sizeof(status->config.device));
 	status->mode = ipor_link_mode(link);
 	status->state = state;
+	status->speed = READ_ONCE(link->view.speed);
 	status->sa_status = READ_ONCE(link->sa_status);
+}
+
+/* @version has room for ETHTOOL_FWVERS_LEN bytes, as IB_FW_VERSION_NAME_MAX is. */
+void ipor_link_firmware(const struct ipor_link *link, char *version)
+{
+	ib_get_device_fw_str(link->ibdev, version);
+}
+
+void ipor_link_get_rings(const struct ipor_link *link, struct ipor_sizes *now,
+			 struct ipor_sizes *most)
+{
+	*now = link->rings;
+	most->tx = link->limits.ud_max_send_depth;
+	most->rx = link->limits.ud_max_recv_depth;
+}
+
+void ipor_link_set_rings(struct ipor_link *link, const struct ipor_sizes *sizes)
+{
+	ASSERT_RTNL();
+	WRITE_ONCE(link->rings.tx, sizes->tx);
+	WRITE_ONCE(link->rings.rx, sizes->rx);
+	ipor_wake(link, IPOR_EVENT_RESIZE);
+}
+
+/* Every queue stays built, and a channel count only chooses those to use. */
+void ipor_link_get_channels(const struct ipor_link *link, struct ipor_sizes *now,
+			    struct ipor_sizes *most)
+{
+	now->tx = link->dev->real_num_tx_queues;
+	now->rx = link->rx_channels;
+	most->tx = min(link->nr_queues, link->dev->num_tx_queues);
+	most->rx = link->dev->real_num_rx_queues;
+}
+
+void ipor_link_set_rx_channels(struct ipor_link *link, unsigned int count)
+{
+	ASSERT_RTNL();
+	WRITE_ONCE(link->rx_channels, count);
+	ipor_wake(link, IPOR_EVENT_CONNS);
 }

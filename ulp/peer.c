@@ -3,6 +3,7 @@
 
 #include "conn.h"
 #include "dest.h"
+#include "trace.h"
 
 #define IPOR_MAX_PEERS		65536
 #define IPOR_PEER_IDLE		(300 * HZ)
@@ -185,6 +186,7 @@ static void ipor_peer_end_query(struct ipor_peer *peer)
 
 static void ipor_peer_settle(struct ipor_peer *peer, int err)
 {
+	trace_ipor_path(peer->dest.link->dev, &peer->dest.key, err);
 	if (err) {
 		ipor_count(peer->dest.link, IPOR_PATH_FAILURES);
 		set_bit(IPOR_PEER_STALE, &peer->flags);

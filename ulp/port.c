@@ -67,6 +67,19 @@ static u32 ipor_port_underlay_mtu(const struct net_device *underlay)
 	return mtu ? ib_mtu_enum_to_int(mtu) : 0;
 }
 
+/* In Mbit/s, by the names' signalling rates, as ib_ipoib reports it */
+static u32 ipor_port_speed(const struct ib_port_attr *attr)
+{
+	/* SDR, DDR, QDR, FDR10, FDR, EDR, HDR, NDR, XDR */
+	static const u32 lane_speeds[] = {
+		2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000, 200000,
+	};
+	unsigned int index = ffs(attr->active_speed) - 1;
+	int lanes = ib_width_enum_to_int(attr->active_width);
+
+	return index < ARRAY_SIZE(lane_speeds) && lanes > 0 ? lanes * lane_speeds[index] : 0;
+}
+
 /*
  * Returns IPOR_STATE_JOINING and a view to release, or else what is in the way.
  * Querying a RoCE port takes RTNL.
@@ -88,6 +101,7 @@ enum ipor_state ipor_port_probe(const struct ipor_link *link,
 		return IPOR_STATE_PORT_DOWN;
 
 	view->lid = attr.lid;
+	view->speed = ipor_port_speed(&attr);
 	view->mtu = min_t(u32, mtu, rdma_mtu_from_attr(link->ibdev, link->port, &attr));
 	/* An Omni-Path port's active MTU does not fit the field. */
 	if (!rdma_core_cap_opa_port(link->ibdev, link->port))

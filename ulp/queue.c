@@ -69,7 +69,7 @@ static int ipor_queue_create(struct ipor_link *link, unsigned int index)
 
 	queue->link = link;
 	queue->index = index;
-	if (index < link->dev->real_num_tx_queues)
+	if (index < link->dev->num_tx_queues)
 		queue->txq = netdev_get_tx_queue(link->dev, index);
 	skb_queue_head_init(&queue->too_big);
 	INIT_LIST_HEAD(&queue->received);
@@ -100,6 +100,7 @@ int ipor_queues_create(struct ipor_link *link)
 	if (err)
 		return err;
 
+	link->rx_channels = rx;
 	link->queues = kvcalloc(max(tx, rx), sizeof(*link->queues), GFP_KERNEL);
 	if (!link->queues)
 		return -ENOMEM;

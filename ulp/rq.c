@@ -233,7 +233,7 @@ struct ipor_rq *ipor_rq_create(struct ipor_queue *queue, u32 depth, u32 head_len
 		return NULL;
 	}
 
-	rq->slots = kvcalloc(depth, rq->slot_size, GFP_KERNEL);
+	rq->slots = kvcalloc(depth, rq->slot_size, GFP_KERNEL | __GFP_NOWARN);
 	for (i = 0; rq->slots && i < depth; i++) {
 		slot = ipor_rq_slot(rq, i);
 		slot->cqe.done = done;

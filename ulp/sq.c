@@ -402,7 +402,7 @@ struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
 	sq->mask = roundup_pow_of_two(depth) - 1;
 	sq->slot_size = struct_size(slot, sges, link->limits.send_sges);
 	__skb_queue_head_init(&sq->backlog);
-	sq->slots = kvcalloc(sq->mask + 1, sq->slot_size, GFP_KERNEL);
+	sq->slots = kvcalloc(sq->mask + 1, sq->slot_size, GFP_KERNEL | __GFP_NOWARN);
 	if (!sq->slots)
 		goto free_sq;
 

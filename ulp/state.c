@@ -10,6 +10,7 @@
 #include "conn.h"
 #include "dest.h"
 #include "queue.h"
+#include "trace.h"
 #include "ulp.h"
 
 /* Neither the end of DAD nor a port's step to Init raises an event. */
@@ -22,6 +23,8 @@ static void ipor_state_set(struct ipor_link *link, enum ipor_state state)
 {
 	static const char * const names[] = IPOR_STATE_NAMES;
 
+	if (state != link->state)
+		trace_ipor_state(link->dev, names[state]);
 	WRITE_ONCE(link->state, state);
 	if (state == IPOR_STATE_JOINING || state == link->logged_state)
 		return;
@@ -32,22 +35,31 @@ static void ipor_state_set(struct ipor_link *link, enum ipor_state state)
 		netdev_info(link->dev, "no carrier: %s\n", names[state]);
 }
 
+static void ipor_state_unbuild(struct ipor_link *link)
+{
+	if (!link->built)
+		return;
+
+	ipor_conns_destroy(link);
+	ipor_datapath_destroy(link);
+	link->built = false;
+}
+
 void ipor_state_reset(struct ipor_link *link)
 {
 	if (!link->bound)
 		return;
 
 	rtnl_lock();
+	/* The netdev may be unregistered by now, but then it has no carrier. */
+	if (netif_carrier_ok(link->dev))
+		netif_carrier_off(link->dev);
 	ipor_datapath_stop(link);
 	if (link->state == IPOR_STATE_RUNNING)
 		ipor_state_set(link, IPOR_STATE_JOINING);
 	rtnl_unlock();
 
-	if (link->built) {
-		ipor_conns_destroy(link);
-		ipor_datapath_destroy(link);
-		link->built = false;
-	}
+	ipor_state_unbuild(link);
 	ipor_dests_destroy(link);
 	link->broadcast = NULL;
 	if (link->fabric->close)
@@ -156,6 +168,23 @@ static void ipor_state_go_live(struct ipor_link *link)
 	ipor_wake(link, IPOR_EVENT_GROUPS);
 }
 
+/* Build the rings anew, and keep the carrier, the groups and the paths. */
+static void ipor_state_resize(struct ipor_link *link)
+{
+	bool running = link->state == IPOR_STATE_RUNNING;
+
+	rtnl_lock();
+	ipor_datapath_stop(link);
+	rtnl_unlock();
+
+	ipor_state_unbuild(link);
+	link->built = running && !ipor_datapath_build(link);
+	if (link->built)
+		ipor_state_go_live(link);
+	else
+		ipor_state_reset(link);
+}
+
 /* The outcome of a broadcast join, the first or a later one. */
 void ipor_state_joined(struct ipor_link *link, int err, u16 sa_status)
 {
@@ -228,6 +257,8 @@ void ipor_state_advance(struct ipor_link *link, unsigned long events)
 		link->bind_backoff.delay = 0;
 	} else if (events & BIT(IPOR_EVENT_FAULT) && link->built) {
 		ipor_state_recover(link);
+	} else if (events & BIT(IPOR_EVENT_RESIZE) && link->built) {
+		ipor_state_resize(link);
 	}
 
 	if (port_event ||

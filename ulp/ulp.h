@@ -21,6 +21,7 @@
 enum ipor_event {
 	IPOR_EVENT_RESTART,	/* start again from nothing */
 	IPOR_EVENT_FAULT,	/* the same, after a pause */
+	IPOR_EVENT_RESIZE,	/* rebuild only the rings */
 	IPOR_EVENT_PORT,	/* the port may have changed */
 	IPOR_EVENT_SUBNET,	/* any path may have changed */
 	IPOR_EVENT_GROUPS,	/* the netdev's multicast list has */
@@ -35,6 +36,7 @@ struct ipor_port_view {
 	const struct ib_gid_attr	*gid_attr;	/* RoCE only, held */
 	u32				lid;
 	u32				mtu;		/* the most it can carry */
+	u32				speed;		/* only for show */
 	u16				pkey;		/* with the top bit set */
 	u16				pkey_index;
 };
@@ -69,6 +71,8 @@ struct ipor_link {
 
 	/* Written under RTNL */
 	enum ipor_mode			mode;
+	struct ipor_sizes		rings;		/* for the next build */
+	unsigned int			rx_channels;
 	struct ipor_coalesce		coalesce;
 	bool				want_up;
 	bool				live;		/* NAPI and xmit run */

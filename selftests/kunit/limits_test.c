@@ -57,15 +57,17 @@ static int random_limit(struct rnd_state *seed, int bits)
 static void expect_within(struct kunit *test, const struct ipor_limits *limits,
 			  const struct ib_device_attr *attr, u32 mtu)
 {
-	u32 fixed = 2 * limits->ud_send_depth + limits->ud_recv_depth + limits->rc_recv_depth;
+	u32 fixed = 2 * limits->ud_max_send_depth + limits->ud_max_recv_depth +
+		    limits->rc_recv_depth;
 
 	KUNIT_ASSERT_LE(test, limits->cq_size, attr->max_cqe);
 	KUNIT_ASSERT_LE(test, limits->send_sges, attr->max_send_sge);
 	KUNIT_ASSERT_LE(test, limits->ud_pages + 1, attr->max_recv_sge);
 	KUNIT_ASSERT_GE(test, limits->ud_pages * PAGE_SIZE + IPOR_ENCAP_LEN, mtu);
-	KUNIT_ASSERT_LE(test, limits->ud_max_depth, attr->max_qp_wr);
-	KUNIT_ASSERT_LE(test, limits->ud_send_depth, limits->ud_max_depth);
-	KUNIT_ASSERT_LE(test, limits->ud_recv_depth, limits->ud_max_depth);
+	KUNIT_ASSERT_LE(test, limits->ud_max_send_depth, attr->max_qp_wr);
+	KUNIT_ASSERT_LE(test, limits->ud_max_recv_depth, attr->max_qp_wr);
+	KUNIT_ASSERT_LE(test, limits->ud_send_depth, limits->ud_max_send_depth);
+	KUNIT_ASSERT_LE(test, limits->ud_recv_depth, limits->ud_max_recv_depth);
 	KUNIT_ASSERT_GT(test, limits->rc_send_depth, 0);
 	KUNIT_ASSERT_LE(test, limits->rc_send_depth + 1, attr->max_qp_wr);
 	KUNIT_ASSERT_GT(test, limits->rc_recv_depth, 0);

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Statistics, as rtnetlink and ethtool want them. */
+
+#include <linux/ethtool.h>
+
+#include "netdev.h"
+
+static const char * const ipor_transport_names[] = IPOR_TRANSPORT_NAMES;
+
+#define IPOR_TRANSPORT_STATS	2
+#define IPOR_QUEUE_STATS	4
+
+int ipor_get_sset_count(struct net_device *dev, int set)
+{
+	if (set != ETH_SS_STATS)
+		return -EOPNOTSUPP;
+
+	return IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS + IPOR_NR_COUNTERS +
+	       ipor_link_queues(ipor_link_of(dev)) * IPOR_QUEUE_STATS;
+}
+
+void ipor_get_strings(struct net_device *dev, u32 set, u8 *names)
+{
+	unsigned int i;
+
+	for (i = 0; i < IPOR_TRANSPORTS; i++) {
+		ethtool_sprintf(&names, "tx_%s_packets", ipor_transport_names[i]);
+		ethtool_sprintf(&names, "rx_%s_packets", ipor_transport_names[i]);
+	}
+
+	for (i = 0; i < IPOR_NR_COUNTERS; i++)
+		ethtool_sprintf(&names, "%s", ipor_counter_name(i));
+
+	for (i = 0; i < ipor_link_queues(ipor_link_of(dev)); i++) {
+		ethtool_sprintf(&names, "tx_queue_%u_packets", i);
+		ethtool_sprintf(&names, "tx_queue_%u_bytes", i);
+		ethtool_sprintf(&names, "rx_queue_%u_packets", i);
+		ethtool_sprintf(&names, "rx_queue_%u_bytes", i);
+	}
+}
+
+void ipor_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats, u64 *data)
+{
+	const struct ipor_link *link = ipor_link_of(dev);
+	u64 (*totals)[IPOR_TRANSPORT_STATS] = (void *)data;
+	struct ipor_traffic tx, rx;
+	unsigned int i, transport;
+
+	memset(totals, 0, IPOR_TRANSPORTS * sizeof(*totals));
+	data += IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS;
+
+	for (i = 0; i < IPOR_NR_COUNTERS; i++)
+		*data++ = ipor_link_counter(link, i);
+
+	for (i = 0; i < ipor_link_queues(link); i++) {
+		ipor_link_traffic(link, i, &tx, &rx);
+		*data++ = ipor_traffic_packets(&tx);
+		*data++ = tx.bytes;
+		*data++ = ipor_traffic_packets(&rx);
+		*data++ = rx.bytes;
+		for (transport = 0; transport < IPOR_TRANSPORTS; transport++) {
+			totals[transport][0] += tx.packets[transport];
+			totals[transport][1] += rx.packets[transport];
+		}
+	}
+}
+
+void ipor_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats)
+{
+	const struct ipor_link *link = ipor_link_of(dev);
+	struct ipor_traffic tx, rx;
+	unsigned int i;
+
+	for (i = 0; i < ipor_link_queues(link); i++) {
+		ipor_link_traffic(link, i, &tx, &rx);
+		stats->tx_packets += ipor_traffic_packets(&tx);
+		stats->tx_bytes += tx.bytes;
+		stats->rx_packets += ipor_traffic_packets(&rx);
+		stats->rx_bytes += rx.bytes;
+	}
+	for (i = 0; i < IPOR_FIRST_RX_DROP; i++)
+		stats->tx_dropped += ipor_link_counter(link, i);
+
+	stats->multicast = ipor_link_counter(link, IPOR_RX_MULTICAST);
+	stats->rx_dropped = ipor_link_counter(link, IPOR_RX_NO_MEMORY);
+	stats->rx_length_errors = ipor_link_counter(link, IPOR_RX_SHORT) +
+				  ipor_link_counter(link, IPOR_RX_OVERSIZE);
+	stats->rx_errors = stats->rx_length_errors +
+			   ipor_link_counter(link, IPOR_RX_BAD_HEADER) +
+			   ipor_link_counter(link, IPOR_RX_ERROR);
+}

@@ -1,0 +1,131 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Seeing into a link and tuning it: ethtool and the tracepoints.
+
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/lib/ib.sh"
+
+# setting HOST OPTION NAME: the current value, which ethtool prints last
+setting()
+{
+	on "$1" ethtool "$2" ib0 | sed -nE "s/^$3:\s+(\S+).*/\1/p" | tail -n 1
+}
+
+reason_is()
+{
+	[[ $(on a ethtool ib0) == *"Link detected: no ($1"* ]]
+}
+
+test_identity_and_reasons()
+{
+	local rate
+
+	add_fabric
+	add_node a auto
+	wait_for reason_is 'Autoneg, No partner detected'
+	expect "$(setting a -i driver)" = ipor
+	expect "$(setting a -i bus-info)" = softib.0
+
+	set_port a link down
+	wait_for reason_is 'No cable'
+	set_port a link up
+	start_sm
+	wait_for has_carrier a
+	rate=$(port_attr a rate)
+	expect "$(link_attr a speed)" = "${rate%% *}000"
+
+	ip_on a link del ib0
+	add_link a pkey 0x8123
+	link_up a
+	wait_for reason_is 'Logical mismatch'
+}
+
+test_tuning_under_traffic()
+{
+	local changes host
+
+	start_subnet auto auto
+	changes=$(link_attr a carrier_changes)
+	start_stream a b "${IP4[b]}"
+
+	for host in a b; do
+		on $host ethtool -G ib0 tx 16 rx 16
+		on $host ethtool -L ib0 combined 1
+		on $host ethtool -C ib0 adaptive-rx off rx-usecs 50 rx-frames 8
+		on $host ethtool -K ib0 tso off
+	done
+	expect "$(setting a -g TX) $(setting a -g RX)" = "16 16"
+	expect "$(setting a -l Combined)" = 1
+	expect "$(setting a -c rx-usecs)" = 50
+	wait_for sends_by a lane "${IP4[b]}"
+
+	for host in a b; do
+		on $host ethtool -G ib0 tx 1024 rx 2048
+		on $host ethtool -L ib0 combined 2
+		on $host ethtool -C ib0 adaptive-rx on
+		on $host ethtool -K ib0 tso on
+	done
+	finish_stream
+	expect "$(link_attr a carrier_changes)" = "$changes"
+	expect "$(counter a faults)" = 0
+}
+
+test_one_channel_uses_one_queue()
+{
+	local cpu sent received
+
+	start_subnet auto auto
+	on a ethtool -L ib0 combined 1
+	sent=$(counter a tx_queue_1_packets)
+	for cpu in 0 1; do
+		wait_for on a taskset -c $cpu ping -nq -c 3 -i 0.1 "${IP4[b]}"
+	done
+	expect "$(counter a tx_queue_1_packets)" = "$sent"
+
+	received=$(counter a rx_queue_1_packets)
+	for cpu in 0 1; do
+		wait_for on b taskset -c $cpu ping -nq -c 3 -i 0.1 "${IP4[a]}"
+	done
+	expect "$(counter a rx_queue_1_packets)" = "$received"
+}
+
+# A GSO packet has more segments than this ring has entries.
+test_smallest_ring_carries_bulk()
+{
+	start_subnet datagram datagram
+	on a ethtool -G ib0 tx 16
+	transfer a b "${IP4[b]}"
+	expect "$(counter a 'tx_drop_backlog_full|faults')" = 0
+}
+
+test_bad_settings()
+{
+	add_fabric
+	add_node a auto
+	refuses 'at least 16' on a ethtool -G ib0 tx 15
+	refuses 'exceeds maximum' on a ethtool -G ib0 rx 100000
+	refuses 'exceeds maximum' on a ethtool -L ib0 combined 65
+	refuses 'at most 65535' on a ethtool -C ib0 rx-usecs 65536
+	refuses 'invalid argument' on a ethtool -C ib0 adaptive-rx off rx-usecs 65535
+	expect "$(setting a -c 'Adaptive RX')" = on
+}
+
+test_tracepoints()
+{
+	local tracing=$TMP/tracing
+
+	modprobe ipor
+	mkdir "$tracing"
+	mount -t tracefs none "$tracing"
+	defer umount "$tracing"
+	write "$tracing/trace" ''
+	override "$tracing/events/ipor/enable" 1
+
+	start_subnet auto auto
+	wait_for grep -q 'ipor_conn: dev=ib0 .* outbound lane conn_opened' "$tracing/trace"
+	grep -q 'ipor_state: dev=ib0 state=running' "$tracing/trace"
+	grep -q 'ipor_join: dev=ib0 gid=ff12:401b:ffff::ffff:ffff err=0' "$tracing/trace"
+	grep -q 'ipor_path: dev=ib0 gid=fe80::.* err=0' "$tracing/trace"
+}
+
+run_tests "$@"
