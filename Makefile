@@ -39,6 +39,6 @@ clean: ## remove what was built, but not the lab's kernels
 	for dir in $(dir $(wildcard tools/*/Makefile)) selftests; do $(MAKE) -C $$dir clean; done
 
 help: ## list these targets
-	@sed -n 's/:.*## /\t/p' Makefile | expand -t 13
+	@sed -n '/^[a-z]/s/:.*## /\t/p' Makefile | expand -t 13
 
 .PHONY: modules demo test test-debug lint bench install clean help
