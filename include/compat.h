@@ -3,6 +3,7 @@
 #ifndef IPOR_COMPAT_H
 #define IPOR_COMPAT_H
 
+#include <linux/ethtool.h>
 #include <linux/version.h>
 
 /* What the last argument of a provider's create_cq points to. */
@@ -20,6 +21,10 @@
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 10)
 #include <net/gso.h>
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 8, 0)
+#define ethtool_puts(data, text) ethtool_sprintf(data, "%s", text)
 #endif
 
 /* Whether a virtio_net_hdr can describe a UDP GSO packet. */

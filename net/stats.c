@@ -3,6 +3,7 @@
 
 #include <linux/ethtool.h>
 
+#include "compat.h"
 #include "netdev.h"
 
 static const char * const ipor_transport_names[] = IPOR_TRANSPORT_NAMES;
@@ -29,7 +30,7 @@ void ipor_get_strings(struct net_device *dev, u32 set, u8 *names)
 	}
 
 	for (i = 0; i < IPOR_NR_COUNTERS; i++)
-		ethtool_sprintf(&names, "%s", ipor_counter_name(i));
+		ethtool_puts(&names, ipor_counter_name(i));
 
 	for (i = 0; i < ipor_link_queues(ipor_link_of(dev)); i++) {
 		ethtool_sprintf(&names, "tx_queue_%u_packets", i);
