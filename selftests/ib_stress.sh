@@ -105,7 +105,7 @@ test_full_ring_wakes_unaided()
 	has_backlog
 	set_port a frozen 0
 	wait_for not has_backlog
-	wait_for prints 0 queue_attr byte_queue_limits/inflight
+	wait_for port_counter_above a tx_ud 600
 }
 
 test_down_with_the_fabric_cut()
