@@ -175,4 +175,29 @@ test_datagram_mode_refuses_lanes()
 	expect "$(counter b rx_lane_packets)" = 0
 }
 
+# A link at its cap serves the next peer by UD, and soon gives it an idle lane.
+test_capped_and_reaped_when_idle()
+{
+	local host
+
+	add_ports a b c
+	for host in a b c; do
+		ip link add ib0 netns "ipor-$host" numtxqueues 1 numrxqueues 1 \
+			parentdev "${DEVICE[$host]}" type ipor port "${PORT[$host]}"
+		link_up $host
+		wait_for has_carrier $host
+	done
+	override /sys/module/ipor/parameters/max_connections 1
+
+	spawn on a ping -nq -i 0.1 "${IP4[b]}"
+	wait_for counter_above a tx_lane_packets 0
+	wait_for sends_by a ud "${IP4[c]}"
+	wait_for counter_above a conn_over_limit 0
+	expect "$(counter c rx_lane_packets)" = 0
+
+	stop $!
+	wait_for sends_by a lane "${IP4[c]}"
+	wait_for counter_above a conn_closed_idle 0
+}
+
 run_tests "$@"

@@ -7,12 +7,6 @@
 
 #define IPOR_PATH_TIMEOUT_MS	1000
 
-struct ipor_sa_query {
-	struct ib_sa_query	*handle;
-	int			id;
-	struct completion	done;
-};
-
 static struct ib_sa_client ipor_sa_client;
 
 static int ipor_sa_joined(int status, struct ib_sa_multicast *multicast)
@@ -41,46 +35,42 @@ static void ipor_sa_resolved(int status, struct sa_path_rec *path,
 			     compat_path_count count, void *context)
 {
 	struct ipor_query *query = context;
-	struct ipor_sa_query *sa = query->priv;
 
 	if (!status)
 		query->path = *path;
 	ipor_query_done(query, status);
-	complete(&sa->done);
+	complete(query->priv);
 }
 
 static int ipor_sa_resolve(struct ipor_query *query)
 {
 	struct ipor_link *link = query->link;
-	struct ipor_sa_query *sa;
+	struct ib_sa_query *unused;
+	struct completion *done;
 	int id;
 
-	sa = kzalloc(sizeof(*sa), GFP_KERNEL);
-	if (!sa)
+	done = kmalloc(sizeof(*done), GFP_KERNEL);
+	if (!done)
 		return -ENOMEM;
 
-	init_completion(&sa->done);
-	query->priv = sa;
+	init_completion(done);
+	query->priv = done;
 	id = ib_sa_path_rec_get(&ipor_sa_client, link->ibdev, link->port,
 				&query->path, query->mask, IPOR_PATH_TIMEOUT_MS,
-				GFP_KERNEL, ipor_sa_resolved, query, &sa->handle);
-	if (id < 0) {
-		kfree(sa);
-		return id;
-	}
-	sa->id = id;
-	return 0;
+				GFP_KERNEL, ipor_sa_resolved, query, &unused);
+	if (id < 0)
+		kfree(done);
+	return min(id, 0);
 }
 
+/*
+ * ib_sa_cancel_query() uses freed memory if the answer arrives meanwhile, so
+ * let an unwanted query time out. All of a link's do that side by side.
+ */
 static void ipor_sa_release(struct ipor_query *query)
 {
-	struct ipor_sa_query *sa = query->priv;
-
-	/* A finished query's number and address may be someone else's by now. */
-	if (!completion_done(&sa->done))
-		ib_sa_cancel_query(sa->id, sa->handle);
-	wait_for_completion(&sa->done);
-	kfree(sa);
+	wait_for_completion(query->priv);
+	kfree(query->priv);
 }
 
 const struct ipor_fabric ipor_fabric_sa = {

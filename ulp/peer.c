@@ -297,7 +297,7 @@ static void ipor_peer_service(struct ipor_dest *dest)
 
 static bool ipor_peer_expired(const struct ipor_dest *dest)
 {
-	return bitmap_empty(ipor_peer_of(dest)->dialled, IPOR_MAX_QUEUES) &&
+	return !dest->asking && bitmap_empty(ipor_peer_of(dest)->dialled, IPOR_MAX_QUEUES) &&
 	       ipor_dest_idle_for(dest, rcu_access_pointer(dest->ah) ?
 				  IPOR_PEER_IDLE : IPOR_UNRESOLVED_IDLE);
 }
