@@ -24,7 +24,7 @@ struct ipor_query {
 	struct sa_path_rec	path;	/* the request, then the answer */
 	ib_sa_comp_mask		mask;
 	void			*priv;	/* the fabric's */
-	struct ipor_hop		*hop;	/* for ipor_roce_resolve() */
+	struct rdma_dev_addr	*hop;	/* for ipor_roce_resolve() */
 };
 
 /*

@@ -6,6 +6,7 @@
 #include <net/addrconf.h>
 
 #include "mad.h"
+#include "roce.h"
 #include "ulp.h"
 
 #define IPOR_MAD_TIMEOUT_MS	1000
@@ -177,24 +178,10 @@ static void ipor_mad_routed(int err, struct sockaddr *source,
 int ipor_mad_ask(struct ipor_mad_request *request)
 {
 	const struct ipor_link *link = request->channel->link;
-	struct sockaddr_in6 source = {
-		.sin6_family = AF_INET6,
-		.sin6_addr = *ipor_gid_addr(&link->view.gid),
-	};
-	struct sockaddr_in6 sa = {
-		.sin6_family = AF_INET6,
-		.sin6_addr = link->config.sa,
-	};
 
 	/* The callbacks of an earlier round may not have returned yet. */
 	ipor_mad_cancel(request);
-	request->route = (struct rdma_dev_addr){
-		.net = &init_net,
-		.sgid_attr = link->view.gid_attr,
-	};
-	if (rdma_resolve_ip((struct sockaddr *)&source, (struct sockaddr *)&sa,
-			    &request->route, IPOR_MAD_TIMEOUT_MS, ipor_mad_routed,
-			    true, request))
+	if (ipor_roce_route(link, &link->config.sa, &request->route, ipor_mad_routed, request))
 		return -EHOSTUNREACH;
 	return 0;
 }

@@ -14,10 +14,6 @@
 #define IPOR_HOP_TIMEOUT_MS	2000
 #define IPOR_IPV4_GROUPS	0xef000000	/* 239.0.0.0/8 */
 
-struct ipor_hop {
-	struct rdma_dev_addr addr;
-};
-
 /* RoCE v2 only: unlike v1 it is routable, and every current adapter has it. */
 static const struct ib_gid_attr *ipor_roce_gid_at(struct ib_device *ibdev,
 						  u32 port, int index,
@@ -163,6 +159,39 @@ void ipor_roce_unlisten(struct ipor_link *link, const union ib_gid *gid)
 	rtnl_unlock();
 }
 
+static void ipor_roce_ignore_route(int status, struct sockaddr *src,
+				   struct rdma_dev_addr *route, void *context)
+{
+}
+
+/* Find the next hop to @dest. rdma_addr_cancel() on @route ends the search. */
+int ipor_roce_route(const struct ipor_link *link, const struct in6_addr *dest,
+		    struct rdma_dev_addr *route, ipor_routed_fn *done, void *context)
+{
+	struct sockaddr_in6 src, dst;
+	int err;
+
+	rdma_gid2ip((struct sockaddr *)&src, &link->view.gid);
+	rdma_gid2ip((struct sockaddr *)&dst, (const union ib_gid *)dest);
+	*route = (struct rdma_dev_addr) {
+		.net		= &init_net,
+		.sgid_attr	= link->view.gid_attr,
+	};
+
+	/*
+	 * A request solicits the neighbour before it listens, so it misses a quick
+	 * answer and sleeps out its timeout. Let a first one do the soliciting.
+	 */
+	err = rdma_resolve_ip((struct sockaddr *)&src, (struct sockaddr *)&dst, route,
+			      IPOR_HOP_TIMEOUT_MS, ipor_roce_ignore_route, true, NULL);
+	if (err)
+		return err;
+
+	rdma_addr_cancel(route);
+	return rdma_resolve_ip((struct sockaddr *)&src, (struct sockaddr *)&dst, route,
+			       IPOR_HOP_TIMEOUT_MS, done, true, context);
+}
+
 static void ipor_roce_resolved(int status, struct sockaddr *src,
 			       struct rdma_dev_addr *addr, void *context)
 {
@@ -177,9 +206,7 @@ static void ipor_roce_resolved(int status, struct sockaddr *src,
 int ipor_roce_resolve(struct ipor_query *query)
 {
 	struct sa_path_rec *path = &query->path;
-	struct ipor_link *link = query->link;
-	struct sockaddr_in6 src, dst;
-	struct ipor_hop *hop;
+	struct rdma_dev_addr *hop;
 	int err;
 
 	hop = kzalloc(sizeof(*hop), GFP_KERNEL);
@@ -188,14 +215,8 @@ int ipor_roce_resolve(struct ipor_query *query)
 
 	path->rec_type = SA_PATH_REC_TYPE_ROCE_V2;
 	path->pkey = cpu_to_be16(IB_DEFAULT_PKEY_FULL);
-	rdma_gid2ip((struct sockaddr *)&src, &path->sgid);
-	rdma_gid2ip((struct sockaddr *)&dst, &path->dgid);
-	hop->addr.net = &init_net;
-	hop->addr.sgid_attr = link->view.gid_attr;
-
-	err = rdma_resolve_ip((struct sockaddr *)&src, (struct sockaddr *)&dst,
-			      &hop->addr, IPOR_HOP_TIMEOUT_MS, ipor_roce_resolved,
-			      true, query);
+	err = ipor_roce_route(query->link, ipor_gid_addr(&path->dgid), hop,
+			      ipor_roce_resolved, query);
 	if (err)
 		kfree(hop);
 	else
@@ -208,7 +229,7 @@ void ipor_roce_release(struct ipor_query *query)
 	if (!query->hop)
 		return;
 
-	rdma_addr_cancel(&query->hop->addr);
+	rdma_addr_cancel(query->hop);
 	kfree(query->hop);
 	query->hop = NULL;
 }
