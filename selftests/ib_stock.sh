@@ -137,4 +137,12 @@ test_shares_a_port_with_stock()
 	talk_afresh b c
 }
 
+# ib_ipoib takes any InfiniBand netdev's private area for its own.
+test_stock_refuses_us_as_a_parent()
+{
+	start_subnet auto stock-datagram
+	refuses 'invalid argument' ip_on a link add child link ib0 type ipoib pkey 0x8001
+	wait_for pings a "${IP4[b]}"
+}
+
 run_tests "$@"

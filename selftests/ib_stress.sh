@@ -213,30 +213,14 @@ test_lossy_fabric()
 
 test_bond_fails_over()
 {
-	local round
-
 	start_subnet ports=2
-	modprobe bonding max_bonds=0
 	add_host a
 	add_link a
 	PORT[a]=2
 	LINK=ib1 add_link a
 	defer ip_on a link del ib1
 	add_node b stock-datagram
-	ip_on a -batch - <<-EOF
-		link add bond0 type bond mode active-backup miimon 100
-		link set ib0 master bond0
-		link set ib1 master bond0
-		address add ${IP4[a]}/24 dev bond0
-		link set bond0 up
-	EOF
-	wait_for has_carrier a ib0
-	wait_for has_carrier a ib1
-	wait_for pings b "${IP4[a]}"
-	for round in {1..50}; do
-		wait_for ip_on a link set bond0 type bond active_slave ib$((round % 2))
-		wait_for pings b "${IP4[a]}" -W 0.5
-	done
+	bond_and_fail_over
 
 	set_port a link down
 	wait_for pings b "${IP4[a]}"

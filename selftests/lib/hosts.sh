@@ -175,6 +175,28 @@ flood_forever()
 	done
 }
 
+# Host a bonds its ib0 and ib1, and b follows 50 failovers.
+bond_and_fail_over()
+{
+	local round
+
+	modprobe bonding max_bonds=0
+	ip_on a -batch - <<-EOF
+		link add bond0 type bond mode active-backup miimon 100
+		link set ib0 master bond0
+		link set ib1 master bond0
+		address add ${IP4[a]}/24 dev bond0
+		link set bond0 up
+	EOF
+	wait_for has_carrier a ib0
+	wait_for has_carrier a ib1
+	wait_for pings b "${IP4[a]}"
+	for round in {1..50}; do
+		wait_for ip_on a link set bond0 type bond active_slave ib$((round % 2))
+		wait_for pings b "${IP4[a]}" -W 0.5
+	done
+}
+
 diagnose()
 {
 	local host
