@@ -176,6 +176,8 @@ static int softib_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
 	unsigned long flags;
 
 	might_sleep();
+	if (softib_verb_fails())
+		return -EIO;
 	if (count > SOFTIB_MAX_MODERATION || usecs > SOFTIB_MAX_MODERATION)
 		return softib_refuse(to_hca(ibcq->device),
 				     "moderation by %u entries and %u us",

@@ -1,10 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The switches that make things go wrong. */
 #include <linux/debugfs.h>
+#include <linux/fault-inject.h>
 
 #include "verbs.h"
 
 static struct dentry *root;
+
+#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
+static DECLARE_FAULT_ATTR(fail_verbs);
+
+bool softib_verb_fails(void)
+{
+	return should_fail(&fail_verbs, 1);
+}
+#endif
 
 static ssize_t link_read(struct file *file, char __user *buffer, size_t size,
 			 loff_t *offset)
@@ -113,6 +123,9 @@ void softib_debugfs_init(struct softib_hca *hcas)
 {
 	root = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	debugfs_create_bool("warn", 0600, root, &softib_warn);
+#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
+	fault_create_debugfs_attr("fail_verbs", root, &fail_verbs);
+#endif
 	for (unsigned int i = 0; i < softib_config.hcas; i++)
 		add_hca(&hcas[i]);
 }

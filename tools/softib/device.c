@@ -73,6 +73,8 @@ int softib_object_get(struct softib_hca *hca, enum softib_object kind)
 {
 	u32 limit = softib_config.limits.objects[kind];
 
+	if (softib_verb_fails())
+		return -ENOMEM;
 	if (atomic_add_unless(&hca->objects[kind], 1, limit))
 		return 0;
 	softib_refuse(hca, "more than %u %s", limit, object_names[kind]);
@@ -152,6 +154,8 @@ static int softib_query_port(struct ib_device *ibdev, u32 port_num,
 	const struct ib_port_info *info = &port->info;
 	unsigned long flags;
 
+	if (softib_verb_fails())
+		return -EIO;
 	spin_lock_irqsave(&softib_fabric_lock, flags);
 	*attr = (struct ib_port_attr){
 		.subnet_prefix = be64_to_cpu(info->gid_prefix),

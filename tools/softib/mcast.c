@@ -67,6 +67,8 @@ static int attach(struct softib_qp *qp, const union ib_gid *mgid, u16 mlid)
 	struct softib_hca *hca = qp->hca;
 	unsigned int members;
 
+	if (softib_verb_fails())
+		return -ENOMEM;
 	if (find(qp, mgid, mlid, &members))
 		return 0;
 	if (members == limits->qps_per_group ||

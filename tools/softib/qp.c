@@ -212,6 +212,8 @@ static int softib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr,
 	int err;
 
 	might_sleep();
+	if (softib_verb_fails())
+		return -EIO;
 	if ((mask & ~IB_QP_ATTR_STANDARD_BITS) || (mask & IB_QP_ALT_PATH) ||
 	    ((mask & IB_QP_STATE) && attr->qp_state == IB_QPS_SQD))
 		return -EOPNOTSUPP;

@@ -7,6 +7,10 @@ static int queue_post(struct softib_hca *hca, struct softib_queue *queue,
 		      const struct ib_recv_wr **bad_wr)
 {
 	lockdep_assert_held(&queue->lock);
+	if (softib_verb_fails()) {
+		*bad_wr = wr;
+		return -EIO;
+	}
 	for (; wr; wr = wr->next) {
 		struct softib_recv_wqe *wqe;
 

@@ -285,6 +285,8 @@ static int sq_post(struct softib_qp *qp, const struct ib_send_wr *wr)
 	struct softib_queue *sq = &qp->sq;
 	const char *fault;
 
+	if (softib_verb_fails())
+		return -EIO;
 	if (unlikely(softib_queue_full(sq))) {
 		softib_violation(qp->hca, "the %u send slots of QP %#x overran",
 				 sq->depth, qp->ibqp.qp_num);

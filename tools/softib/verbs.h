@@ -234,6 +234,16 @@ __printf(2, 3) int softib_refuse(struct softib_hca *hca, const char *fmt, ...);
 int softib_object_get(struct softib_hca *hca, enum softib_object kind);
 void softib_object_put(struct softib_hca *hca, enum softib_object kind);
 
+/* debugfs.c */
+#ifdef CONFIG_FAULT_INJECTION_DEBUG_FS
+bool softib_verb_fails(void);
+#else
+static inline bool softib_verb_fails(void)
+{
+	return false;
+}
+#endif
+
 /* ah.c */
 extern const struct ib_device_ops softib_ah_ops;
 int softib_check_address(struct softib_hca *hca,
