@@ -1,0 +1,214 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Random changes to links and to the fabric, under checked traffic. The seed
+# fixes the operations and their order, though not their timing.
+
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/lib/ib.sh"
+
+: "${IPOR_CHAOS_SEED:=1}" "${IPOR_CHAOS_COUNT:=60}"
+
+MODES=(datagram auto connected)
+# With their weights. Those that silence a port are rare, or little would flow.
+declare -A WEIGHT=(
+	[change_mode]=25 [change_mtu]=25 [change_rings]=12 [change_channels]=8
+	[flush_neighbours]=6 [down_and_up]=10 [change_namespace]=3 [recreate]=3
+	[flap_port]=3 [reboot]=2 [replug]=2 [restart_sm]=1
+)
+OPERATIONS_PER_CHECK=30
+
+# pick WORD...: sets PICKED. A subshell would not advance $RANDOM.
+pick()
+{
+	shift $((RANDOM % $#))
+	PICKED=$1
+}
+
+change_mode()
+{
+	pick "${MODES[@]}"
+	ip_on "$1" link set ib0 type ipor mode "$PICKED"
+}
+
+change_mtu()
+{
+	pick 1280 1500 2044 4092 10236 65520
+	if ((PICKED > 2044)); then
+		ip_on "$1" -batch - <<-EOF
+			link set ib0 type ipor mode connected
+			link set ib0 mtu $PICKED
+		EOF
+	else
+		ip_on "$1" link set ib0 mtu "$PICKED"
+	fi
+}
+
+change_rings()
+{
+	local tx=$((16 + RANDOM % 497)) rx=$((16 + RANDOM % 497))
+
+	on "$1" ethtool -G ib0 tx $tx rx $rx
+}
+
+change_channels()
+{
+	pick 1 2
+	on "$1" ethtool -L ib0 combined "$PICKED"
+}
+
+flush_neighbours()
+{
+	# It fails if the traffic brings them back too quickly.
+	ip_on "$1" neighbour flush all || true
+}
+
+down_and_up()
+{
+	ip_on "$1" link set ib0 down
+	link_up "$1"
+}
+
+change_namespace()
+{
+	ip_on "$1" link set ib0 netns ipor-spare up
+	ip_on spare link set ib0 netns "ipor-$1"
+	link_up "$1"
+}
+
+create()
+{
+	pick "${MODES[@]}"
+	ip link add ib0 netns "ipor-$1" numtxqueues 2 numrxqueues 2 parentdev "${DEVICE[$1]}" \
+		type ipor mode "$PICKED"
+	link_up "$1"
+}
+
+recreate()
+{
+	ip_on "$1" link del ib0
+	create "$1"
+}
+
+flap_port()
+{
+	set_port "$1" link down
+	set_port "$1" link up
+}
+
+# No peer hears that its connections are gone.
+reboot()
+{
+	set_port "$1" link down
+	recreate "$1"
+	set_port "$1" link up
+}
+
+replug()
+{
+	set_plugged "$1" 0
+	set_plugged "$1" 1
+	create "$1"
+}
+
+restart_sm()
+{
+	stop_sm
+	rm -f "$TMP/sm/log"
+	spawn_sm sm
+}
+
+milliseconds()
+{
+	echo $((${EPOCHREALTIME/./} / 1000))
+}
+
+fabric_is_up()
+{
+	port_is a ACTIVE && port_is b ACTIVE && port_is c ACTIVE &&
+		grep -q 'SUBNET UP' "$TMP/sm/log"
+}
+
+intact_messages()
+{
+	stat -c %s "$TMP/intact"
+}
+
+more_intact_than()
+{
+	(($(intact_messages) > $1))
+}
+
+# Adds a line to $TMP/delays: how long after the fabric every pair could talk.
+check_traffic_returns()
+{
+	local start intact delay
+
+	wait_for fabric_is_up
+	start=$(milliseconds)
+	intact=$(intact_messages)
+	wait_for pings a "${IP4[b]}" -W 0.3
+	wait_for pings b "${IP4[c]}" -W 0.3
+	wait_for pings c "${IP4[a]}" -W 0.3
+	delay=$(($(milliseconds) - start))
+	echo $delay >>"$TMP/delays"
+	echo "chaos: traffic returned after $delay ms" >/dev/kmsg
+	wait_for more_intact_than "$intact"
+	expect "$(<"$TMP/corrupt")" = ""
+}
+
+start_witnesses()
+{
+	touch "$TMP"/{intact,corrupt}
+	spawn on a nice "$SELFTESTS/lib/witness.py" "$TMP" "${IP4[b]}" "${IP6[c]}"
+	spawn on b nice "$SELFTESTS/lib/witness.py" "$TMP" "${IP4[c]}" "${IP6[a]}"
+	spawn on c nice "$SELFTESTS/lib/witness.py" "$TMP" "${IP4[a]}" "${IP6[b]}"
+	wait_for more_intact_than 5
+}
+
+report()
+{
+	local delays
+
+	mapfile -t delays < <(sort -n "$TMP/delays")
+	echo "$IPOR_CHAOS_COUNT operations from seed $IPOR_CHAOS_SEED;" \
+		"$(intact_messages) TCP messages arrived intact"
+	echo "traffic returned ${#delays[@]} times: median ${delays[${#delays[@]} / 2]} ms," \
+		"worst ${delays[-1]} ms, $(awk '$1 > 5000' "$TMP/delays" | wc -l) above 5 s"
+}
+
+test_chaos()
+{
+	local urn=() operation host i
+
+	for operation in $(printf '%s\n' "${!WEIGHT[@]}" | sort); do
+		for ((i = 0; i < WEIGHT[$operation]; i++)); do
+			urn+=("$operation")
+		done
+	done
+
+	RANDOM=$IPOR_CHAOS_SEED
+	start_subnet offload=1
+	modprobe ipor
+	ip netns add ipor-spare
+	defer ip netns del ipor-spare
+	for host in a b c; do
+		add_host $host
+		create $host
+	done
+	start_witnesses
+
+	for ((i = 1; i <= IPOR_CHAOS_COUNT; i++)); do
+		pick a b c
+		host=$PICKED
+		pick "${urn[@]}"
+		echo "chaos $i: $PICKED $host" >/dev/kmsg
+		"$PICKED" "$host"
+		((i % OPERATIONS_PER_CHECK && i < IPOR_CHAOS_COUNT)) || check_traffic_returns
+	done
+	for host in a b c; do
+		no_checksum_errors $host
+	done
+	report
+}
+
+run_tests "$@"
