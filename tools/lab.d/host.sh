@@ -5,6 +5,8 @@
 # Each kernel's folder in the cache holds vmlinuz, kdir (to build modules
 # against) and modules (what belongs in /lib/modules/RELEASE).
 
+apt_options=()
+
 # cached NAME FUNCTION [ARG...]: have FUNCTION fill $cache/NAME, once.
 cached()
 {
@@ -53,7 +55,7 @@ unpack_packages()
 {
 	local deb
 
-	if ! apt-get -q download "$@"; then
+	if ! apt-get "${apt_options[@]}" -q download "$@"; then
 		# Old kernels leave the archive, and stale lists still name them.
 		apt_get update
 		die "could not download $*; the package lists are fresh now, try again"
@@ -73,7 +75,7 @@ kernel_dependencies()
 # unpack_kernel FLAVOUR, as in the name of the package linux-image-FLAVOUR
 unpack_kernel()
 {
-	local packages release
+	local packages
 
 	mapfile -t packages < <(kernel_dependencies "linux-"{image,headers}"-$1")
 	((${#packages[@]})) || die "apt knows no linux-image-$1; the lab needs Debian 12 with its security suite"
@@ -85,12 +87,20 @@ unpack_kernel()
 	say "unpacking ${packages[*]} into $PWD"
 	rm -rf ./*
 	unpack_packages "${packages[@]}"
-	release=$(basename boot/vmlinuz-*)
-	release=${release#vmlinuz-}
-	ln -s "boot/vmlinuz-$release" vmlinuz
+	arrange_kernel
+}
+
+# Makes a kernel's folder of the packages that were unpacked into it.
+arrange_kernel()
+{
+	local release
+
+	release=$(basename usr/src/linux-headers-*-amd64)
+	release=${release#linux-headers-}
+	ln -s "$(find . -name 'vmlinuz*')" vmlinuz
 	ln -s "usr/src/linux-headers-$release" kdir
 	ln -s "$(find . -type d -path "*/lib/modules/$release")" modules
-	sed -i "s| /usr/src/| $PWD/usr/src/|" kdir/Makefile
+	sed -i "s|/usr/src/|$PWD&|" kdir/Makefile
 
 	# depmod reads all of these whenever one of our modules changes.
 	rm -rf modules/kernel/{sound,drivers/{gpu,iio,media,staging,usb,net/wireless}}
@@ -134,6 +144,9 @@ prepare_kernel()
 		;;
 	6.12)
 		cached "$name" unpack_kernel 6.12-amd64
+		;;
+	7.*)
+		cached "$name" unpack_backport "$kernel"
 		;;
 	debug)
 		name=debug-$(grep ^CONFIG_ "$support/debug.config" | sort | sha256sum | cut -c-8)

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2154
+# Linux 7 comes from Debian 13's backports, and needs Debian 13's compiler.
+# Both are only unpacked, by an apt with sources and lists of its own.
+
+# Points apt's commands at the current folder, and fetches the lists.
+private_apt()
+{
+	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg mirror
+
+	# shellcheck disable=SC2016
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' \
+		'Codename: bookworm' | sed -n 1p)
+	[[ $mirror ]] || die "apt's lists name no mirror of Debian 12; run apt-get update"
+
+	mkdir -p apt/lists/partial
+	printf 'deb [arch=amd64 target=Packages signed-by=%s] %s %s main\n' \
+		"$keyring" "$mirror" trixie "$keyring" "$mirror" trixie-backports >apt/sources.list
+	cat >apt/conf <<-EOT
+		Dir::Etc::SourceList "$PWD/apt/sources.list";
+		Dir::Etc::SourceParts "/dev/null";
+		Dir::State::Lists "$PWD/apt/lists";
+		Dir::State::Status "/dev/null";
+		Dir::Cache "$PWD/apt";
+		#clear APT::Update;
+	EOT
+	apt_options=(-c "$PWD/apt/conf")
+	apt-get "${apt_options[@]}" -q --error-on=any update
+}
+
+# Makes the programs that were built for Debian 13 use its C library.
+relink_programs()
+{
+	local libs=$PWD/usr/lib/x86_64-linux-gnu program
+
+	for program in usr/bin/*-gcc-14 usr/libexec/gcc/*/14/cc1 \
+		kdir/{scripts/mod/modpost.real-lsb-64,tools/objtool/objtool.real-x86}; do
+		patchelf --set-interpreter "$libs/ld-linux-x86-64.so.2" "$program"
+		patchelf --force-rpath --set-rpath "$libs" "$program"
+	done
+}
+
+# unpack_backport SERIES: the latest release of a series such as 7.3
+unpack_backport()
+{
+	local releases release
+
+	rm -rf ./*
+	private_apt
+	releases=$(apt-cache "${apt_options[@]}" pkgnames linux-headers-7. |
+		sed -n 's/^linux-headers-\(.*\)-common$/\1/p' | sort -V)
+	release=$(grep "^${1/./\\.}[.+]" <<<"$releases" | tail -n 1) ||
+		die "Debian 13's backports have no Linux $1, only ${releases//$'\n'/ }"
+
+	say "unpacking Linux $release and its compiler into $PWD"
+	unpack_packages linux-{base,binary-unsigned,modules,headers}-"$release"-amd64 \
+		linux-{headers-"$release"-common,kbuild-"$release"} \
+		{gcc,cpp}-14-x86-64-linux-gnu libc6 libgmp10 libzstd1
+	rm -r apt
+	arrange_kernel
+	relink_programs
+	# The lab makes no BTF, so it needs no pahole and no warning about one.
+	cat >>kdir/.kernelvariables <<-EOT
+		CC = $PWD/usr/bin/x86_64-linux-gnu-gcc-14
+		override PAHOLE_VERSION = \$(CONFIG_PAHOLE_VERSION)
+	EOT
+}
