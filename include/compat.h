@@ -1,10 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between the supported kernels. */
+/*
+ * Every difference between the supported kernels. The code is written for the
+ * newest, and each shim names the release that made it unnecessary.
+ */
 #ifndef IPOR_COMPAT_H
 #define IPOR_COMPAT_H
 
+#include <linux/dim.h>
 #include <linux/ethtool.h>
+#include <linux/hrtimer.h>
 #include <linux/version.h>
+#include <linux/workqueue.h>
+#include <net/rtnetlink.h>
 
 /* What the last argument of a provider's create_cq points to. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
@@ -35,6 +42,61 @@
 #define compat_path_count int
 #else
 #define compat_path_count unsigned int
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#define net_dim(dim, sample) net_dim(dim, *(sample))
+
+static inline void compat_hrtimer_setup(struct hrtimer *timer,
+					enum hrtimer_restart (*function)(struct hrtimer *),
+					clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+
+#define hrtimer_setup compat_hrtimer_setup
+#endif
+
+/* COMPAT_NEWLINK(op, function) defines a newlink operation that calls @function. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
+struct rtnl_newlink_params {
+	struct net	*link_net;
+	struct nlattr	**tb;
+	struct nlattr	**data;
+};
+
+static inline struct net *rtnl_newlink_link_net(struct rtnl_newlink_params *params)
+{
+	return params->link_net;
+}
+
+#define COMPAT_NEWLINK(op, function)						\
+static int op(struct net *net, struct net_device *dev, struct nlattr **tb,	\
+	      struct nlattr **data, struct netlink_ext_ack *extack)		\
+{										\
+	struct rtnl_newlink_params params = { net, tb, data };			\
+										\
+	return function(dev, &params, extack);					\
+}
+#else
+#define COMPAT_NEWLINK(op, function)						\
+static int op(struct net_device *dev, struct rtnl_newlink_params *params,	\
+	      struct netlink_ext_ack *extack)					\
+{										\
+	return function(dev, params, extack);					\
+}
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define system_dfl_wq system_unbound_wq
+#endif
+
+/* What follows the access flags in a provider's reg_user_mr. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define COMPAT_REG_USER_MR_TAIL struct ib_udata *udata
+#else
+#define COMPAT_REG_USER_MR_TAIL struct ib_dmah *dmah, struct ib_udata *udata
 #endif
 
 #endif
