@@ -189,17 +189,6 @@ static int softib_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
 	return 0;
 }
 
-static unsigned int vector_cpu(unsigned int vector)
-{
-	return cpumask_local_spread(vector, NUMA_NO_NODE);
-}
-
-static const struct cpumask *softib_get_vector_affinity(struct ib_device *ibdev,
-							int vector)
-{
-	return cpumask_of(vector_cpu(vector));
-}
-
 static int softib_create_cq(struct ib_cq *ibcq,
 			    const struct ib_cq_init_attr *attr,
 			    struct compat_create_cq_attrs *attrs)
@@ -223,13 +212,13 @@ static int softib_create_cq(struct ib_cq *ibcq,
 		return -ENOMEM;
 	}
 	ibcq->cqe = attr->cqe;
-	cq->cpu = vector_cpu(attr->comp_vector);
+	cq->cpu = cpumask_local_spread(attr->comp_vector, NUMA_NO_NODE);
 	spin_lock_init(&cq->lock);
 	init_irq_work(&cq->local_irq, cq_local_irq);
 	init_irq_work(&cq->overrun_irq, cq_overrun_irq);
 	INIT_CSD(&cq->remote_irq, cq_remote_irq, cq);
-	hrtimer_init(&cq->moderation_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
-	cq->moderation_timer.function = cq_moderation_over;
+	hrtimer_setup(&cq->moderation_timer, cq_moderation_over, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL);
 	return 0;
 }
 
@@ -251,7 +240,6 @@ static int softib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 const struct ib_device_ops softib_cq_ops = {
 	.create_cq = softib_create_cq,
 	.destroy_cq = softib_destroy_cq,
-	.get_vector_affinity = softib_get_vector_affinity,
 	.poll_cq = softib_poll_cq,
 	.req_notify_cq = softib_req_notify_cq,
 

@@ -228,7 +228,7 @@ static struct ib_mr *softib_alloc_mr(struct ib_pd *pd, enum ib_mr_type type,
 /* The core gives a device without this verb no kernel clients at all. */
 static struct ib_mr *softib_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 					u64 iova, int access,
-					struct ib_udata *udata)
+					COMPAT_REG_USER_MR_TAIL)
 {
 	return ERR_PTR(-EOPNOTSUPP);
 }

@@ -388,8 +388,8 @@ static int softib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
 	qp->create_flags = init->create_flags;
 	init_irq_work(&qp->event_irq, qp_event_irq);
-	hrtimer_init(&qp->retry_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
-	qp->retry_timer.function = softib_sq_retry;
+	hrtimer_setup(&qp->retry_timer, softib_sq_retry, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_SOFT);
 
 	err = qp_alloc_queues(qp, &init->cap) ?: qp_publish(qp);
 	if (err)

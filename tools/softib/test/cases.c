@@ -240,8 +240,7 @@ static bool interrupts_on(int vector)
 	       CHECK(completes(&a, OK) && is_quiet(&a) && gets_interrupts(&a, 0)) &&
 	       CHECK(!post_send(&a, 1, SIGNAL) && !post_send(&a, 1, SIGNAL)) &&
 	       CHECK(gets_interrupts(&a, 1) && a.in_hardirq) &&
-	       CHECK(cpumask_test_cpu(a.interrupt_cpu,
-				      ib_get_vector_affinity(a.device, vector)));
+	       CHECK(a.interrupt_cpu == cpumask_local_spread(vector, NUMA_NO_NODE));
 }
 
 static bool interrupts(void)
