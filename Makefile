@@ -4,17 +4,40 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNELS ?= 6.12 6.1
 JOBS ?= 2
 RELEASE = $(firstword $(shell modinfo -F vermagic ipor.ko))
+INSTALLED_RELEASES = $(patsubst $(DESTDIR)/lib/modules/%/updates/ipor.ko,%, \
+	$(wildcard $(DESTDIR)/lib/modules/*/updates/ipor.ko))
+TOOLS := iproute2 ipor-sa packaging
 MAKEFLAGS += --no-print-directory
 
 modules: ## build ipor.ko for the running kernel, or for KDIR
 	@test -d $(KDIR) || { echo "No kernel headers in $(KDIR): install them, or set KDIR."; exit 1; }
-	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+	$(MAKE) -C $(KDIR) M=$(CURDIR) ipor.ko
 
-install: modules ## install the driver, the plugin for ip and ipor-sa
-	install -Dm 644 -t $(DESTDIR)/lib/modules/$(RELEASE)/updates ipor.ko
+tools: ## build the plugin for ip, ipor and ipor-sa
+	$(MAKE) -C tools/iproute2
+	$(MAKE) -C tools/ipor-sa ipor-sa
+
+install: modules install-tools ## install the driver and the tools
+	install -Dm 644 -t "$(DESTDIR)/lib/modules/$(RELEASE)/updates" ipor.ko
 	$(if $(DESTDIR),,depmod $(RELEASE))
-	$(MAKE) -C tools/iproute2 install
-	$(MAKE) -C tools/ipor-sa install
+
+install-tools: tools ## install only the tools, as beside DKMS
+	set -e; for tool in $(TOOLS); do $(MAKE) -C tools/$$tool install; done
+
+uninstall: ## remove what those two installed, for every kernel
+	set -e; for tool in $(TOOLS); do $(MAKE) -C tools/$$tool uninstall; done
+	set -e; for release in $(INSTALLED_RELEASES); do \
+		rm "$(DESTDIR)/lib/modules/$$release/updates/ipor.ko"; \
+		$(if $(DESTDIR),,depmod $$release;) \
+	done
+
+# dpkg-buildpackage cleans its tree and writes beside it, so it gets a copy.
+deb: ## build the packages ipor-dkms and ipor-tools, into build/
+	rm -rf build/deb build/ipor-*.deb
+	mkdir -p build/deb/ipor
+	cp -r $(filter-out build,$(wildcard *)) build/deb/ipor
+	cd build/deb/ipor && dpkg-buildpackage --build=binary --no-sign
+	mv build/deb/ipor-dkms_*.deb build/deb/ipor-tools_*.deb build
 
 demo: ## show two hosts talking in each mode, in a guest
 	@tools/lab tools/demo
@@ -24,6 +47,9 @@ test: ## run the selftests in guests; narrow with KERNELS=6.1 or TESTS=mtu[:CASE
 
 test-debug: ## the same on a kernel with KASAN, lockdep, kmemleak and KUnit
 	@tools/lab.d/run-tests $(JOBS) debug $(TESTS)
+
+test-install: ## install the last commit in a guest in each way, use it and remove it
+	@selftests/install/run
 
 lint: ## check style and types
 	@tools/lint
@@ -36,9 +62,10 @@ clean: ## remove what was built, but not the lab's kernels
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name Module.symvers \
 		-o -name modules.order \) -exec rm {} +
-	for dir in $(dir $(wildcard tools/*/Makefile)) selftests; do $(MAKE) -C $$dir clean; done
+	for dir in $(dir $(wildcard tools/*/Makefile)); do $(MAKE) -C $$dir clean; done
 
 help: ## list these targets
-	@sed -n '/^[a-z]/s/:.*## /\t/p' Makefile | expand -t 13
+	@sed -n '/^[a-z]/s/:.*## /\t/p' Makefile | expand -t 15
 
-.PHONY: modules demo test test-debug lint bench install clean help
+.PHONY: modules tools install install-tools uninstall deb demo test test-debug test-install \
+	lint bench clean help

@@ -45,6 +45,7 @@ install: ipor-sa
 uninstall:
 	$(RM) "$(DESTDIR)$(sbindir)/ipor-sa" "$(DESTDIR)$(mandir)/man8/ipor-sa.8" \
 		"$(DESTDIR)$(docdir)/ipor-sa.conf" "$(DESTDIR)$(unitdir)/ipor-sa.service"
+	! test -d "$(DESTDIR)$(docdir)" || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(docdir)"
 
 clean:
 	$(RM) ipor-sa $(helpers) *.o test/*.o

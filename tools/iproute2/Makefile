@@ -9,9 +9,12 @@ link_ipor.so: link_ipor.c iproute2.h ../../include/uapi/if_ipor.h
 		-fPIC -shared $(LDFLAGS) -o $@ $<
 
 install: link_ipor.so
-	install -Dm 644 -t $(DESTDIR)$(IP_LIB_DIR) $<
+	install -Dm 644 -t "$(DESTDIR)$(IP_LIB_DIR)" $<
+
+uninstall:
+	$(RM) "$(DESTDIR)$(IP_LIB_DIR)/link_ipor.so"
 
 clean:
 	rm -f link_ipor.so
 
-.PHONY: install clean
+.PHONY: install uninstall clean
