@@ -2,10 +2,14 @@
 
 CFLAGS ?= -O2 -g
 
-roundtrip: roundtrip.c
+PROGRAMS := roundtrip spray
+
+all: $(PROGRAMS)
+
+$(PROGRAMS): %: %.c util.h
 	$(CC) -Wall -Wextra $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
 clean:
-	rm -f roundtrip
+	rm -f $(PROGRAMS)
 
-.PHONY: clean
+.PHONY: all clean

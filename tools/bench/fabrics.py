@@ -30,20 +30,38 @@ class Port:
         return self.owner.read(
             f"/sys/class/infiniband/{self.device}/ports/{self.number}/{attribute}")
 
+    def counter(self, name: str) -> int:
+        return int(self.read(f"hw_counters/{name}"))
+
 
 def namespace_ports(prefix: str, count: int) -> list[Port]:
     LOCAL.ip(*(f"netns add host{i}" for i in range(count)))
     return [Port(f"{prefix}{i}", 1, Host(netns=f"host{i}")) for i in range(count)]
 
 
+class SubnetManager:
+    """OpenSM, on the first port."""
+
+    process: subprocess.Popen[bytes] | None = None
+
+    def restart(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+        # Without periodic sweeps it takes no time from a measurement.
+        self.process = subprocess.Popen(
+            ["opensm", "--sweep", "0", "--log_file", "/run/opensm.log"], stdout=subprocess.DEVNULL,
+            env=os.environ | {"OSM_CACHE_DIR": "/run", "OSM_TMP_DIR": "/run"})
+
+
+SUBNET_MANAGER = SubnetManager()
+
+
 def softib(offload: bool) -> list[Port]:
     ports = namespace_ports("softib", 4)
     LOCAL.run("modprobe", "softib", f"hcas={len(ports)}", *["offload=1"] * offload)
     LOCAL.run("modprobe", "ib_umad")
-    # Without periodic sweeps OpenSM takes no time from a measurement.
-    subprocess.Popen(["opensm", "--sweep", "0", "--log_file", "/run/opensm.log"],
-                     env=os.environ | {"OSM_CACHE_DIR": "/run", "OSM_TMP_DIR": "/run"},
-                     stdout=subprocess.DEVNULL)
+    SUBNET_MANAGER.restart()
     wait_for("OpenSM", lambda: all("ACTIVE" in port.read("state") for port in ports))
     return ports
 

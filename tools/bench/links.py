@@ -62,6 +62,9 @@ class Link:
                 f"address add {self.address}/24 dev {self.name}",
                 f"link set {self.name} up"]
 
+    def hardware_address(self) -> str:
+        return self.host.read(f"/sys/class/net/{self.name}/address")
+
     def delete(self) -> None:
         with suppress(Failure):  # a veth goes with its peer, and a workload may have done it
             delete_links(self.host, f"dev {self.name}")
@@ -73,8 +76,7 @@ class Link:
                                 self.host.run("ethtool", "-S", self.name), re.MULTILINE)
             return {transport: int(count) for transport, count in counts}
         if self.end.kind == "ipoib" and self.port.is_softib:
-            return {transport: int(self.port.read(f"hw_counters/tx_{transport}"))
-                    for transport in ("ud", "rc")}
+            return {transport: self.port.counter(f"tx_{transport}") for transport in ("ud", "rc")}
         link, = json.loads(self.host.run("ip", "-j", "-s", "link", "show", self.name))
         return dict(link["stats64"]["tx"])
 

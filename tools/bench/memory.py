@@ -4,6 +4,7 @@
 import os
 import re
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from fabrics import deafened
@@ -23,13 +24,20 @@ def mib_outside_kernel() -> float:
     return sum(map(int, pages)) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-def mib_freed_by_deleting(*links: Link) -> float:
+def mib_freed_by(action: Callable[[], None]) -> float:
     time.sleep(SETTLE_SECONDS)
     before = mib_outside_kernel()
-    for link in links:
-        delete_links(link.host, f"dev {link.name}")
+    action()
     time.sleep(SETTLE_SECONDS)
     return mib_outside_kernel() - before
+
+
+def mib_freed_by_deleting(*links: Link) -> float:
+    def delete() -> None:
+        for link in links:
+            delete_links(link.host, f"dev {link.name}")
+
+    return mib_freed_by(delete)
 
 
 def mib_when_idle(net: Network) -> float:

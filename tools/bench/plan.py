@@ -42,6 +42,9 @@ IPOR = ["ipor-auto", "ipor-datagram", "ipor-connected"]
 STOCK = ["stock-datagram", "stock-connected"]
 MIXED = ["ipor-to-stock", "stock-to-ipor"]
 
+# The workloads of the setting "scale", and their full sizes
+SCALES = {"neighbours": 10000, "groups": 1000, "peers": 256, "links": 100}
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -78,6 +81,9 @@ SETTINGS = {
     "rxe": Setting(
         "rxe, two CPUs, by the wall clock", "rxe", 2.0,
         work={"tcp1": IPOR + ["verbs-rc", "verbs-ud"], "memory": IPOR}),
+    "scale": Setting(
+        "softib, one CPU, by instructions", "softib", 0, icount=True,
+        work={name: ["ipor-auto"] for name in SCALES}),
     "hardware": Setting(
         "two hosts, by the wall clock", "hardware", 5.0,
         work={
@@ -97,7 +103,9 @@ def select(setting: Setting, workloads: list[str], contenders: list[str],
     """Narrow a setting's work. With beyond, allow what it does not run by default."""
     work = {}
     for workload in workloads or setting.work:
-        usual = setting.work.get(workload, setting.work["tcp1"] if beyond else [])
+        if (workload in SCALES) != (setting is SETTINGS["scale"]):
+            continue
+        usual = setting.work.get(workload) or (setting.work["tcp1"] if beyond else [])
         work[workload] = [name for name in contenders if beyond or name in usual] \
             if contenders else usual
     return {workload: names for workload, names in work.items() if names}

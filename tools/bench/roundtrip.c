@@ -12,31 +12,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "util.h"
 
 #define PORT		5200
 #define MAX_SIZE	(1024 * 1024)
 
 static char message[MAX_SIZE];
-
-static long parse_long(const char *text, long min, long max)
-{
-	char *end;
-	long value = strtol(text, &end, 10);
-
-	if (end == text || *end || value < min || value > max)
-		errx(2, "'%s' is not a number from %ld to %ld", text, min, max);
-	return value;
-}
-
-static long long now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec;
-}
 
 static int open_socket(const char *address, struct sockaddr_in *sin)
 {

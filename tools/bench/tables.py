@@ -2,8 +2,9 @@
 """The results as reST, which reads as well on a terminal."""
 
 from memory import PEERS
-from plan import CONTENDERS, IPOR, SETTINGS
+from plan import CONTENDERS, IPOR, SCALES, SETTINGS
 from results import Figure, Results, rounded
+from scale import QUANTITIES, sizes
 from targets import verdicts
 from workloads import WORKLOADS
 
@@ -61,6 +62,16 @@ def peer_table(results: Results) -> str:
     return table("Memory that a peer adds", rows)
 
 
+def scale_table(results: Results) -> str:
+    rows = [["Work", "Size", *(f"{name}, {unit}" for name, unit in QUANTITIES.items())]]
+    for work in SCALES:
+        for size, count in sizes(work).items():
+            cells = [cell(results.find("scale", f"{work} {name}", size)) for name in QUANTITIES]
+            if any(cells):
+                rows.append([work, f"{count:,}", *cells])
+    return table(f"scale: {SETTINGS['scale'].title}", rows)
+
+
 def target_table(results: Results, complete: bool) -> str:
     rows = [["Work", "Contender", "Against", "Measured", "Target", "Outcome"]]
     for v in verdicts(results):
@@ -73,6 +84,7 @@ def target_table(results: Results, complete: bool) -> str:
 
 def render(results: Results, complete: bool) -> str:
     parts = ["".join(f":{key}: {value}\n" for key, value in results.conditions.items()),
-             *(setting_table(results, setting) for setting in SETTINGS),
-             verbs_table(results), peer_table(results), target_table(results, complete)]
+             *(setting_table(results, setting) for setting in SETTINGS if setting != "scale"),
+             verbs_table(results), peer_table(results), scale_table(results),
+             target_table(results, complete)]
     return "\n".join(filter(None, parts))

@@ -3,7 +3,7 @@
 
 from dataclasses import dataclass
 
-from plan import STOCK
+from plan import SCALES, STOCK
 from results import Results
 
 
@@ -35,6 +35,10 @@ TARGETS = [
            at_most=True),
     Target("TCP on rxe", "rxe", "tcp1", "ipor-connected", ["verbs-rc"], 0.7),
     Target("Memory, idle link on rxe", "rxe", "memory", "ipor-auto", [], 16, at_most=True),
+    *(Target(f"{title}, {count:,} {work}", "scale", f"{work} {quantity}", "full", ["tenth"], bound,
+             at_most=True)
+      for title, quantity, bound in (("Cost per packet", "cost", 1.1), ("Memory", "memory", 10))
+      for work, count in SCALES.items()),
 ]
 
 

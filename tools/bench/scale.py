@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One host with many neighbours, groups, connected peers or links, and with a tenth of them."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from ipaddress import IPv4Address
+from pathlib import Path
+
+from fabrics import SUBNET_MANAGER, Port, deafened
+from hosts import HERE, Failure, wait_for
+from links import NAME, Link, delete_links, wait_for_carrier
+from memory import mib_freed_by
+from plan import AUTO, DATAGRAM, SCALES, End
+from results import Figure, rounded
+
+QUANTITIES = {"cost": "instr/packet", "memory": "MiB", "rejoin": "ms", "requests": "per group"}
+PACKETS = 10000  # in a run
+UNUSED_QPNS = 0x800000  # and up
+IGMP_SECONDS = 2  # for the stack's reports of new groups
+TRACING = Path("/sys/kernel/tracing")
+
+
+def sizes(work: str) -> dict[str, int]:
+    return {"tenth": round(SCALES[work] / 10), "full": SCALES[work]}
+
+
+def delete_all(port: Port) -> None:
+    delete_links(port.host, "group 1")
+
+
+@dataclass
+class Scene:
+    """The far hosts own none of the addresses, so their stacks drop every packet."""
+
+    hub: Port
+    far: list[Port]
+    cleanup: ExitStack
+    addresses: list[str] = field(default_factory=list)
+    transport: str = "ud"
+    populated: list[Port] = field(default_factory=list)
+
+    def add_links(self, port: Port, end: End, count: int) -> list[str]:
+        """Gives their hardware addresses. Link N has the subnet 198.18.N.0/24."""
+        links = [Link(port, end, f"198.18.{i}.{1 if port == self.hub else 2}", f"{NAME}{i}")
+                 for i in range(count)]
+        self.populated.append(port)
+        port.owner.ip(*(link.add_command() for link in links))
+        port.host.ip(*(f"link set {link.name} group 1 addrgenmode none" for link in links),
+                     *(line for link in links for line in
+                       (link.start_commands() if port == self.hub else [f"link set {link.name} up"])))
+        wait_for_carrier(port.host)
+        return [link["address"] for link in
+                json.loads(port.host.run("ip", "-j", "link", "show", "group", "1")) if link]
+
+    def add_neighbours(self, hardware_addresses: list[str]) -> None:
+        self.addresses = [str(IPv4Address("198.19.0.1") + i) for i in range(len(hardware_addresses))]
+        self.hub.host.ip(f"route add 198.19.0.0/16 dev {NAME}0",
+                         *(f"neighbour add {address} lladdr {hardware} dev {NAME}0"
+                           for address, hardware in zip(self.addresses, hardware_addresses)))
+
+    def instructions_per_packet(self, rounds: int) -> float | None:
+        """None unless every packet left by the transport, and no MAD did."""
+        def counts() -> tuple[int, int]:
+            return self.hub.counter(f"tx_{self.transport}"), self.hub.counter("tx_mad")
+
+        sent, mads = counts()
+        cost = float(self.hub.host.run(HERE / "spray", "send", rounds, 1, *self.addresses))
+        return cost if counts() == (sent + rounds * len(self.addresses), mads) else None
+
+    def mib(self) -> float:
+        # The peers share this kernel, and must not free their ends meanwhile.
+        with deafened(self.far[0]), deafened(self.far[1]):
+            self.populated.remove(self.hub)
+            return mib_freed_by(lambda: delete_all(self.hub))
+
+    def clear(self) -> None:
+        for port in self.populated:
+            delete_all(port)
+
+
+def neighbours(scene: Scene, count: int) -> None:
+    scene.add_links(scene.hub, DATAGRAM, 1)
+    gid = bytes.fromhex(scene.far[0].read("gids/0").replace(":", ""))
+    scene.add_neighbours([((UNUSED_QPNS + i).to_bytes(4, "big") + gid).hex(":")
+                          for i in range(count)])
+
+
+def groups(scene: Scene, count: int) -> None:
+    scene.add_links(scene.hub, DATAGRAM, 1)
+    scene.addresses = [str(IPv4Address("239.1.0.1") + i) for i in range(count)]
+    scene.hub.host.ip(f"route add 239.1.0.0/16 dev {NAME}0")
+    scene.cleanup.enter_context(
+        scene.hub.host.spawn(HERE / "spray", "join", *scene.addresses, ready="listening"))
+
+
+def peers(scene: Scene, count: int) -> None:
+    # One HCA cannot attach them all to the broadcast group.
+    far = [address for port in scene.far for address in scene.add_links(port, AUTO, count // 2)]
+    scene.add_links(scene.hub, AUTO, 1)
+    scene.add_neighbours(far)
+    scene.transport = "rc"
+
+
+def links(scene: Scene, count: int) -> None:
+    far, = scene.add_links(scene.far[0], DATAGRAM, 1)
+    scene.add_links(scene.hub, DATAGRAM, count)
+    scene.addresses = [f"198.18.{i}.2" for i in range(count)]
+    scene.hub.host.ip(*(f"neighbour add {address} lladdr {far} dev {NAME}{i}"
+                        for i, address in enumerate(scene.addresses)))
+
+
+BUILDERS: dict[str, Callable[[Scene, int], None]] = {
+    "neighbours": neighbours, "groups": groups, "peers": peers, "links": links}
+
+
+def rejoin(scene: Scene) -> dict[str, list[float]]:
+    """Restart the SM, and time the groups from the first notice to the last answer."""
+    def events() -> list[tuple[str, str]]:
+        return re.findall(r" ([\d.]+): ipor_join: .* gid=ff12:401b:ffff::f01:\w+ err=(\S+)",
+                          (TRACING / "trace").read_text(), re.MULTILINE)
+
+    def all_rejoined() -> bool:
+        time.sleep(1)
+        return sum(error == "0" for _, error in events()) >= len(scene.addresses)
+
+    mads = scene.hub.counter("tx_mad")
+    (TRACING / "trace").write_text("")
+    (TRACING / "events/ipor/ipor_join/enable").write_text("1")
+    SUBNET_MANAGER.restart()
+    wait_for("the rejoins", all_rejoined)
+    (TRACING / "events/ipor/ipor_join/enable").write_text("0")
+    times = [float(seconds) for seconds, _ in events()]
+    return {"rejoin": [(times[-1] - times[0]) * 1e3],
+            "requests": [(scene.hub.counter("tx_mad") - mads) / len(scene.addresses)]}
+
+
+def measure(ports: list[Port], work: str, count: int, repeats: int) -> dict[str, list[float]]:
+    with ExitStack() as cleanup:
+        scene = Scene(ports[1], ports[2:], cleanup)
+        cleanup.callback(scene.clear)
+        BUILDERS[work](scene, count)
+
+        def is_steady() -> bool:
+            time.sleep(IGMP_SECONDS)
+            return bool(scene.instructions_per_packet(1))
+
+        wait_for(f"all {count} {work}", is_steady)
+        costs = [scene.instructions_per_packet(PACKETS // count) for _ in range(repeats)]
+        if not all(costs):
+            raise Failure("packets were lost, or took another transport")
+        runs = {"cost": list(filter(None, costs))}
+        if work == "groups":
+            runs |= rejoin(scene)
+        return runs | {"memory": [scene.mib()]}
+
+
+def run(ports: list[Port], works: Iterable[str], repeats: int) -> list[Figure]:
+    figures = []
+    for work in works:
+        for size, count in sizes(work).items():
+            try:
+                new = [Figure("scale", f"{work} {name}", size, QUANTITIES[name], runs)
+                       for name, runs in measure(ports, work, count, repeats).items()]
+                outcome = ", ".join(f"{rounded(f.runs[-1])} {f.unit}" for f in new)
+            except Failure as failure:
+                new = [Figure("scale", f"{work} cost", size, QUANTITIES["cost"], [], [str(failure)])]
+                outcome = f"FAILED: {failure}"
+            print(f"scale    {work:12} {count:<16} {outcome}", file=sys.stderr)
+            figures += new
+    return figures
