@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
+export IPOR_FUZZ_SEED=${IPOR_FUZZ_SEED:-1} IPOR_FUZZ_COUNT=${IPOR_FUZZ_COUNT:-300}
+
 # Host c has no RDMA device, only a veth on the switch and lib/bad_peer.py.
 add_bad_peer()
 {
@@ -26,12 +28,14 @@ endure()
 	add_bad_peer
 	spawn on a socat -u UDP4-RECV:6000 "CREATE:$TMP/heard"
 	wait_for listening a udp 6000
-	on c timeout "$IPOR_TEST_DEADLINE" "$SELFTESTS/lib/bad_peer.py" \
+	on c timeout $((IPOR_TEST_DEADLINE + IPOR_FUZZ_COUNT / 2)) "$SELFTESTS/lib/bad_peer.py" \
 		eth0 fe80::bad "${TARGET:-$(link_attr a address)}" "$1"
 	wait_for prints "$1" cat "$TMP/heard"
 	if (($# > 1)); then
 		wait_for prints "$3" counter a "$2"
 	fi
+	# Any host of a partition can claim another's address.
+	ip_on a neighbour flush all
 	wait_for sends_by b lane "${IP4[a]}"
 }
 
@@ -91,8 +95,50 @@ test_bad_lane_headers()
 test_random_lane_headers()
 {
 	endure lane_random
-	expect "$(counter a 'rx_lane_packets|rx_drop_.*')" -gt 300
+	expect "$(counter a 'rx_lane_packets|rx_drop_.*')" -gt "$IPOR_FUZZ_COUNT"
 	counter_above a rx_drop_bad_header 0
+}
+
+test_random_frames()
+{
+	endure frames_random
+	expect "$(counter a 'rx_(ud|rc)_packets|rx_drop_.*')" -gt $((2 * IPOR_FUZZ_COUNT))
+	counter_above a rx_drop_short 0
+}
+
+test_random_requests()
+{
+	endure requests_random
+	expect "$(counter a 'conn_accepted|conn_malformed')" -ge "$IPOR_FUZZ_COUNT"
+}
+
+test_flood_of_requests()
+{
+	local failures
+
+	needs_rxe
+	start_hosts auto auto
+	wait_for sends_by b lane "${IP4[a]}"
+	override /sys/module/ipor/parameters/max_connections 8
+	start_stream b a "${IP4[a]}"
+	failures=$(counter b 'conn_failed|conn_stalled')
+	endure requests_flood conn_accepted 8
+	finish_stream
+	counter_above a conn_over_limit 190
+	expect "$(counter b 'conn_failed|conn_stalled')" = "$failures"
+}
+
+# A run that accepts nearly all or nearly none has not explored much.
+test_random_netlink_attributes()
+{
+	local accepted
+
+	needs_rxe
+	start_hosts auto auto
+	accepted=$("$SELFTESTS/lib/bad_netlink.py" "${DEVICE[a]}" roce-a)
+	expect "$accepted" -gt $((IPOR_FUZZ_COUNT / 20))
+	expect "$accepted" -lt $((IPOR_FUZZ_COUNT * 9 / 10))
+	wait_for sends_by b lane "${IP4[a]}"
 }
 
 run_tests "$@"

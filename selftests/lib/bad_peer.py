@@ -3,9 +3,12 @@
 """Usage: bad_peer.py NETDEV GID LINK-ADDRESS CASE
 
 Sends one kind of bad input to a link. A sound packet follows on the same
-transport, and brings the name of the case to UDP port 6000.
+transport, and brings the name of the case to UDP port 6000. The random cases
+read IPOR_FUZZ_SEED and IPOR_FUZZ_COUNT.
 """
 
+import contextlib
+import os
 import random
 import socket
 import struct
@@ -21,6 +24,8 @@ OWN_QPN = 0x4242
 IPV4, IPV6 = struct.pack('>HH', 0x0800, 0), struct.pack('>HH', 0x86dd, 0)
 NEEDS_CSUM, DATA_VALID = 1, 2
 GSO_TCPV4, GSO_UFO, GSO_TCPV6 = 1, 3, 4
+ARP = struct.pack('>HH', 0x0806, 0)
+COUNT = int(os.environ['IPOR_FUZZ_COUNT'])
 
 
 def ip_packet(protocol, payload):
@@ -123,16 +128,74 @@ def lane_headers():
 
 
 def lane_random():
-    choice = random.Random(1).choice
+    choice = random.choice
     edges = (0, 1, 6, 16, 19, 20, 21, 40, 1000, 3038, 3039, 3040, 0x8000, 0xffff)
     lane = connect(SERVICE_LANE)
-    for _ in range(300):
+    for _ in range(COUNT):
         header = lane_header(NEEDS_CSUM, choice((0, 1, 1, 4, 5, 0x81)), choice(edges),
                              choice(edges), choice(edges + (20,) * 9), choice(edges + (16,) * 9))
         lane.send(header + choice((tcp_packet(3000), tcp_packet(0), tcp_packet(0)[:choice(edges)])))
     lane.send(lane_header() + sound)
 
 
+def own_address():
+    return OWN_QPN.to_bytes(4, 'big') + peer.gid
+
+
+def arp_frame():
+    return ARP + struct.pack('>HHBBH20s4s20x4s', 32, 0x0800, 20, 4, 1, own_address(),
+                             socket.inet_aton('192.0.2.3'), socket.inet_aton('192.0.2.1'))
+
+
+def solicitation_frame():
+    source, target = (socket.inet_pton(socket.AF_INET6, f'2001:db8::{host}') for host in (3, 1))
+    message = struct.pack('>BB6x16sBB2x20s', 135, 0, target, 1, 3, own_address())
+    return IPV6 + struct.pack('>IHBB16s16s', 6 << 28, len(message), socket.IPPROTO_ICMPV6, 255,
+                              source, target) + message
+
+
+def damaged(data):
+    data = bytearray(data)
+    for _ in range(random.randrange(4)):
+        data[random.randrange(min(len(data), 96))] = random.choice((0, 255, random.randrange(256)))
+    return data[:random.choice((len(data), random.randrange(min(len(data), 300))))]
+
+
+def frames_random():
+    frames = arp_frame(), solicitation_frame(), IPV4 + tcp_packet(0), IPV4 + tcp_packet(4000)
+    connection = connect(SERVICE_RC)
+    for _ in range(COUNT):
+        send_ud(damaged(random.choice(frames)))
+        # Waiting for its acknowledgment also paces the datagrams.
+        connection.send(damaged(random.choice(frames)))
+    connection.send(IPV4 + sound)
+
+
+def requests_random():
+    for _ in range(COUNT):
+        service = random.choice((SERVICE_RC, SERVICE_LANE))
+        size = random.choice((0, 4, 16, 71, 72, 83, 84, 1 << 31, 0xffffffff, random.getrandbits(17)))
+        version = random.choice((0, 1, 2, 255))
+        hello = random.randbytes(4) + struct.pack('>IB', size, version) + random.randbytes(83)
+        valid = size >= 72 if service == SERVICE_RC else size >= 84 and version > 0
+        try:
+            peer.connect(service + link_qpn, hello, next(qpns)).close()
+        except Rejected:
+            assert not valid, f'rejected {service:#x} with {hello.hex()}'
+        else:
+            assert valid, f'accepted {service:#x} with {hello.hex()}'
+    send_ud(IPV4 + sound)
+
+
+def requests_flood():
+    first = connect(SERVICE_LANE)
+    for _ in range(200):
+        with contextlib.suppress(Rejected):
+            connect(SERVICE_LANE)
+    first.send(lane_header() + sound)
+
+
+random.seed(os.environ['IPOR_FUZZ_SEED'])
 netdev, gid, address, case = sys.argv[1:]
 address = bytes.fromhex(address.replace(':', ''))
 link_qpn = int.from_bytes(address[1:4], 'big')

@@ -12,7 +12,7 @@ ACK_REQUEST = 1 << 31
 ACK, RNR_NAK = 0, 1
 PSN_MASK = 0xffffff
 GSI_QPN, GSI_QKEY = 1, 0x80010000
-CM_REQ, CM_REJ, CM_REP, CM_RTU = 0x10, 0x12, 0x13, 0x14
+CM_REQ, CM_REJ, CM_REP, CM_RTU, CM_DREQ = 0x10, 0x12, 0x13, 0x14, 0x15
 PATH_MTU, PATH_MTU_ENUM = 4096, 5
 
 
@@ -80,12 +80,16 @@ class Peer:
             raise Rejected(struct.unpack_from('>H', reply, 10)[0])
         remote_id, remote_qpn, psn = struct.unpack_from('>I8xI4xI', reply)
         self.send_cm(CM_RTU, qpn, struct.pack('>II', qpn, remote_id))
-        return Connection(self, remote_qpn >> 8, psn >> 8)
+        return Connection(self, remote_qpn >> 8, psn >> 8, (qpn, remote_id))
 
 
 class Connection:
-    def __init__(self, peer, qpn, psn):
-        self.peer, self.qpn, self.psn = peer, qpn, psn
+    def __init__(self, peer, qpn, psn, comm_ids):
+        self.peer, self.qpn, self.psn, self.comm_ids = peer, qpn, psn, comm_ids
+
+    def close(self):
+        self.peer.send_cm(CM_DREQ, self.comm_ids[0],
+                          struct.pack('>III', *self.comm_ids, self.qpn << 8))
 
     def send(self, message):
         """Stops early if the responder reports a fatal error."""
