@@ -99,4 +99,34 @@ static int op(struct net_device *dev, struct rtnl_newlink_params *params,	\
 #define COMPAT_REG_USER_MR_TAIL struct ib_dmah *dmah, struct ib_udata *udata
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
+#define compat_genl_dump_attrs(cb) (genl_dumpit_info(cb)->attrs)
+#else
+#define compat_genl_dump_attrs(cb) (genl_info_dump(cb)->attrs)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#define compat_set_xdp_features(...) do { } while (0)
+#else
+#define compat_set_xdp_features(dev, features) ((dev)->xdp_features = (features))
+#endif
+
+/* Before 6.9 nothing asks for the standard per-queue statistics. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 9, 0)
+struct netdev_queue_stats_rx {
+	u64 bytes, packets;
+};
+
+#define netdev_queue_stats_tx netdev_queue_stats_rx
+
+struct netdev_stat_ops {
+	void *get_queue_stats_rx, *get_queue_stats_tx, *get_base_stats;
+};
+
+#define compat_set_stat_ops(...) do { } while (0)
+#else
+#include <net/netdev_queues.h>
+#define compat_set_stat_ops(dev, ops) ((dev)->stat_ops = (ops))
+#endif
+
 #endif

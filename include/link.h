@@ -13,11 +13,15 @@
 #define IPOR_MAX_QUEUES	64
 #define IPOR_MIN_RING	16
 
+struct ipor_device;
 struct ipor_link;
+struct ipor_recv_slot;
+struct ipor_xdp;
 
 /* What the user asked for. Zeroes select the defaults. */
 struct ipor_config {
 	char			device[64];
+	struct ipor_device	*known_device;	/* from ulp/, instead of a name */
 	struct net_device	*underlay;
 	u32			port;
 	u16			pkey;
@@ -52,6 +56,29 @@ struct ipor_status {
 	enum ipor_state		state;
 	u16			sa_status;
 	u32			speed;	/* Mbit/s, or 0 */
+	bool			umcast;
+};
+
+/* A group or a peer, as uapi/ipor_genl.h describes it */
+struct ipor_dest_info {
+	struct ipor_addr	addr;
+	bool			resolved;
+	bool			send_only;
+	u32			lid;
+	enum ipor_error		error;
+	u32			error_age;
+	enum ipor_transport	transport;
+	u32			connections;
+	u32			path_mtu;
+	u32			mtu;
+};
+
+/* A received IP packet, still in the device's buffer */
+struct ipor_frame {
+	struct ipor_recv_slot	*slot;
+	u32			offset;
+	u32			len;
+	__be16			proto;
 };
 
 /* Offered by ulp/ */
@@ -76,6 +103,7 @@ void ipor_link_destroy(struct ipor_link *link);
 void ipor_link_up(struct ipor_link *link);
 void ipor_link_down(struct ipor_link *link);
 void ipor_link_set_mode(struct ipor_link *link, enum ipor_mode mode);
+struct ipor_xdp *ipor_link_swap_xdp(struct ipor_link *link, struct ipor_xdp *xdp);
 void ipor_link_firmware(const struct ipor_link *link, char *version);
 void ipor_link_get_rings(const struct ipor_link *link, struct ipor_sizes *now,
 			 struct ipor_sizes *most);
@@ -90,6 +118,7 @@ int ipor_link_set_coalesce(struct ipor_link *link, const struct ipor_coalesce *c
 enum ipor_mode ipor_link_mode(const struct ipor_link *link);
 struct net_device *ipor_link_underlay(const struct ipor_link *link);
 void ipor_link_status(const struct ipor_link *link, struct ipor_status *status);
+void ipor_link_set_umcast(struct ipor_link *link, bool umcast);
 void ipor_link_groups_changed(struct ipor_link *link);
 void ipor_link_fault(struct ipor_link *link);
 unsigned int ipor_link_queues(const struct ipor_link *link);
@@ -97,11 +126,19 @@ void ipor_link_traffic(const struct ipor_link *link, unsigned int queue,
 		       struct ipor_traffic *tx, struct ipor_traffic *rx);
 u64 ipor_link_counter(const struct ipor_link *link, enum ipor_counter counter);
 
+/* Any context but a hard interrupt */
+void ipor_link_walk(struct ipor_link *link, bool groups, unsigned long *cursor,
+		    int (*visit)(const struct ipor_dest_info *info, void *context),
+		    void *context);
+void ipor_link_send(struct ipor_link *link, struct sk_buff *skb);
+void ipor_frame_copy(const struct ipor_frame *frame, u32 offset, void *buf, u32 len);
+
 /* Under the lock of the packet's transmit queue */
 void ipor_link_xmit(struct ipor_link *link, struct sk_buff *skb, bool more);
 
-/* Offered by net/. The first two need RTNL. */
+/* Offered by net/. The first three need RTNL. */
 
+int ipor_netdev_offer_port(const struct ipor_config *config);
 void ipor_netdev_set_address(struct net_device *dev,
 			     const struct ipor_addr *addr, u16 pkey);
 void ipor_netdev_set_mcast_mtu(struct net_device *dev, unsigned int mtu);
@@ -111,5 +148,7 @@ bool ipor_netdev_is_discovery(const struct sk_buff *skb, int offset,
 			      __be16 proto);
 bool ipor_netdev_discovery_sender(const struct sk_buff *skb,
 				  struct ipor_addr *sender);
+enum ipor_counter ipor_xdp_run(struct ipor_xdp *xdp, unsigned int queue,
+			       const struct ipor_frame *frame, struct sk_buff **skb);
 
 #endif /* _IPOR_LINK_H */

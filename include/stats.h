@@ -5,14 +5,7 @@
 
 #include <linux/types.h>
 
-enum ipor_transport {
-	IPOR_UD,
-	IPOR_RC,	/* RFC 4755 */
-	IPOR_LANE,
-	IPOR_TRANSPORTS
-};
-
-#define IPOR_TRANSPORT_NAMES { "ud", "rc", "lane" }
+#include "uapi/ipor_genl.h"
 
 /* One direction of one queue. A GSO packet on a lane counts once. */
 struct ipor_traffic {
@@ -45,7 +38,13 @@ enum ipor_counter {
 	IPOR_RX_BAD_HEADER,
 	IPOR_RX_NO_MEMORY,
 	IPOR_RX_ERROR,
+	IPOR_RX_XDP_DROP,
+	IPOR_RX_XDP_ERROR,
+	IPOR_RX_XDP_LANE,
 
+	IPOR_RX_XDP_PASS,
+	IPOR_RX_XDP_TX,
+	IPOR_RX_XDP_REDIRECT,
 	IPOR_RX_MULTICAST,
 	IPOR_JOINS,
 	IPOR_JOIN_FAILURES,

@@ -9,8 +9,7 @@
 
 #include "netdev.h"
 
-static void ipor_header_fill(struct ipor_hard_header *header, __be16 proto,
-			     const void *dest)
+void ipor_header_fill(struct ipor_hard_header *header, __be16 proto, const void *dest)
 {
 	if (dest)
 		memcpy(header->dest, dest, sizeof(header->dest));

@@ -2,6 +2,7 @@
 /* IPoR: IP over InfiniBand, Omni-Path and RoCE. */
 
 #include <linux/module.h>
+#include <net/genetlink.h>
 #include <net/rtnetlink.h>
 
 #include "netdev.h"
@@ -10,20 +11,39 @@ static int __init ipor_init(void)
 {
 	int err;
 
-	err = ipor_ulp_init();
+	err = rtnl_link_register(&ipor_rtnl_ops);
 	if (err)
 		return err;
 
-	err = rtnl_link_register(&ipor_rtnl_ops);
+	err = ipor_dropin_init();
 	if (err)
-		ipor_ulp_exit();
+		goto unregister_kind;
+
+	err = ipor_ulp_init();
+	if (err)
+		goto exit_dropin;
+
+	err = genl_register_family(&ipor_genl_family);
+	if (err)
+		goto exit_ulp;
+	return 0;
+
+exit_ulp:
+	ipor_ulp_exit();
+exit_dropin:
+	ipor_dropin_exit();
+unregister_kind:
+	rtnl_link_unregister(&ipor_rtnl_ops);
 	return err;
 }
 
 static void __exit ipor_exit(void)
 {
-	rtnl_link_unregister(&ipor_rtnl_ops);
+	genl_unregister_family(&ipor_genl_family);
+	/* Every link goes with its device. */
 	ipor_ulp_exit();
+	ipor_dropin_exit();
+	rtnl_link_unregister(&ipor_rtnl_ops);
 }
 
 module_init(ipor_init);

@@ -12,13 +12,15 @@ struct ipor_mtu {
 	unsigned int connected_max;
 	unsigned int mcast;	/* datagram_max until the first join */
 	unsigned int admin;	/* 0 while it follows */
+	unsigned int xdp_max;	/* 0 if the program, if any, takes all */
 };
 
 static inline unsigned int ipor_mtu_max(const struct ipor_mtu *mtu,
 					enum ipor_mode mode)
 {
-	return mode == IPOR_MODE_CONNECTED ? mtu->connected_max :
-					     mtu->datagram_max;
+	unsigned int max = mode == IPOR_MODE_CONNECTED ? mtu->connected_max : mtu->datagram_max;
+
+	return min_not_zero(mtu->xdp_max, max);
 }
 
 static inline unsigned int ipor_mtu_natural(const struct ipor_mtu *mtu,
@@ -30,7 +32,9 @@ static inline unsigned int ipor_mtu_natural(const struct ipor_mtu *mtu,
 static inline unsigned int ipor_mtu_effective(const struct ipor_mtu *mtu,
 					      enum ipor_mode mode)
 {
-	return min_not_zero(mtu->admin, ipor_mtu_natural(mtu, mode));
+	unsigned int wanted = min_not_zero(mtu->admin, ipor_mtu_natural(mtu, mode));
+
+	return min_not_zero(mtu->xdp_max, wanted);
 }
 
 /* Asking for the MTU that the link would have anyway resumes following. */

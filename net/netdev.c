@@ -82,6 +82,16 @@ void ipor_netdev_set_mcast_mtu(struct net_device *dev, unsigned int mtu)
 	ipor_apply_mtu(dev);
 }
 
+/* The MTU is within @mtu. It may rise when a limit goes, unless the link is going too. */
+void ipor_netdev_set_xdp_mtu(struct net_device *dev, unsigned int mtu)
+{
+	struct ipor_priv *priv = netdev_priv(dev);
+
+	priv->mtu.xdp_max = mtu;
+	if (dev->reg_state == NETREG_REGISTERED)
+		ipor_apply_mtu(dev);
+}
+
 void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode)
 {
 	ipor_link_set_mode(ipor_link_of(dev), mode);
@@ -115,14 +125,26 @@ u16 ipor_netdev_pkey(const struct net_device *dev)
 	return ntohs(broadcast.gid.s6_addr16[IPOR_MGID_PKEY_WORD]);
 }
 
+/* The netdev that "ip link" shows after the @, or else @dev itself */
+const struct net_device *ipor_netdev_lower(const struct net_device *dev)
+{
+	return ipor_link_underlay(ipor_link_of(dev)) ?: ipor_parent_of(dev) ?: dev;
+}
+
 static int ipor_get_iflink(const struct net_device *dev)
 {
-	const struct net_device *underlay = ipor_link_underlay(ipor_link_of(dev));
+	return READ_ONCE(ipor_netdev_lower(dev)->ifindex);
+}
 
-	return READ_ONCE((underlay ?: dev)->ifindex);
+static void ipor_uninit(struct net_device *dev)
+{
+	struct ipor_priv *priv = netdev_priv(dev);
+
+	list_del(&priv->sibling);
 }
 
 static const struct net_device_ops ipor_netdev_ops = {
+	.ndo_uninit		= ipor_uninit,
 	.ndo_open		= ipor_open,
 	.ndo_stop		= ipor_stop,
 	.ndo_start_xmit		= ipor_start_xmit,
@@ -131,17 +153,28 @@ static const struct net_device_ops ipor_netdev_ops = {
 	.ndo_change_mtu		= ipor_change_mtu,
 	.ndo_get_stats64	= ipor_get_stats64,
 	.ndo_get_iflink		= ipor_get_iflink,
+	.ndo_bpf		= ipor_bpf,
+	.ndo_xdp_xmit		= ipor_xdp_xmit,
 };
+
+bool ipor_is_ours(const struct net_device *dev)
+{
+	return dev->netdev_ops == &ipor_netdev_ops;
+}
 
 void ipor_netdev_setup(struct net_device *dev)
 {
 	struct ipor_priv *priv = netdev_priv(dev);
 
 	priv->ipoib_decoy = ipor_ipoib_decoy;
+	priv->dev = dev;
+	INIT_LIST_HEAD(&priv->children);
+	INIT_LIST_HEAD(&priv->sibling);
 
 	dev->netdev_ops = &ipor_netdev_ops;
 	dev->header_ops = &ipor_header_ops;
 	dev->ethtool_ops = &ipor_ethtool_ops;
+	compat_set_stat_ops(dev, &ipor_stat_ops);
 	dev->sysfs_groups[0] = &ipor_sysfs_group;
 	dev->needs_free_netdev = true;
 	dev->watchdog_timeo = IPOR_TX_TIMEOUT;
@@ -161,6 +194,9 @@ void ipor_netdev_setup(struct net_device *dev)
 		dev->hw_features |= NETIF_F_GSO_UDP_L4;
 	dev->hw_enc_features = NETIF_F_SG | NETIF_F_HW_CSUM;
 	dev->features = NETIF_F_HIGHDMA | NETIF_F_VLAN_CHALLENGED;
+	compat_set_xdp_features(dev, NETDEV_XDP_ACT_BASIC | NETDEV_XDP_ACT_REDIRECT |
+				NETDEV_XDP_ACT_RX_SG | NETDEV_XDP_ACT_NDO_XMIT |
+				NETDEV_XDP_ACT_NDO_XMIT_SG);
 
 	/* Reporting a packet as too big needs its route. */
 	netif_keep_dst(dev);
@@ -170,6 +206,7 @@ void ipor_netdev_setup(struct net_device *dev)
 static void ipor_netdev_destroy(struct net_device *dev)
 {
 	ipor_link_destroy(ipor_link_of(dev));
+	dev_put(ipor_parent_of(dev));
 }
 
 /* Keep a CPU on one queue, so that it shares neither lock nor completions. */
@@ -200,6 +237,12 @@ int ipor_netdev_register(struct net_device *dev,
 	struct ipor_link *link;
 	struct ipor_caps caps;
 	int err;
+
+	if (max(dev->num_tx_queues, dev->num_rx_queues) > IPOR_MAX_QUEUES) {
+		NL_SET_ERR_MSG(extack,
+			       "A link has at most " __stringify(IPOR_MAX_QUEUES) " queues");
+		return -EINVAL;
+	}
 
 	link = ipor_link_create(dev, config, &caps, extack);
 	if (IS_ERR(link))

@@ -10,9 +10,15 @@
 /* Written under RTNL */
 struct ipor_priv {
 	const void		*ipoib_decoy;	/* must be first */
+	struct net_device	*dev;
 	struct ipor_link	*link;
 	struct ipor_mtu		mtu;
 	bool			applying_mtu;
+
+	/* When standing in for ib_ipoib */
+	struct net_device	*parent;	/* held */
+	struct list_head	children;
+	struct list_head	sibling;
 };
 
 static inline struct ipor_link *ipor_link_of(const struct net_device *dev)
@@ -22,19 +28,54 @@ static inline struct ipor_link *ipor_link_of(const struct net_device *dev)
 	return priv->link;
 }
 
+static inline struct net_device *ipor_parent_of(const struct net_device *dev)
+{
+	const struct ipor_priv *priv = netdev_priv(dev);
+
+	return priv->parent;
+}
+
 extern const struct header_ops ipor_header_ops;
 extern const struct ethtool_ops ipor_ethtool_ops;
 extern const struct attribute_group ipor_sysfs_group;
+extern const struct netdev_stat_ops ipor_stat_ops;
+extern struct genl_family ipor_genl_family;
 extern struct rtnl_link_ops ipor_rtnl_ops;
 
+/* header.c */
+void ipor_header_fill(struct ipor_hard_header *header, __be16 proto, const void *dest);
+
 /* netdev.c */
+bool ipor_is_ours(const struct net_device *dev);
 void ipor_netdev_setup(struct net_device *dev);
 int ipor_netdev_register(struct net_device *dev,
 			 const struct ipor_config *config, enum ipor_mode mode,
 			 unsigned int mtu, struct netlink_ext_ack *extack);
 void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode);
+void ipor_netdev_set_xdp_mtu(struct net_device *dev, unsigned int mtu);
 u16 ipor_netdev_pkey(const struct net_device *dev);
 void ipor_netdev_spread_queues(struct net_device *dev);
+const struct net_device *ipor_netdev_lower(const struct net_device *dev);
+
+/* netlink.c */
+int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev);
+unsigned int ipor_default_queues(void);
+void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
+		       struct ipor_config *config);
+struct net *ipor_get_link_net(const struct net_device *dev);
+
+/* dropin.c */
+int ipor_dropin_init(void);
+void ipor_dropin_exit(void);
+bool ipor_is_dropin(const struct net_device *dev);
+enum ipor_mode ipor_dropin_mode_meant(enum ipor_mode mode);
+enum ipor_mode ipor_dropin_mode_shown(enum ipor_mode mode);
+int ipor_dropin_create_child(struct net_device *parent, unsigned int pkey);
+int ipor_dropin_delete_child(struct net_device *parent, unsigned int pkey);
+
+/* xdp.c */
+int ipor_bpf(struct net_device *dev, struct netdev_bpf *bpf);
+int ipor_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, u32 flags);
 
 /* stats.c */
 void ipor_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats);

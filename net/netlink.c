@@ -98,6 +98,15 @@ static void ipor_parse_options(struct nlattr *data[], struct ipor_config *config
 		config->sa = nla_get_in6_addr(data[IFLA_IPOR_SA]);
 }
 
+void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
+		       struct ipor_config *config)
+{
+	if (tb[IFLA_NUM_TX_QUEUES])
+		config->tx_queues = dev->num_tx_queues;
+	if (tb[IFLA_NUM_RX_QUEUES])
+		config->rx_queues = dev->num_rx_queues;
+}
+
 static int ipor_newlink(struct net *src_net, struct net_device *dev,
 			struct nlattr *tb[], struct nlattr *data[],
 			struct netlink_ext_ack *extack)
@@ -115,11 +124,6 @@ static int ipor_newlink(struct net *src_net, struct net_device *dev,
 		NL_SET_ERR_MSG(extack, "The port and the P_Key determine the addresses");
 		return -EOPNOTSUPP;
 	}
-	if (max(dev->num_tx_queues, dev->num_rx_queues) > IPOR_MAX_QUEUES) {
-		NL_SET_ERR_MSG(extack,
-			       "A link has at most " __stringify(IPOR_MAX_QUEUES) " queues");
-		return -EINVAL;
-	}
 
 	err = ipor_parse_port(src_net, tb, &config, extack);
 	if (err)
@@ -128,10 +132,7 @@ static int ipor_newlink(struct net *src_net, struct net_device *dev,
 		ipor_parse_options(data, &config);
 	if (data && data[IFLA_IPOR_MODE])
 		mode = nla_get_u8(data[IFLA_IPOR_MODE]);
-	if (tb[IFLA_NUM_TX_QUEUES])
-		config.tx_queues = dev->num_tx_queues;
-	if (tb[IFLA_NUM_RX_QUEUES])
-		config.rx_queues = dev->num_rx_queues;
+	ipor_parse_queues(dev, tb, &config);
 
 	return ipor_netdev_register(dev, &config, mode,
 				    tb[IFLA_MTU] ? dev->mtu : 0, extack);
@@ -176,7 +177,7 @@ static int ipor_put_address(struct sk_buff *skb, int type,
 	return ipv6_addr_any(addr) ? 0 : nla_put_in6_addr(skb, type, addr);
 }
 
-static int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
+int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
 {
 	const struct ipor_priv *priv = netdev_priv(dev);
 	struct ipor_status status;
@@ -199,14 +200,14 @@ static int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
 	return 0;
 }
 
-static unsigned int ipor_default_queues(void)
+unsigned int ipor_default_queues(void)
 {
 	return min(netif_get_num_default_rss_queues(), 16);
 }
 
-static struct net *ipor_get_link_net(const struct net_device *dev)
+struct net *ipor_get_link_net(const struct net_device *dev)
 {
-	return dev_net(ipor_link_underlay(ipor_link_of(dev)) ?: dev);
+	return dev_net(ipor_netdev_lower(dev));
 }
 
 struct rtnl_link_ops ipor_rtnl_ops __read_mostly = {

@@ -90,3 +90,47 @@ void ipor_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats)
 			   ipor_link_counter(link, IPOR_RX_BAD_HEADER) +
 			   ipor_link_counter(link, IPOR_RX_ERROR);
 }
+
+static void ipor_get_queue_stats_rx(struct net_device *dev, int queue,
+				    struct netdev_queue_stats_rx *stats)
+{
+	struct ipor_traffic tx, rx;
+
+	ipor_link_traffic(ipor_link_of(dev), queue, &tx, &rx);
+	stats->packets = ipor_traffic_packets(&rx);
+	stats->bytes = rx.bytes;
+}
+
+static void ipor_get_queue_stats_tx(struct net_device *dev, int queue,
+				    struct netdev_queue_stats_tx *stats)
+{
+	struct ipor_traffic tx, rx;
+
+	ipor_link_traffic(ipor_link_of(dev), queue, &tx, &rx);
+	stats->packets = ipor_traffic_packets(&tx);
+	stats->bytes = tx.bytes;
+}
+
+/* What was sent by queues that are no longer in use */
+static void ipor_get_base_stats(struct net_device *dev, struct netdev_queue_stats_rx *rx,
+				struct netdev_queue_stats_tx *tx)
+{
+	struct netdev_queue_stats_tx idle;
+	unsigned int i;
+
+	rx->packets = 0;
+	rx->bytes = 0;
+	tx->packets = 0;
+	tx->bytes = 0;
+	for (i = dev->real_num_tx_queues; i < ipor_link_queues(ipor_link_of(dev)); i++) {
+		ipor_get_queue_stats_tx(dev, i, &idle);
+		tx->packets += idle.packets;
+		tx->bytes += idle.bytes;
+	}
+}
+
+const struct netdev_stat_ops ipor_stat_ops = {
+	.get_queue_stats_rx	= ipor_get_queue_stats_rx,
+	.get_queue_stats_tx	= ipor_get_queue_stats_tx,
+	.get_base_stats		= ipor_get_base_stats,
+};

@@ -8,6 +8,7 @@ export KSFT_DIR
 
 TEST_PROGS := $(sort $(wildcard *.sh))
 TEST_FILES := lib
+TEST_GEN_FILES := $(patsubst %.c,%.o,$(wildcard *.bpf.c))
 
 OUTPUT ?= $(CURDIR)
 CFLAGS += -O2 -Wall -Wextra
@@ -16,3 +17,6 @@ CFLAGS += -O2 -Wall -Wextra
 export kselftest_override_timeout := 1200
 
 include $(KSFT_DIR)/lib.mk
+
+$(OUTPUT)/%.bpf.o: %.bpf.c
+	clang --target=bpf -O2 -Wall -I/usr/include/$(shell $(CC) -print-multiarch) -c $< -o $@

@@ -31,7 +31,7 @@ static u32 ipor_cm_choose_psn(struct ipor_conn *conn)
 static u8 ipor_hello_fill(const struct ipor_conn *conn, struct ipor_hello *hello)
 {
 	u32 size = min(conn->link->limits.rc_recv_size,
-		       IPOR_CONNECTED_MTU + ipor_conn_header_len(conn));
+		       IPOR_CONNECTED_MTU + ipor_header_len(conn->transport));
 
 	hello->qpn = cpu_to_be32(conn->link->qp->qp_num);
 	hello->recv_size = cpu_to_be32(size);
@@ -131,7 +131,7 @@ static enum ipor_refusal ipor_cm_check_request(const struct ipor_link *link,
 	    req->ppath_sgid_attr != READ_ONCE(link->view.gid_attr) :
 	    pkey != READ_ONCE(link->view.pkey))
 		return IPOR_REFUSAL_BUSY;
-	if (transport == IPOR_LANE && ipor_link_mode(link) == IPOR_MODE_DATAGRAM)
+	if (transport == IPOR_LANE && !ipor_link_takes_lanes(link))
 		return IPOR_REFUSAL_NO_LANES;
 	return IPOR_REFUSAL_NONE;
 }
@@ -264,7 +264,7 @@ int ipor_cm_confirm(struct ipor_conn *conn)
 		return -EPROTO;
 	}
 
-	conn->mtu = be32_to_cpu(hello->recv_size) - ipor_conn_header_len(conn);
+	conn->mtu = be32_to_cpu(hello->recv_size) - ipor_header_len(conn->transport);
 	conn->features = lane ? be16_to_cpu(hello->features) : 0;
 	return ipor_conn_activate(conn) ?: ib_send_cm_rtu(conn->cm_id, NULL, 0);
 }

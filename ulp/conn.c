@@ -85,7 +85,7 @@ static void ipor_conn_publish(struct ipor_conn *conn, bool open)
 	struct ipor_queue *queue = conn->queue;
 
 	__netif_tx_lock_bh(queue->txq);
-	conn->peer->conns[queue->index] = open ? conn : NULL;
+	rcu_assign_pointer(conn->peer->conns[queue->index], open ? conn : NULL);
 	ipor_sq_drop_backlog(conn->sq);
 	__netif_tx_unlock_bh(queue->txq);
 }
@@ -294,7 +294,8 @@ static bool ipor_conn_is_wanted(const struct ipor_conn *conn)
 	    conn->queue->index >= READ_ONCE(conn->link->rx_channels))
 		return false;
 	if (conn->transport == IPOR_LANE)
-		return mode != IPOR_MODE_DATAGRAM;
+		return conn->inbound ? ipor_link_takes_lanes(conn->link) :
+				       mode != IPOR_MODE_DATAGRAM;
 	/* A peer that refused lanes may since have opened one. */
 	return conn->inbound ||
 	       (mode == IPOR_MODE_CONNECTED && READ_ONCE(conn->peer->shun_until[IPOR_LANE]));

@@ -63,9 +63,9 @@ struct ipor_conn {
 	struct rcu_head		rcu;
 };
 
-static inline u32 ipor_conn_header_len(const struct ipor_conn *conn)
+static inline u32 ipor_header_len(enum ipor_transport transport)
 {
-	return conn->transport == IPOR_LANE ? IPOR_LANE_HLEN : IPOR_ENCAP_LEN;
+	return transport == IPOR_LANE ? IPOR_LANE_HLEN : IPOR_ENCAP_LEN;
 }
 
 /* conn.c */

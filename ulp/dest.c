@@ -2,7 +2,6 @@
 /* What peers and groups share: the table, waiting packets, pacing and retries. */
 
 #include "dest.h"
-#include "queue.h"
 
 #define IPOR_MAX_HELD_PACKETS	64	/* per destination */
 #define IPOR_MAX_HELD_BYTES	SZ_8M	/* per link */
@@ -50,6 +49,7 @@ struct ipor_dest *ipor_dest_create(struct ipor_link *link,
 	if (!other) {
 		list_add_tail(&dest->node, &list->head);
 		list->count++;
+		dest->serial = ++list->serial;
 	}
 	spin_unlock_bh(&link->lock);
 
@@ -148,7 +148,7 @@ void ipor_dest_resend(struct ipor_dest *dest)
 
 	ipor_dest_take_held(dest, &skbs);
 	while ((skb = __skb_dequeue(&skbs)))
-		ipor_tx_resend(dest->link, skb);
+		ipor_link_send(dest->link, skb);
 }
 
 void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah)
@@ -192,6 +192,26 @@ void ipor_dest_stop_asking(struct ipor_dest *dest)
 	dest->asking = false;
 }
 
+void ipor_dest_note_error(struct ipor_dest *dest, enum ipor_error error)
+{
+	WRITE_ONCE(dest->error_at, jiffies);
+	WRITE_ONCE(dest->error, error);
+}
+
+static enum ipor_error ipor_dest_name_error(int err)
+{
+	switch (err) {
+	case -EINVAL:
+		return IPOR_ERROR_REFUSED;
+	case -EMSGSIZE:
+		return IPOR_ERROR_MTU_TOO_LARGE;
+	case -ENOMEM:
+		return IPOR_ERROR_NO_RESOURCES;
+	default:
+		return IPOR_ERROR_NO_ANSWER;
+	}
+}
+
 /* A request has ended. After a failure any older answer stays in use. */
 void ipor_dest_settle(struct ipor_dest *dest, int err)
 {
@@ -201,6 +221,9 @@ void ipor_dest_settle(struct ipor_dest *dest, int err)
 		return;
 	}
 
+	/* That is only a new SM's request to join again. */
+	if (err != -ENETRESET)
+		ipor_dest_note_error(dest, ipor_dest_name_error(err));
 	ipor_backoff_extend(&dest->backoff, err == -EINVAL || err == -EMSGSIZE ?
 			    IPOR_BACKOFF_REFUSED : IPOR_BACKOFF_SILENT);
 	ipor_dest_park(dest, &dest->link->retrying);
@@ -305,6 +328,36 @@ void ipor_dests_distrust(struct ipor_link *link)
 		ipor_backoff_extend(&dest->backoff, IPOR_BACKOFF_SILENT);
 	}
 	spin_unlock_bh(&link->lock);
+}
+
+/* Visit those after @cursor, which starts at 0, until @visit fails. It must not sleep. */
+void ipor_link_walk(struct ipor_link *link, bool groups, unsigned long *cursor,
+		    int (*visit)(const struct ipor_dest_info *info, void *context),
+		    void *context)
+{
+	struct ipor_dest_info info;
+	struct ipor_dest *dest;
+
+	rcu_read_lock();
+	spin_lock_bh(&link->lock);
+	list_for_each_entry(dest, groups ? &link->groups.head : &link->peers.head, node) {
+		if (dest->serial <= *cursor)
+			continue;
+
+		info = (struct ipor_dest_info) {
+			.addr		= dest->key,
+			.resolved	= rcu_access_pointer(dest->ah),
+			.lid		= READ_ONCE(dest->lid),
+			.error		= READ_ONCE(dest->error),
+			.error_age	= (jiffies - READ_ONCE(dest->error_at)) / HZ,
+		};
+		dest->ops->describe(dest, &info);
+		if (visit(&info, context))
+			break;
+		*cursor = dest->serial;
+	}
+	spin_unlock_bh(&link->lock);
+	rcu_read_unlock();
 }
 
 /* The datapath has stopped, so no more can appear. */

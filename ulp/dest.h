@@ -27,6 +27,8 @@ struct ipor_dest_ops {
 	void (*service)(struct ipor_dest *dest);
 	/* Under the link's lock: is it unused enough to forget? */
 	bool (*expired)(const struct ipor_dest *dest);
+	/* Under RCU: add what only this kind knows. */
+	void (*describe)(const struct ipor_dest *dest, struct ipor_dest_info *info);
 	/* Give up what it has from the fabric and the device. */
 	void (*retire)(struct ipor_dest *dest);
 };
@@ -40,6 +42,12 @@ struct ipor_dest {
 	struct ipor_link		*link;
 	const struct ipor_dest_ops	*ops;
 	struct kref			refs;
+	unsigned long			serial;
+
+	/* Written by the worker, read by anyone */
+	u32				lid;
+	enum ipor_error			error;
+	unsigned long			error_at;
 
 	/* The worker's */
 	struct ipor_backoff		backoff;
@@ -61,7 +69,7 @@ struct ipor_peer {
 	unsigned int		path_epoch;
 	unsigned long		flags;
 	unsigned long		heard;
-	u32			lid;
+	u32			path_mtu;
 	/* By get_jiffies_64(): no connection of this kind before then */
 	u64			shun_until[IPOR_TRANSPORTS];
 	/* Queues that have asked for a connection, or have one */
@@ -73,8 +81,8 @@ struct ipor_peer {
 	struct sa_path_rec	path;
 	unsigned long		conn_delay;
 
-	/* The open ones, each under its queue's transmit lock */
-	struct ipor_conn	*conns[];
+	/* The open ones. Sending on one takes its queue's transmit lock. */
+	struct ipor_conn __rcu	*conns[];
 };
 
 /* How a peer's connection ended, for deciding when to try the next */
@@ -134,6 +142,7 @@ void ipor_dest_remove(struct ipor_dest *dest);
 void ipor_dest_put(struct ipor_dest *dest);
 bool ipor_dest_begin_asking(struct ipor_dest *dest);
 void ipor_dest_stop_asking(struct ipor_dest *dest);
+void ipor_dest_note_error(struct ipor_dest *dest, enum ipor_error error);
 void ipor_dest_settle(struct ipor_dest *dest, int err);
 void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah);
 void ipor_dest_resend(struct ipor_dest *dest);

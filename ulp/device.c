@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Follows RDMA devices and RoCE underlays, and passes their events to links. */
 
+#include <linux/nsproxy.h>
 #include <linux/rtnetlink.h>
 #include <net/addrconf.h>
 
@@ -78,15 +79,15 @@ static int ipor_device_select_underlay(struct ib_device *ibdev,
 	return 0;
 }
 
-/* Find the port that @config means, and fill in its port and underlay. */
-struct ipor_device *ipor_device_select(struct net *net, struct ipor_config *config,
+/* Find the port that @config means, and fill in its device, port and underlay. */
+struct ipor_device *ipor_device_select(struct ipor_config *config,
 				       struct netlink_ext_ack *extack)
 {
 	struct ipor_device *device;
 	int err;
 
 	ASSERT_RTNL();
-	device = ipor_device_find(net, config);
+	device = config->known_device ?: ipor_device_find(current->nsproxy->net_ns, config);
 	if (!device) {
 		if (config->underlay)
 			NL_SET_ERR_MSG(extack, "The netdev has no matching RoCE v2 RDMA port");
@@ -95,6 +96,7 @@ struct ipor_device *ipor_device_select(struct net *net, struct ipor_config *conf
 		return ERR_PTR(-ENODEV);
 	}
 
+	config->known_device = device;
 	config->port = config->port ?: 1;
 	if (config->port > device->ibdev->phys_port_cnt) {
 		NL_SET_ERR_MSG(extack, "The RDMA device has no such port");
@@ -279,6 +281,15 @@ static int ipor_device_query_mtu(struct ib_device *ibdev, u32 port)
 	       rdma_mtu_from_attr(ibdev, port, &attr);
 }
 
+static void ipor_device_offer_port(struct ipor_device *device, u32 port)
+{
+	struct ipor_config config = { .known_device = device, .port = port };
+	int err = ipor_netdev_offer_port(&config);
+
+	if (err)
+		ibdev_warn(device->ibdev, "ipor: no link for port %u: %pe\n", port, ERR_PTR(err));
+}
+
 static int ipor_device_add(struct ib_device *ibdev)
 {
 	struct ipor_device *device;
@@ -303,6 +314,9 @@ static int ipor_device_add(struct ib_device *ibdev)
 
 	rtnl_lock();
 	list_add_tail(&device->node, &ipor_devices);
+	rdma_for_each_port(ibdev, port)
+		if (rdma_protocol_ib(ibdev, port))
+			ipor_device_offer_port(device, port);
 	rtnl_unlock();
 	return 0;
 }

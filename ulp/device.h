@@ -14,7 +14,7 @@ struct ipor_device {
 	int			port_mtu[];	/* from port 1; 0 if unusable */
 };
 
-struct ipor_device *ipor_device_select(struct net *net, struct ipor_config *config,
+struct ipor_device *ipor_device_select(struct ipor_config *config,
 				       struct netlink_ext_ack *extack);
 void ipor_device_add_link(struct ipor_link *link);
 void ipor_device_mute_link(struct ipor_link *link);

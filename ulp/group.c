@@ -38,7 +38,6 @@ struct ipor_group {
 	struct list_head		attached_node;
 	unsigned int			epoch;
 	union ib_gid			wire_gid;
-	u16				mlid;
 
 	/* The last answer, under the link's lock */
 	struct ib_sa_mcmember_rec	record;
@@ -89,7 +88,7 @@ static int ipor_group_attach(struct ipor_group *group)
 	}
 
 	if (!ipor_group_has_attached_twin(group))
-		err = ib_attach_mcast(link->qp, &group->wire_gid, group->mlid);
+		err = ib_attach_mcast(link->qp, &group->wire_gid, group->dest.lid);
 	if (!err)
 		list_add(&group->attached_node, &link->attached);
 	else if (ipor_link_is_roce(link))
@@ -108,7 +107,7 @@ static void ipor_group_detach(struct ipor_group *group)
 	group->attached = false;
 	list_del(&group->attached_node);
 	if (!ipor_group_has_attached_twin(group))
-		ib_detach_mcast(link->qp, &group->wire_gid, group->mlid);
+		ib_detach_mcast(link->qp, &group->wire_gid, group->dest.lid);
 	if (ipor_link_is_roce(link))
 		ipor_roce_unlisten(link, &group->wire_gid);
 }
@@ -122,7 +121,7 @@ static struct ipor_ah *ipor_group_create_ah(struct ipor_group *group,
 	};
 
 	rdma_ah_set_port_num(&attr, link->port);
-	rdma_ah_set_dlid(&attr, group->mlid);
+	rdma_ah_set_dlid(&attr, group->dest.lid);
 	rdma_ah_set_sl(&attr, record->sl);
 	rdma_ah_set_static_rate(&attr, record->rate);
 	rdma_ah_set_grh(&attr, &group->wire_gid, be32_to_cpu(record->flow_label),
@@ -144,9 +143,9 @@ static int ipor_group_use(struct ipor_group *group,
 	u16 mlid = ipor_link_is_roce(link) ? 0 : be16_to_cpu(record->mlid);
 	struct ipor_ah *ah;
 
-	if (mlid != group->mlid)
+	if (mlid != group->dest.lid)
 		ipor_group_detach(group);
-	group->mlid = mlid;
+	WRITE_ONCE(group->dest.lid, mlid);
 	memcpy(&group->wire_gid, &group->dest.key.gid, sizeof(group->wire_gid));
 	ipor_roce_map_group(link, &group->wire_gid);
 
@@ -280,6 +279,11 @@ static bool ipor_group_expired(const struct ipor_dest *dest)
 	       ipor_dest_idle_for(dest, IPOR_SEND_ONLY_IDLE);
 }
 
+static void ipor_group_describe(const struct ipor_dest *dest, struct ipor_dest_info *info)
+{
+	info->send_only = !READ_ONCE(ipor_group_of(dest)->listening);
+}
+
 static void ipor_group_retire(struct ipor_dest *dest)
 {
 	ipor_group_detach(ipor_group_of(dest));
@@ -289,6 +293,7 @@ static void ipor_group_retire(struct ipor_dest *dest)
 static const struct ipor_dest_ops ipor_group_ops = {
 	.service	= ipor_group_service,
 	.expired	= ipor_group_expired,
+	.describe	= ipor_group_describe,
 	.retire		= ipor_group_retire,
 };
 
@@ -314,7 +319,7 @@ static struct ipor_group *ipor_group_listen(struct ipor_link *link,
 	group = ipor_group_of(dest);
 	group->epoch = link->groups_epoch;
 	if (!group->listening) {
-		group->listening = true;
+		WRITE_ONCE(group->listening, true);
 		ipor_dest_poke(dest);
 	}
 	return group;
@@ -338,6 +343,18 @@ int ipor_groups_start(struct ipor_link *link)
 	return 0;
 }
 
+/* With umcast, a group that a program has joined through rdma_cm is left to it. */
+static bool ipor_group_is_ceded(struct ipor_link *link, const struct ipor_addr *key)
+{
+	struct ib_sa_mcmember_rec record;
+	union ib_gid mgid;
+
+	memcpy(&mgid, &key->gid, sizeof(mgid));
+	return READ_ONCE(link->umcast) &&
+	       !rhashtable_lookup_fast(&link->dests, key, ipor_dest_params) &&
+	       !ib_sa_get_mcmember_rec(link->ibdev, link->port, &mgid, &record);
+}
+
 /* Listen to the netdev's multicast list. Returns false if memory ran out. */
 static bool ipor_groups_listen_all(struct ipor_link *link)
 {
@@ -349,7 +366,7 @@ static bool ipor_groups_listen_all(struct ipor_link *link)
 	netif_addr_lock_bh(link->dev);
 	netdev_for_each_mc_addr(hw_addr, link->dev) {
 		memcpy(&key, hw_addr->addr, sizeof(key));
-		if (!ipor_group_key(link, &key))
+		if (!ipor_group_key(link, &key) || ipor_group_is_ceded(link, &key))
 			continue;
 
 		err = PTR_ERR_OR_ZERO(ipor_group_listen(link, &key));

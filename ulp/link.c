@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creates and destroys links, and takes net/'s requests for the worker. */
 
-#include <linux/nsproxy.h>
 #include <linux/rtnetlink.h>
 
 #include "conn.h"
@@ -123,8 +122,7 @@ struct ipor_link *ipor_link_create(struct net_device *dev,
 
 	link->dev = dev;
 	link->config = *config;
-	link->device = ipor_device_select(current->nsproxy->net_ns, &link->config,
-					  extack);
+	link->device = ipor_device_select(&link->config, extack);
 	err = PTR_ERR_OR_ZERO(link->device);
 	if (err)
 		goto free_link;
@@ -209,6 +207,20 @@ void ipor_link_set_mode(struct ipor_link *link, enum ipor_mode mode)
 		ipor_wake(link, IPOR_EVENT_CONNS);
 }
 
+/* Returns the old one, which NAPI may use until a grace period has passed. */
+struct ipor_xdp *ipor_link_swap_xdp(struct ipor_link *link, struct ipor_xdp *xdp)
+{
+	xdp = rcu_replace_pointer(link->xdp, xdp, lockdep_rtnl_is_held());
+	ipor_wake(link, IPOR_EVENT_CONNS);
+	return xdp;
+}
+
+void ipor_link_set_umcast(struct ipor_link *link, bool umcast)
+{
+	WRITE_ONCE(link->umcast, umcast);
+	ipor_link_groups_changed(link);
+}
+
 void ipor_link_groups_changed(struct ipor_link *link)
 {
 	ipor_wake(link, IPOR_EVENT_GROUPS);
@@ -248,6 +260,7 @@ void ipor_link_status(const struct ipor_link *link, struct ipor_status *status)
 	status->state = state;
 	status->speed = READ_ONCE(link->view.speed);
 	status->sa_status = READ_ONCE(link->sa_status);
+	status->umcast = READ_ONCE(link->umcast);
 }
 
 /* @version has room for ETHTOOL_FWVERS_LEN bytes, as IB_FW_VERSION_NAME_MAX is. */

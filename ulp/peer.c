@@ -59,7 +59,7 @@ void ipor_peer_heard(struct ipor_link *link, const struct ipor_addr *addr, u32 l
 
 	rcu_read_lock();
 	peer = ipor_peer_find(link, addr);
-	if (peer && (ipor_link_is_roce(link) || READ_ONCE(peer->lid) != lid) &&
+	if (peer && (ipor_link_is_roce(link) || READ_ONCE(peer->dest.lid) != lid) &&
 	    !time_in_range(jiffies, peer->heard, peer->heard + HZ)) {
 		peer->heard = jiffies;
 		set_bit(IPOR_PEER_HEARD, &peer->flags);
@@ -105,6 +105,16 @@ static void ipor_peer_shun(struct ipor_peer *peer, enum ipor_transport transport
 void ipor_peer_conn_ended(struct ipor_peer *peer, unsigned int queue,
 			  enum ipor_ending ending)
 {
+	static const enum ipor_error errors[] = {
+		[IPOR_ENDED_BADLY]	= IPOR_ERROR_CONN_FAILED,
+		[IPOR_ENDED_BUSY]	= IPOR_ERROR_CONN_BUSY,
+		[IPOR_ENDED_REFUSED]	= IPOR_ERROR_LANES_REFUSED,
+		[IPOR_ENDED_UNKNOWN]	= IPOR_ERROR_LANES_UNKNOWN,
+	};
+
+	if (errors[ending])
+		ipor_dest_note_error(&peer->dest, errors[ending]);
+
 	switch (ending) {
 	case IPOR_ENDED_CLEANLY:
 		break;
@@ -164,7 +174,9 @@ static int ipor_peer_use_path(struct ipor_peer *peer, struct sa_path_rec *path)
 		return -ENOMEM;
 
 	peer->path = *path;
-	WRITE_ONCE(peer->lid, be32_to_cpu(sa_path_get_dlid(path)));
+	WRITE_ONCE(peer->dest.lid, be32_to_cpu(sa_path_get_dlid(path)));
+	WRITE_ONCE(peer->path_mtu,
+		   max(rdma_mtu_enum_to_int(link->ibdev, link->port, path->mtu), 0));
 	ipor_dest_set_ah(&peer->dest, ah);
 
 	/* Connections follow the old path, which explains any that failed. */
@@ -264,7 +276,7 @@ static bool ipor_peer_dial(struct ipor_peer *peer)
 	for_each_set_bit(queue, peer->wanted, peer->dest.link->nr_queues) {
 		if (!__test_and_set_bit(queue, peer->dialled))
 			ipor_conn_dial(peer, queue);
-		waiting |= test_bit(queue, peer->dialled) && !peer->conns[queue];
+		waiting |= test_bit(queue, peer->dialled) && !rcu_access_pointer(peer->conns[queue]);
 	}
 	return waiting;
 }
@@ -302,6 +314,24 @@ static bool ipor_peer_expired(const struct ipor_dest *dest)
 				  IPOR_PEER_IDLE : IPOR_UNRESOLVED_IDLE);
 }
 
+static void ipor_peer_describe(const struct ipor_dest *dest, struct ipor_dest_info *info)
+{
+	const struct ipor_peer *peer = ipor_peer_of(dest);
+	const struct ipor_conn *conn;
+	unsigned int queue;
+
+	info->path_mtu = READ_ONCE(peer->path_mtu);
+	info->mtu = READ_ONCE(dest->link->mcast_mtu);
+	for (queue = 0; queue < dest->link->nr_queues; queue++) {
+		conn = rcu_dereference(peer->conns[queue]);
+		if (conn) {
+			info->connections++;
+			info->transport = conn->transport;
+			info->mtu = conn->mtu;
+		}
+	}
+}
+
 static void ipor_peer_retire(struct ipor_dest *dest)
 {
 	ipor_peer_end_query(ipor_peer_of(dest));
@@ -310,6 +340,7 @@ static void ipor_peer_retire(struct ipor_dest *dest)
 static const struct ipor_dest_ops ipor_peer_ops = {
 	.service	= ipor_peer_service,
 	.expired	= ipor_peer_expired,
+	.describe	= ipor_peer_describe,
 	.retire		= ipor_peer_retire,
 };
 

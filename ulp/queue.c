@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues and NAPI. */
 
+#include <linux/filter.h>
+
 #include "queue.h"
 
 static void ipor_queue_interrupt(struct ib_cq *cq, void *context)
@@ -40,6 +42,9 @@ static int ipor_queue_poll(struct napi_struct *napi, int budget)
 		done += got;
 	} while (got == asked && done < budget);
 
+	if (queue->redirected)
+		xdp_do_flush();
+	queue->redirected = false;
 	queue->completions += done;
 	if (done == budget)
 		return done;

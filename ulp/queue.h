@@ -134,6 +134,7 @@ struct ipor_queue {
 	struct list_head	received;	/* from lanes, to pass up together */
 	struct ipor_rq		*repost_rq;
 	struct ib_recv_wr	*reposts;
+	bool			redirected;	/* by XDP, and not yet flushed */
 	bool			adaptive;	/* written under RTNL */
 	u16			interrupts;
 	u32			completions;
@@ -206,7 +207,6 @@ void ipor_rx_ud_done(struct ib_cq *cq, struct ib_wc *wc);
 void ipor_rx_conn_done(struct ib_cq *cq, struct ib_wc *wc);
 
 /* tx.c */
-void ipor_tx_resend(struct ipor_link *link, struct sk_buff *skb);
 void ipor_tx_report_too_big(struct ipor_queue *queue);
 
 #endif /* _IPOR_QUEUE_H */

@@ -52,6 +52,19 @@ void ipor_rq_read(struct ipor_recv_slot *slot, u32 offset, void *buf, u32 len)
 		     offset, buf, len);
 }
 
+void ipor_frame_copy(const struct ipor_frame *frame, u32 offset, void *buf, u32 len)
+{
+	struct ipor_recv_slot *slot = frame->slot;
+	u32 i, part;
+
+	for (offset += frame->offset; len; offset += part, buf += part, len -= part) {
+		i = offset / PAGE_SIZE;
+		part = min_t(u32, len, PAGE_SIZE - offset_in_page(offset));
+		ipor_rq_copy(slot->rq, &slot->page_sges[i], page_address(slot->pages[i]),
+			     offset_in_page(offset), buf, part);
+	}
+}
+
 static int ipor_rq_move_pages(struct ipor_recv_slot *slot, struct sk_buff *skb,
 			      u32 offset, u32 len)
 {

@@ -19,25 +19,46 @@ static void ipor_rx_count_error(struct ipor_link *link, const struct ib_wc *wc)
 	ipor_count(link, wc->status == IB_WC_LOC_LEN_ERR ? IPOR_RX_OVERSIZE : IPOR_RX_ERROR);
 }
 
-static struct sk_buff *ipor_rx_take(struct ipor_recv_slot *slot, u32 offset,
-				    u32 len, __be16 proto)
+static struct sk_buff *ipor_rx_run_xdp(struct ipor_xdp *xdp, const struct ipor_frame *frame,
+				       enum ipor_transport transport)
 {
-	struct ipor_link *link = slot->rq->queue->link;
+	struct ipor_queue *queue = frame->slot->rq->queue;
+	enum ipor_counter fate = IPOR_RX_XDP_LANE;
+	struct sk_buff *skb = NULL;
+
+	/* A program cannot be shown a lane's packet. The lane is about to close. */
+	if (likely(transport != IPOR_LANE))
+		fate = ipor_xdp_run(xdp, queue->index, frame, &skb);
+	queue->redirected |= fate == IPOR_RX_XDP_REDIRECT;
+	ipor_count(queue->link, fate);
+	return skb;
+}
+
+static struct sk_buff *ipor_rx_take(const struct ipor_frame *frame,
+				    enum ipor_transport transport, bool checksum_ok)
+{
+	struct ipor_queue *queue = frame->slot->rq->queue;
+	struct ipor_xdp *xdp = rcu_dereference_bh(queue->link->xdp);
 	struct sk_buff *skb;
 
-	skb = ipor_rq_take(slot, offset, len);
+	ipor_queue_account(&queue->rx, transport, frame->len + ipor_header_len(transport));
+	if (xdp)
+		return ipor_rx_run_xdp(xdp, frame, transport);
+
+	skb = ipor_rq_take(frame->slot, frame->offset, frame->len);
 	if (unlikely(!skb)) {
-		ipor_count(link, IPOR_RX_NO_MEMORY);
+		ipor_count(queue->link, IPOR_RX_NO_MEMORY);
 		return NULL;
 	}
-	skb->protocol = proto;
+	skb->protocol = frame->proto;
+	if (checksum_ok && queue->link->dev->features & NETIF_F_RXCSUM)
+		skb->ip_summed = CHECKSUM_UNNECESSARY;
 	return skb;
 }
 
 static void ipor_rx_deliver(struct ipor_queue *queue, struct sk_buff *skb,
-			    enum ipor_transport transport, u32 wire_len)
+			    enum ipor_transport transport)
 {
-	ipor_queue_account(&queue->rx, transport, wire_len);
 	ipor_netdev_push_header(skb, skb->protocol);
 	skb_record_rx_queue(skb, queue->index);
 	if (transport != IPOR_LANE) {
@@ -97,6 +118,7 @@ static void ipor_rx_ud(struct ipor_recv_slot *slot, const struct ib_wc *wc)
 {
 	struct ipor_queue *queue = slot->rq->queue;
 	struct ipor_link *link = queue->link;
+	struct ipor_frame frame = { .slot = slot };
 	struct ipor_ud_head head;
 	struct ipor_addr sender;
 	struct sk_buff *skb;
@@ -113,19 +135,19 @@ static void ipor_rx_ud(struct ipor_recv_slot *slot, const struct ib_wc *wc)
 	if (type == PACKET_LOOPBACK)
 		return;
 
-	skb = ipor_rx_take(slot, 0, len, head.encap.proto);
+	frame.len = len;
+	frame.proto = head.encap.proto;
+	skb = ipor_rx_take(&frame, IPOR_UD, wc->wc_flags & IB_WC_IP_CSUM_OK);
 	if (!skb)
 		return;
 
 	skb->pkt_type = type;
 	if (type == PACKET_MULTICAST)
 		ipor_count(link, IPOR_RX_MULTICAST);
-	if (wc->wc_flags & IB_WC_IP_CSUM_OK && link->dev->features & NETIF_F_RXCSUM)
-		skb->ip_summed = CHECKSUM_UNNECESSARY;
 	if (unlikely(ipor_netdev_is_discovery(skb, 0, skb->protocol)) &&
 	    ipor_netdev_discovery_sender(skb, &sender))
 		ipor_peer_heard(link, &sender, wc->slid);
-	ipor_rx_deliver(queue, skb, IPOR_UD, len + IPOR_ENCAP_LEN);
+	ipor_rx_deliver(queue, skb, IPOR_UD);
 }
 
 void ipor_rx_ud_done(struct ib_cq *cq, struct ib_wc *wc)
@@ -147,7 +169,8 @@ void ipor_rx_ud_done(struct ib_cq *cq, struct ib_wc *wc)
 
 static void ipor_rx_conn(struct ipor_conn *conn, struct ipor_recv_slot *slot, u32 len)
 {
-	u32 header_len = ipor_conn_header_len(conn);
+	u32 header_len = ipor_header_len(conn->transport);
+	struct ipor_frame frame = { .slot = slot, .offset = header_len, .len = len - header_len };
 	struct ipor_lane_header header;
 	struct sk_buff *skb;
 
@@ -158,14 +181,15 @@ static void ipor_rx_conn(struct ipor_conn *conn, struct ipor_recv_slot *slot, u3
 
 	/* RFC 4755's header is the tail of a lane's. */
 	ipor_rq_read(slot, 0, (void *)(&header + 1) - header_len, header_len);
-	skb = ipor_rx_take(slot, header_len, len - header_len, header.encap.proto);
+	frame.proto = header.encap.proto;
+	skb = ipor_rx_take(&frame, conn->transport, false);
 	if (!skb)
 		return;
 
 	if (conn->transport == IPOR_LANE && ipor_lane_decode(skb, &header.vnet))
 		ipor_drop(conn->link, skb, IPOR_RX_BAD_HEADER);
 	else
-		ipor_rx_deliver(conn->queue, skb, conn->transport, len);
+		ipor_rx_deliver(conn->queue, skb, conn->transport);
 }
 
 void ipor_rx_conn_done(struct ib_cq *cq, struct ib_wc *wc)

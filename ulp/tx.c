@@ -161,7 +161,7 @@ static void ipor_tx_connected(struct ipor_conn *conn, struct sk_buff *skb)
 static bool ipor_tx_try_connection(struct ipor_queue *queue, struct ipor_peer *peer,
 				   struct sk_buff *skb)
 {
-	struct ipor_conn *conn = peer->conns[queue->index];
+	struct ipor_conn *conn = rcu_dereference(peer->conns[queue->index]);
 
 	if (likely(conn)) {
 		ipor_tx_connected(conn, skb);
@@ -291,8 +291,8 @@ void ipor_link_xmit(struct ipor_link *link, struct sk_buff *skb, bool more)
 	rcu_read_unlock();
 }
 
-/* A held packet has been through tc and the taps once, so it skips them now. */
-void ipor_tx_resend(struct ipor_link *link, struct sk_buff *skb)
+/* Send past tc and the taps: for XDP, and for a held packet, which they have seen. */
+void ipor_link_send(struct ipor_link *link, struct sk_buff *skb)
 {
 	struct netdev_queue *txq = skb_get_tx_queue(link->dev, skb);
 

@@ -50,6 +50,7 @@ struct ipor_backoff {
 struct ipor_dest_list {
 	struct list_head	head;
 	unsigned int		count;
+	unsigned long		serial;		/* of the newest, which is last */
 };
 
 struct ipor_link {
@@ -71,6 +72,7 @@ struct ipor_link {
 
 	/* Written under RTNL */
 	enum ipor_mode			mode;
+	struct ipor_xdp __rcu		*xdp;
 	struct ipor_sizes		rings;		/* for the next build */
 	unsigned int			rx_channels;
 	struct ipor_coalesce		coalesce;
@@ -125,6 +127,7 @@ struct ipor_link {
 	struct delayed_work		work;
 	unsigned long			events;
 	bool				dying;
+	bool				umcast;
 	struct llist_head		dead_ahs;
 	struct list_head		device_node;
 	atomic_long_t			counters[IPOR_NR_COUNTERS];
@@ -143,6 +146,12 @@ static inline bool ipor_link_is_roce(const struct ipor_link *link)
 static inline bool ipor_link_is_ipv4(const struct ipor_link *link)
 {
 	return ipv6_addr_v4mapped(&link->config.local);
+}
+
+/* An XDP program could make nothing of a GSO packet with its checksum undone. */
+static inline bool ipor_link_takes_lanes(const struct ipor_link *link)
+{
+	return ipor_link_mode(link) != IPOR_MODE_DATAGRAM && !rcu_access_pointer(link->xdp);
 }
 
 static inline void ipor_count(struct ipor_link *link, enum ipor_counter counter)

@@ -17,7 +17,7 @@ build_tools()
 {
 	local dir
 
-	for dir in tools/iproute2 tools/ipor-sa tools/bench selftests; do
+	for dir in tools/iproute2 tools/ipor tools/ipor-sa tools/bench selftests; do
 		[[ -e $top/$dir/Makefile ]] || continue
 		flock "$top/$dir" make -s -C "$top/$dir"
 	done

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Standing in for ib_ipoib: its link kind, a parent link on each InfiniBand
+ * port, and children of those. A child shares only the port with its parent.
+ */
+
+#include <linux/module.h>
+#include <net/rtnetlink.h>
+
+#include "netdev.h"
+
+static bool ipor_dropin;
+module_param_named(dropin, ipor_dropin, bool, 0444);
+MODULE_PARM_DESC(dropin, "Stand in for ib_ipoib, with a link on each InfiniBand port");
+
+static bool ipor_keep_lanes;
+module_param_named(keep_lanes, ipor_keep_lanes, bool, 0644);
+MODULE_PARM_DESC(keep_lanes, "With dropin, take the mode \"datagram\" to mean \"auto\"");
+
+static struct rtnl_link_ops ipor_dropin_ops;
+
+bool ipor_is_dropin(const struct net_device *dev)
+{
+	return dev->rtnl_link_ops == &ipor_dropin_ops;
+}
+
+/* ib_ipoib's tools know two modes, and write "datagram" unasked. */
+enum ipor_mode ipor_dropin_mode_meant(enum ipor_mode mode)
+{
+	return mode == IPOR_MODE_DATAGRAM && READ_ONCE(ipor_keep_lanes) ? IPOR_MODE_AUTO : mode;
+}
+
+enum ipor_mode ipor_dropin_mode_shown(enum ipor_mode mode)
+{
+	return mode == IPOR_MODE_AUTO ? IPOR_MODE_DATAGRAM : mode;
+}
+
+static int ipor_dropin_register(struct net_device *dev, struct net_device *parent,
+				const struct ipor_config *config, enum ipor_mode mode,
+				unsigned int mtu, struct netlink_ext_ack *extack)
+{
+	struct ipor_priv *priv = netdev_priv(dev);
+	int err;
+
+	/* RDMA devices are shared, so owning a namespace gives no right to one. */
+	if (parent && !capable(CAP_NET_ADMIN)) {
+		NL_SET_ERR_MSG(extack, "Only the host's administrator may create a link");
+		return -EPERM;
+	}
+
+	dev->dev_id = config->port - 1;
+	priv->parent = parent;
+	err = ipor_netdev_register(dev, config, mode, mtu, extack);
+	if (!err)
+		dev_hold(parent);
+	return err;
+}
+
+static struct net_device *ipor_dropin_create(const char *name, struct net_device *parent,
+					     const struct ipor_config *config)
+{
+	struct net_device *dev;
+	int err;
+
+	dev = alloc_netdev_mqs(sizeof(struct ipor_priv), name,
+			       parent ? NET_NAME_PREDICTABLE : NET_NAME_ENUM, ipor_netdev_setup,
+			       ipor_default_queues(), ipor_default_queues());
+	if (!dev)
+		return ERR_PTR(-ENOMEM);
+
+	dev->rtnl_link_ops = &ipor_dropin_ops;
+	if (parent)
+		dev_net_set(dev, dev_net(parent));
+	err = ipor_dropin_register(dev, parent, config, IPOR_MODE_AUTO, 0, NULL);
+	if (err) {
+		free_netdev(dev);
+		return ERR_PTR(err);
+	}
+	return dev;
+}
+
+int ipor_netdev_offer_port(const struct ipor_config *config)
+{
+	ASSERT_RTNL();
+	return ipor_dropin ? PTR_ERR_OR_ZERO(ipor_dropin_create("ib%d", NULL, config)) : 0;
+}
+
+static void ipor_child_config(const struct net_device *parent, u16 pkey,
+			      struct ipor_config *config)
+{
+	struct ipor_status status;
+
+	ipor_link_status(ipor_link_of(parent), &status);
+	*config = (struct ipor_config) {
+		.known_device	= status.config.known_device,
+		.port		= status.config.port,
+		.pkey		= pkey ? pkey | IPOR_PKEY_FULL : 0,
+	};
+}
+
+/* Only children that were made through sysfs, where the P_Key is their handle */
+static struct net_device *ipor_child_find(const struct net_device *parent, u16 pkey)
+{
+	struct ipor_priv *priv = netdev_priv(parent), *child;
+
+	list_for_each_entry(child, &priv->children, sibling)
+		if (ipor_netdev_pkey(child->dev) == (pkey | IPOR_PKEY_FULL))
+			return child->dev;
+	return NULL;
+}
+
+int ipor_dropin_create_child(struct net_device *parent, unsigned int pkey)
+{
+	struct ipor_priv *priv = netdev_priv(parent), *child;
+	struct ipor_config config;
+	struct net_device *dev;
+	char name[IFNAMSIZ];
+
+	if (ipor_child_find(parent, pkey))
+		return -ENOTUNIQ;
+
+	snprintf(name, sizeof(name), "%.10s.%04x", parent->name, (u16)pkey);
+	ipor_child_config(parent, pkey, &config);
+	dev = ipor_dropin_create(name, parent, &config);
+	if (IS_ERR(dev))
+		return PTR_ERR(dev);
+
+	child = netdev_priv(dev);
+	list_add(&child->sibling, &priv->children);
+	return 0;
+}
+
+int ipor_dropin_delete_child(struct net_device *parent, unsigned int pkey)
+{
+	struct net_device *dev = ipor_child_find(parent, pkey);
+
+	if (!capable(CAP_NET_ADMIN))
+		return -EPERM;
+	if (!dev)
+		return -ENODEV;
+
+	unregister_netdevice(dev);
+	return 0;
+}
+
+static const struct nla_policy ipor_dropin_policy[IFLA_IPOIB_MAX + 1] = {
+	[IFLA_IPOIB_PKEY]	= { .type = NLA_U16 },
+	[IFLA_IPOIB_MODE]	= NLA_POLICY_MAX(NLA_U16, IPOIB_MODE_CONNECTED),
+	[IFLA_IPOIB_UMCAST]	= { .type = NLA_U16 },
+};
+
+static enum ipor_mode ipor_dropin_get_mode(const struct nlattr *attr)
+{
+	return ipor_dropin_mode_meant(nla_get_u16(attr) == IPOIB_MODE_CONNECTED ?
+				      IPOR_MODE_CONNECTED : IPOR_MODE_DATAGRAM);
+}
+
+static int ipor_dropin_newlink(struct net *src_net, struct net_device *dev,
+			       struct nlattr *tb[], struct nlattr *data[],
+			       struct netlink_ext_ack *extack)
+{
+	enum ipor_mode mode = IPOR_MODE_AUTO;
+	struct net_device *parent = NULL;
+	struct ipor_config config;
+	u16 pkey = 0;
+	int err;
+
+	if (tb[IFLA_LINK])
+		parent = __dev_get_by_index(src_net, nla_get_u32(tb[IFLA_LINK]));
+	if (!parent || !ipor_is_dropin(parent) || ipor_parent_of(parent)) {
+		NL_SET_ERR_MSG(extack, "link must name the first ipoib link of a port");
+		return -EINVAL;
+	}
+	if (data && data[IFLA_IPOIB_PKEY]) {
+		pkey = nla_get_u16(data[IFLA_IPOIB_PKEY]);
+		if (!(pkey & IPOR_PKEY_MASK)) {
+			NL_SET_ERR_MSG(extack, "P_Keys 0x0000 and 0x8000 are invalid");
+			return -EINVAL;
+		}
+	}
+	if (data && data[IFLA_IPOIB_MODE])
+		mode = ipor_dropin_get_mode(data[IFLA_IPOIB_MODE]);
+
+	ipor_child_config(parent, pkey, &config);
+	ipor_parse_queues(dev, tb, &config);
+	/* systemd-networkd makes an address up, and expects it to be overruled. */
+	dev->addr_assign_type = NET_ADDR_PERM;
+	err = ipor_dropin_register(dev, parent, &config, mode, tb[IFLA_MTU] ? dev->mtu : 0,
+				   extack);
+	if (!err && data && data[IFLA_IPOIB_UMCAST])
+		ipor_link_set_umcast(ipor_link_of(dev), nla_get_u16(data[IFLA_IPOIB_UMCAST]));
+	return err;
+}
+
+/* A parent goes only with its device, since nothing could bring it back. */
+static void ipor_dropin_dellink(struct net_device *dev, struct list_head *head)
+{
+	if (ipor_parent_of(dev))
+		unregister_netdevice_queue(dev, head);
+}
+
+static int ipor_dropin_changelink(struct net_device *dev, struct nlattr *tb[],
+				  struct nlattr *data[], struct netlink_ext_ack *extack)
+{
+	if (data[IFLA_IPOIB_PKEY] &&
+	    (nla_get_u16(data[IFLA_IPOIB_PKEY]) | IPOR_PKEY_FULL) != ipor_netdev_pkey(dev)) {
+		NL_SET_ERR_MSG(extack, "The P_Key of an existing link cannot change");
+		return -EOPNOTSUPP;
+	}
+
+	if (data[IFLA_IPOIB_MODE])
+		ipor_netdev_set_mode(dev, ipor_dropin_get_mode(data[IFLA_IPOIB_MODE]));
+	if (data[IFLA_IPOIB_UMCAST])
+		ipor_link_set_umcast(ipor_link_of(dev), nla_get_u16(data[IFLA_IPOIB_UMCAST]));
+	return 0;
+}
+
+static size_t ipor_dropin_get_size(const struct net_device *dev)
+{
+	return IFLA_IPOIB_MAX * nla_total_size(sizeof(u16));
+}
+
+static int ipor_dropin_fill_info(struct sk_buff *skb, const struct net_device *dev)
+{
+	struct ipor_status status;
+
+	ipor_link_status(ipor_link_of(dev), &status);
+	if (nla_put_u16(skb, IFLA_IPOIB_PKEY, ipor_netdev_pkey(dev)) ||
+	    nla_put_u16(skb, IFLA_IPOIB_MODE, status.mode == IPOR_MODE_CONNECTED ?
+			IPOIB_MODE_CONNECTED : IPOIB_MODE_DATAGRAM) ||
+	    nla_put_u16(skb, IFLA_IPOIB_UMCAST, status.umcast))
+		return -EMSGSIZE;
+	return 0;
+}
+
+static struct rtnl_link_ops ipor_dropin_ops __read_mostly = {
+	.kind			= "ipoib",
+	.priv_size		= sizeof(struct ipor_priv),
+	.setup			= ipor_netdev_setup,
+	.netns_refund		= true,
+	.maxtype		= IFLA_IPOIB_MAX,
+	.policy			= ipor_dropin_policy,
+	.newlink		= ipor_dropin_newlink,
+	.dellink		= ipor_dropin_dellink,
+	.changelink		= ipor_dropin_changelink,
+	.get_size		= ipor_dropin_get_size,
+	.fill_info		= ipor_dropin_fill_info,
+	.get_num_tx_queues	= ipor_default_queues,
+	.get_num_rx_queues	= ipor_default_queues,
+	.get_link_net		= ipor_get_link_net,
+};
+
+int ipor_dropin_init(void)
+{
+	int err = ipor_dropin ? rtnl_link_register(&ipor_dropin_ops) : 0;
+
+	if (err != -EEXIST)
+		return err;
+
+	pr_err(KBUILD_MODNAME ": ib_ipoib is loaded: unload it, or leave out dropin=1\n");
+	/* modprobe would take EEXIST to mean that IPoR is loaded already. */
+	return -EBUSY;
+}
+
+void ipor_dropin_exit(void)
+{
+	if (ipor_dropin)
+		rtnl_link_unregister(&ipor_dropin_ops);
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Lists links, and their groups and peers, through generic netlink. */
+
+#include <linux/rtnetlink.h>
+#include <net/genetlink.h>
+#include <net/sock.h>
+
+#include "compat.h"
+#include "netdev.h"
+
+struct ipor_dump {
+	struct sk_buff		*skb;
+	struct netlink_callback	*cb;
+	u8			cmd;
+};
+
+static void *ipor_dump_begin(const struct ipor_dump *dump)
+{
+	return genlmsg_put(dump->skb, NETLINK_CB(dump->cb->skb).portid, dump->cb->nlh->nlmsg_seq,
+			   &ipor_genl_family, NLM_F_MULTI, dump->cmd);
+}
+
+static int ipor_dump_end(const struct ipor_dump *dump, void *header, bool overflowed)
+{
+	if (overflowed) {
+		genlmsg_cancel(dump->skb, header);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(dump->skb, header);
+	return 0;
+}
+
+static bool ipor_put_link(struct sk_buff *skb, const struct net_device *dev)
+{
+	struct nlattr *nest;
+
+	if (nla_put_u32(skb, IPOR_A_IFINDEX, dev->ifindex) ||
+	    nla_put_string(skb, IPOR_A_IFNAME, dev->name))
+		return true;
+
+	nest = nla_nest_start(skb, IPOR_A_LINK_INFO);
+	if (!nest || ipor_fill_info(skb, dev))
+		return true;
+	nla_nest_end(skb, nest);
+	return false;
+}
+
+static int ipor_dump_links(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct ipor_dump dump = { skb, cb, IPOR_CMD_LINK_GET };
+	struct net_device *dev;
+	long seen = 0;
+	void *header;
+
+	rtnl_lock();
+	for_each_netdev(sock_net(skb->sk), dev) {
+		if (!ipor_is_ours(dev) || seen++ < cb->args[0])
+			continue;
+
+		header = ipor_dump_begin(&dump);
+		if (!header || ipor_dump_end(&dump, header, ipor_put_link(skb, dev)))
+			break;
+		cb->args[0]++;
+	}
+	rtnl_unlock();
+	return skb->len;
+}
+
+static bool ipor_put_peer(struct sk_buff *skb, const struct ipor_dest_info *info)
+{
+	if (nla_put_u32(skb, IPOR_A_QPN, ipor_addr_qpn(&info->addr)))
+		return true;
+
+	return info->resolved && (nla_put_u32(skb, IPOR_A_PATH_MTU, info->path_mtu) ||
+				  nla_put_u8(skb, IPOR_A_TRANSPORT, info->transport) ||
+				  nla_put_u32(skb, IPOR_A_CONNECTIONS, info->connections) ||
+				  nla_put_u32(skb, IPOR_A_MTU, info->mtu));
+}
+
+static int ipor_dump_dest(const struct ipor_dest_info *info, void *context)
+{
+	const struct ipor_dump *dump = context;
+	void *header = ipor_dump_begin(dump);
+	struct sk_buff *skb = dump->skb;
+	bool overflowed;
+
+	if (!header)
+		return -EMSGSIZE;
+
+	overflowed = nla_put_in6_addr(skb, IPOR_A_GID, &info->addr.gid) ||
+		     (info->lid && nla_put_u32(skb, IPOR_A_LID, info->lid)) ||
+		     (info->resolved && nla_put_flag(skb, IPOR_A_RESOLVED)) ||
+		     (info->send_only && nla_put_flag(skb, IPOR_A_SEND_ONLY)) ||
+		     (info->error && (nla_put_u8(skb, IPOR_A_ERROR, info->error) ||
+				      nla_put_u32(skb, IPOR_A_ERROR_AGE, info->error_age))) ||
+		     (dump->cmd == IPOR_CMD_PEER_GET && ipor_put_peer(skb, info));
+	return ipor_dump_end(dump, header, overflowed);
+}
+
+static int ipor_dump_dests(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
+	struct nlattr *ifindex = compat_genl_dump_attrs(cb)[IPOR_A_IFINDEX];
+	struct ipor_dump dump = { skb, cb, request->cmd };
+	struct net_device *dev = NULL;
+
+	/* Held for one batch only, or a slow reader could delay the link's removal. */
+	if (ifindex)
+		dev = dev_get_by_index(sock_net(skb->sk), nla_get_u32(ifindex));
+	if (!dev || !ipor_is_ours(dev)) {
+		NL_SET_ERR_MSG(cb->extack, "No such IPoR link");
+		dev_put(dev);
+		return -ENODEV;
+	}
+
+	ipor_link_walk(ipor_link_of(dev), dump.cmd == IPOR_CMD_GROUP_GET,
+		       (unsigned long *)cb->args, ipor_dump_dest, &dump);
+	dev_put(dev);
+	return skb->len;
+}
+
+static const struct nla_policy ipor_genl_policy[] = {
+	[IPOR_A_IFINDEX] = { .type = NLA_U32 },
+};
+
+static const struct genl_small_ops ipor_genl_ops[] = {
+	{ .cmd = IPOR_CMD_LINK_GET,	.dumpit = ipor_dump_links },
+	{ .cmd = IPOR_CMD_GROUP_GET,	.dumpit = ipor_dump_dests },
+	{ .cmd = IPOR_CMD_PEER_GET,	.dumpit = ipor_dump_dests },
+};
+
+struct genl_family ipor_genl_family __ro_after_init = {
+	.name		= IPOR_GENL_NAME,
+	.version	= IPOR_GENL_VERSION,
+	.module		= THIS_MODULE,
+	.netnsok	= true,
+	.parallel_ops	= true,
+	.maxattr	= IPOR_A_IFINDEX,
+	.policy		= ipor_genl_policy,
+	.small_ops	= ipor_genl_ops,
+	.n_small_ops	= ARRAY_SIZE(ipor_genl_ops),
+};

@@ -1,0 +1,190 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# dropin=1: IPoR behind ib_ipoib's names, sysfs files and link kind.
+
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/lib/ib.sh"
+
+NET=/sys/class/net
+
+# load_dropin [PARAMETER...]: ib0 is on softib0, and so on.
+load_dropin()
+{
+	modprobe -r ipor
+	modprobe ipor dropin=1 "$@"
+	defer rmmod ipor
+}
+
+# adopt HOST LINK: that link becomes the host's ib0.
+adopt()
+{
+	add_host "$1"
+	ip link set "$2" netns "ipor-$1" name ib0
+	link_up "$1"
+}
+
+# What tools can see of each link of ib_ipoib's kind, less the QPN
+describe_links()
+{
+	local link file
+
+	for link in $(ip -j link show type ipoib | jq -r '.[].ifname // empty' | sort); do
+		ip -d -j link show "$link" | jq -c '.[] |
+			[.ifname, .link, .linkinfo, .address[12:], .broadcast, .parentdev]'
+		for file in type dev_port dev_id mode pkey umcast parent {create,delete}_child; do
+			echo "$file $(stat -c %a "$NET/$link/$file") $(cat "$NET/$link/$file")"
+		done 2>/dev/null || true
+	done
+}
+
+make_children()
+{
+	write $NET/ib0/create_child 0x8001
+	write $NET/ib1/create_child 2
+	write $NET/ib1/mode connected
+	write $NET/ib2/umcast 1
+}
+
+test_looks_like_stock()
+{
+	add_fabric hcas=2 ports=2
+	modprobe ib_ipoib
+	make_children
+	describe_links >"$TMP/stock"
+	expect "$(grep -c '"ipoib"' "$TMP/stock")" = 6
+	rmmod ib_ipoib
+
+	load_dropin
+	make_children
+	describe_links | diff "$TMP/stock" -
+	expect "$(ethtool -i ib0)" =~ 'driver: ipor'
+}
+
+test_refused_beside_stock()
+{
+	add_fabric
+	modprobe -r ipor
+	modprobe ib_ipoib
+	refuses busy modprobe ipor dropin=1
+	expect "$(dmesg)" =~ 'ipor: ib_ipoib is loaded'
+	rmmod ib_ipoib
+
+	load_dropin
+	modprobe ib_ipoib || true
+	not test -e /sys/module/ib_ipoib
+	expect "$(ethtool -i ib0)" =~ 'driver: ipor'
+}
+
+test_children_carry_traffic_while_parents_are_down()
+{
+	add_fabric
+	set_partitions 'Default=0x7fff,ipoib:ALL=full' 'one=0x1,ipoib:ALL=full'
+	start_sm
+	load_dropin
+	write $NET/ib0/create_child 0x8001
+	ip link add child link ib1 type ipoib pkey 1 mode connected
+	adopt a ib0.8001
+	adopt b child
+	wait_for_hosts
+	exchange a b 256K
+	expect "$(link_attr b mtu)" = 65520
+
+	write $NET/ib0/delete_child 0x8001
+	not ip_on a link show ib0
+}
+
+test_bad_children()
+{
+	local pkey
+
+	add_fabric
+	load_dropin
+	for pkey in 0 0x8000 0x10000 -1 word '1 2'; do
+		refuses invalid write $NET/ib0/create_child "$pkey"
+	done
+	write $NET/ib0/create_child 0x8001
+	refuses 'not unique' write $NET/ib0/create_child 1
+	refuses 'no such device' write $NET/ib0/delete_child 2
+	refuses invalid write $NET/ib0/umcast word
+	refuses 'first ipoib link' ip link add x type ipoib
+	refuses 'first ipoib link' ip link add x link lo type ipoib
+	refuses 'first ipoib link' ip link add x link ib0.8001 type ipoib
+	refuses 'are invalid' ip link add x link ib0 type ipoib pkey 0x8000
+	refuses 'cannot change' ip link set ib0.8001 type ipoib pkey 2
+	expect "$(ip -o link show type ipoib | wc -l)" = 5
+
+	ip link del ib0.8001
+	refuses 'no such device' write $NET/ib0/delete_child 1
+	ip link del ib0
+	ip link show ib0
+}
+
+test_a_container_gives_the_link_back()
+{
+	local container
+
+	add_fabric
+	load_dropin
+	spawn unshare -Urn sleep infinity
+	container=$!
+	wait_for grep -qx sleep /proc/$container/comm
+	ip link set ib0 netns $container
+	refuses administrator nsenter -t $container -Un ip link add x link ib0 type ipoib
+	stop $container
+	wait_for ip link show ib0
+}
+
+test_links_follow_devices()
+{
+	add_fabric
+	load_dropin
+	write $NET/ib0/create_child 1
+	ip link add child link ib0 type ipoib
+	set_plugged a 0
+	expect "$(ip -o link show type ipoib | wc -l)" = 3
+	set_plugged a 1
+	expect "$(ls /sys/class/infiniband/softib0/device/net)" = ib0
+}
+
+test_keep_lanes()
+{
+	add_fabric
+	start_sm
+	load_dropin keep_lanes=1
+	adopt b ib1
+	adopt a ib0
+	wait_for_hosts
+	set_mode a datagram
+	ip_on b link set ib0 type ipoib mode datagram
+	wait_for sends_by a lane "${IP4[b]}"
+	expect "$(link_attr a mode)" = datagram
+
+	write /sys/module/ipor/parameters/keep_lanes 0
+	set_mode a datagram
+	wait_for sends_by a ud "${IP4[b]}"
+}
+
+test_umcast_leaves_a_joined_group_alone()
+{
+	local joins
+
+	add_fabric
+	start_sm
+	load_dropin
+	ip link add other link ib0 type ipoib
+	adopt b other
+	adopt a ib0
+	ip_on a link set ib0 type ipoib umcast 1
+	wait_for_hosts
+	ip_on b address add 239.1.2.3/32 dev ib0 autojoin
+	wait_for is_member a ff12:401b:ffff::f01:203
+
+	ip_on a address add 239.1.2.3/32 dev ib0 autojoin
+	ip_on a address add 239.1.2.4/32 dev ib0 autojoin
+	wait_for is_member a ff12:401b:ffff::f01:204
+	joins=$(on a ipor show)
+	expect "$joins" =~ f01:204
+	expect "$(grep -c 'f01:203 *member' <<<"$joins")" = 0
+}
+
+run_tests "$@"

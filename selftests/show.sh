@@ -1,0 +1,80 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# "ipor show", and the generic netlink family behind it.
+
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/lib/ib.sh"
+
+# shows HOST FILTER: jq's FILTER holds for its ib0.
+shows()
+{
+	on "$1" ipor show -j ib0 | jq -e ".[0] | ., ($2)"
+}
+
+# shows_peer HOST FILTER: FILTER holds for that peer of a's.
+shows_peer()
+{
+	pings a "${IP4[$1]}" &&
+		shows a ".peers[] | select(.lid == $(($(port_attr "$1" lid)))) | $2"
+}
+
+test_groups_and_peers()
+{
+	start_subnet connected auto stock-connected
+	wait_for shows_peer b '.transport == "lane" and .connections > 0 and .path_mtu >= 2048
+		and .last_error == null'
+	wait_for shows_peer c '.transport == "rc" and .mtu == 65520 and
+		.last_error == "lanes-unknown"'
+	set_mode b datagram
+	wait_for shows_peer b '.transport == "ud" and .mtu == 2044 and
+		.last_error == "lanes-refused"'
+
+	shows a '.state == "running" and .device == "softib0" and .pkey == "0xffff"'
+	shows a '.groups[0] | .gid == "ff12:401b:ffff::ffff:ffff" and .resolved and .lid >= 49152'
+	pings a 239.1.2.3 -I ib0 -W 0.1 || true
+	wait_for shows a 'any(.groups[]; .send_only and (.gid | endswith("f01:203")))'
+
+	expect "$(on a ipor show)" =~ '^ib0: device softib0 .* state running.*ffff:ffff +member'
+	expect "$(on a ipor show)" =~ ' rc +[12] +65520 +[0-9]+ +lanes-unknown, [0-9]+ s ago'
+}
+
+test_errors_name_the_cause()
+{
+	add_fabric
+	add_node a auto
+	wait_for shows a '.state == "no-sm" and .groups == []'
+	start_sm
+	wait_for has_carrier a
+	ip_on a neighbour add 192.0.2.9 dev ib0 \
+		lladdr 00:00:00:09:fe:80:00:00:00:00:00:00:00:00:00:00:00:00:00:09
+	unreachable a 192.0.2.9
+	wait_for shows a '.peers[0] | .gid == "fe80::9" and .qpn == "0x0009" and
+		.last_error == "refused" and .resolved == null'
+}
+
+test_a_long_list_comes_whole()
+{
+	start_subnet auto
+	on a python3 - <<-EOF
+		import socket
+		link = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
+		link.bind(("ib0", 0))
+		for qpn in range(2, 1502):
+		    link.send(qpn.to_bytes(4) + b"\xfe\x80" + bytes(13) + b"\x09\x08" + bytes(23))
+	EOF
+	wait_for shows a '[.peers[].qpn] | length == 1500 and (unique | length) == 1500'
+}
+
+test_bad_use()
+{
+	modprobe -r ipor
+	refuses 'not loaded' ipor show
+	modprobe ipor
+	expect "$(setpriv --bounding-set -all ipor show -j | jq -c)" = '[]'
+	refuses 'not an IPoR link' ipor show lo
+	refuses 'no link is named' ipor show nothing
+	refuses usage ipor list
+	refuses usage ipor show lo lo
+}
+
+run_tests "$@"

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Asks the driver through generic netlink, and turns its answers into JSON. */
+#include <arpa/inet.h>
+#include <err.h>
+#include <errno.h>
+#include <libmnl/libmnl.h>
+#include <linux/genetlink.h>
+#include <stdlib.h>
+
+#include "if_ipor.h"
+#include "ipor.h"
+#include "ipor_genl.h"
+
+#define BUFFER_SIZE	32768	/* the most that a dump sends at once */
+
+enum format { NUMBER, HEX, STRING, ADDRESS, FLAG, NAME, NEST };
+
+struct field {
+	int		type;
+	const char	*key;
+	enum format	format;
+	const void	*detail;	/* NAME: its names; NEST: its fields */
+	size_t		count;		/* of names */
+};
+
+#define NAMES(names)	NAME, names, MNL_ARRAY_SIZE(names)
+
+static const char * const modes[] = IPOR_MODE_NAMES;
+static const char * const states[] = IPOR_STATE_NAMES;
+static const char * const transports[] = IPOR_TRANSPORT_NAMES;
+static const char * const errors[] = IPOR_ERROR_NAMES;
+
+static const struct field info_fields[] = {
+	{ IFLA_IPOR_DEVICE,	"device",	STRING },
+	{ IFLA_IPOR_PORT,	"port",		NUMBER },
+	{ IFLA_IPOR_PKEY,	"pkey",		HEX },
+	{ IFLA_IPOR_MODE,	"mode",		NAMES(modes) },
+	{ IFLA_IPOR_LOCAL,	"local",	ADDRESS },
+	{ IFLA_IPOR_SA,		"sa",		ADDRESS },
+	{ IFLA_IPOR_STATE,	"state",	NAMES(states) },
+	{ IFLA_IPOR_SA_STATUS,	"sa_status",	HEX },
+	{ IFLA_IPOR_MCAST_MTU,	"mcast_mtu",	NUMBER },
+	{}
+};
+
+static const struct field fields[] = {
+	{ IPOR_A_IFINDEX,	"ifindex",	NUMBER },
+	{ IPOR_A_IFNAME,	"ifname",	STRING },
+	{ IPOR_A_LINK_INFO,	"",		NEST, info_fields },
+	{ IPOR_A_GID,		"gid",		ADDRESS },
+	{ IPOR_A_LID,		"lid",		NUMBER },
+	{ IPOR_A_RESOLVED,	"resolved",	FLAG },
+	{ IPOR_A_ERROR,		"last_error",	NAMES(errors) },
+	{ IPOR_A_ERROR_AGE,	"error_age",	NUMBER },
+	{ IPOR_A_SEND_ONLY,	"send_only",	FLAG },
+	{ IPOR_A_QPN,		"qpn",		HEX },
+	{ IPOR_A_PATH_MTU,	"path_mtu",	NUMBER },
+	{ IPOR_A_TRANSPORT,	"transport",	NAMES(transports) },
+	{ IPOR_A_CONNECTIONS,	"connections",	NUMBER },
+	{ IPOR_A_MTU,		"mtu",		NUMBER },
+	{}
+};
+
+static const struct field family_fields[] = {
+	{ CTRL_ATTR_FAMILY_ID,	"id",		NUMBER },
+	{}
+};
+
+static uint32_t number(const struct nlattr *attr)
+{
+	switch (mnl_attr_get_payload_len(attr)) {
+	case sizeof(uint8_t):
+		return mnl_attr_get_u8(attr);
+	case sizeof(uint16_t):
+		return mnl_attr_get_u16(attr);
+	default:
+		return mnl_attr_get_u32(attr);
+	}
+}
+
+static json_object *convert(const struct field *field, const struct nlattr *attr)
+{
+	const char * const *names = field->detail;
+	char text[INET6_ADDRSTRLEN];
+
+	switch (field->format) {
+	case STRING:
+		return json_object_new_string(mnl_attr_get_str(attr));
+	case FLAG:
+		return json_object_new_boolean(true);
+	case ADDRESS:
+		inet_ntop(AF_INET6, mnl_attr_get_payload(attr), text, sizeof(text));
+		return json_object_new_string(text);
+	case HEX:
+		snprintf(text, sizeof(text), "0x%04x", number(attr));
+		return json_object_new_string(text);
+	case NAME:
+		/* A newer driver may know values that have no name here. */
+		if (number(attr) < field->count)
+			return json_object_new_string(names[number(attr)]);
+		break;
+	default:
+		break;
+	}
+	return json_object_new_int64(number(attr));
+}
+
+static void add_attribute(json_object *object, const struct field *field,
+			  const struct nlattr *attr)
+{
+	const struct nlattr *inner;
+
+	while (field->key && field->type != mnl_attr_get_type(attr))
+		field++;
+
+	if (field->format == NEST)
+		mnl_attr_for_each_nested(inner, attr)
+			add_attribute(object, field->detail, inner);
+	else if (field->key)
+		json_object_object_add(object, field->key, convert(field, attr));
+}
+
+static int add_message(const struct nlmsghdr *message, void *array)
+{
+	const struct field *known = message->nlmsg_type == GENL_ID_CTRL ? family_fields : fields;
+	json_object *object = json_object_new_object();
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, GENL_HDRLEN)
+		add_attribute(object, known, attr);
+	json_object_array_add(array, object);
+	return MNL_CB_OK;
+}
+
+/* Send a request with at most one attribute. Returns the answers, or NULL and errno. */
+static json_object *ask(struct mnl_socket *socket, uint16_t family, uint8_t command,
+			uint16_t type, size_t len, const void *value)
+{
+	json_object *answers = json_object_new_array();
+	static char buffer[BUFFER_SIZE];
+	struct genlmsghdr *header;
+	struct nlmsghdr *request;
+	ssize_t status;
+
+	request = mnl_nlmsg_put_header(buffer);
+	request->nlmsg_type = family;
+	request->nlmsg_flags = NLM_F_REQUEST | (family == GENL_ID_CTRL ? NLM_F_ACK : NLM_F_DUMP);
+	header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
+	header->cmd = command;
+	header->version = IPOR_GENL_VERSION;
+	if (len)
+		mnl_attr_put(request, type, len, value);
+
+	status = mnl_socket_sendto(socket, request, request->nlmsg_len);
+	while (status > 0) {
+		status = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
+		if (status > 0)
+			status = mnl_cb_run(buffer, status, 0, 0, add_message, answers);
+	}
+	return status ? NULL : answers;
+}
+
+static json_object *dump(struct mnl_socket *socket, uint16_t family, uint8_t command,
+			 uint32_t ifindex)
+{
+	json_object *answers = ask(socket, family, command, IPOR_A_IFINDEX,
+				   ifindex ? sizeof(ifindex) : 0, &ifindex);
+
+	if (!answers)
+		err(EXIT_FAILURE, "cannot ask the driver");
+	return answers;
+}
+
+static int find_family(struct mnl_socket *socket)
+{
+	json_object *answers = ask(socket, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, CTRL_ATTR_FAMILY_NAME,
+				   sizeof(IPOR_GENL_NAME), IPOR_GENL_NAME);
+
+	if (!answers && errno == ENOENT)
+		errx(EXIT_FAILURE, "the module ipor is not loaded");
+	if (!answers)
+		err(EXIT_FAILURE, "cannot find the driver");
+	return json_object_get_int(json_object_object_get(json_object_array_get_idx(answers, 0),
+							  "id"));
+}
+
+json_object *query_links(unsigned int ifindex)
+{
+	struct mnl_socket *socket = mnl_socket_open(NETLINK_GENERIC);
+	json_object *all, *chosen = json_object_new_array();
+	uint16_t family;
+
+	if (!socket)
+		err(EXIT_FAILURE, "cannot open a netlink socket");
+
+	family = find_family(socket);
+	all = dump(socket, family, IPOR_CMD_LINK_GET, 0);
+	for (size_t i = 0; i < json_object_array_length(all); i++) {
+		json_object *link = json_object_array_get_idx(all, i);
+		uint32_t index = json_object_get_int(json_object_object_get(link, "ifindex"));
+
+		if (ifindex && index != ifindex)
+			continue;
+
+		json_object_object_add(link, "groups",
+				       dump(socket, family, IPOR_CMD_GROUP_GET, index));
+		json_object_object_add(link, "peers",
+				       dump(socket, family, IPOR_CMD_PEER_GET, index));
+		json_object_array_add(chosen, link);
+	}
+	return chosen;
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Prints a link for people. */
+#include <stdio.h>
+#include <string.h>
+
+#include "ipor.h"
+
+#define GROUP_COLUMNS	"  %-39s %-9s %-6s "
+#define PEER_COLUMNS	"  %-28s %-8s %-6s %-9s %-5s %-5s %-8s "
+
+static const char *text(json_object *object, const char *key)
+{
+	return json_object_get_string(json_object_object_get(object, key)) ?: "-";
+}
+
+static void print_error(json_object *dest)
+{
+	if (json_object_object_get(dest, "last_error"))
+		printf("%s, %s s ago\n", text(dest, "last_error"), text(dest, "error_age"));
+	else
+		puts("-");
+}
+
+static void print_group(json_object *group)
+{
+	const char *state = "member";
+
+	if (!json_object_object_get(group, "resolved"))
+		state = "joining";
+	else if (json_object_object_get(group, "send_only"))
+		state = "send-only";
+	printf(GROUP_COLUMNS, text(group, "gid"), state, text(group, "lid"));
+	print_error(group);
+}
+
+static void print_peer(json_object *peer)
+{
+	printf(PEER_COLUMNS, text(peer, "gid"), text(peer, "qpn"), text(peer, "lid"),
+	       text(peer, "transport"), text(peer, "connections"), text(peer, "mtu"),
+	       text(peer, "path_mtu"));
+	print_error(peer);
+}
+
+void print_link(json_object *link)
+{
+	json_object *groups = json_object_object_get(link, "groups");
+	json_object *peers = json_object_object_get(link, "peers");
+
+	printf("%s:", text(link, "ifname"));
+	json_object_object_foreach(link, key, value)
+		if (strcmp(key, "ifindex") && strcmp(key, "ifname") &&
+		    !json_object_is_type(value, json_type_array))
+			printf(" %s %s", key, json_object_get_string(value));
+	putchar('\n');
+
+	for (size_t i = 0; i < json_object_array_length(groups); i++) {
+		if (!i)
+			printf(GROUP_COLUMNS "LAST ERROR\n", "GROUP", "STATE", "LID");
+		print_group(json_object_array_get_idx(groups, i));
+	}
+	for (size_t i = 0; i < json_object_array_length(peers); i++) {
+		if (!i)
+			printf(PEER_COLUMNS "LAST ERROR\n", "PEER", "QPN", "LID", "TRANSPORT",
+			       "CONNS", "MTU", "PATH MTU");
+		print_peer(json_object_array_get_idx(peers, i));
+	}
+}
