@@ -7,6 +7,7 @@
 #include <linux/module.h>
 #include <net/rtnetlink.h>
 
+#include "compat.h"
 #include "netdev.h"
 
 static bool ipor_dropin;
@@ -155,10 +156,10 @@ static enum ipor_mode ipor_dropin_get_mode(const struct nlattr *attr)
 				      IPOR_MODE_CONNECTED : IPOR_MODE_DATAGRAM);
 }
 
-static int ipor_dropin_newlink(struct net *src_net, struct net_device *dev,
-			       struct nlattr *tb[], struct nlattr *data[],
+static int ipor_dropin_newlink(struct net_device *dev, struct rtnl_newlink_params *params,
 			       struct netlink_ext_ack *extack)
 {
+	struct nlattr **tb = params->tb, **data = params->data;
 	enum ipor_mode mode = IPOR_MODE_AUTO;
 	struct net_device *parent = NULL;
 	struct ipor_config config;
@@ -166,7 +167,8 @@ static int ipor_dropin_newlink(struct net *src_net, struct net_device *dev,
 	int err;
 
 	if (tb[IFLA_LINK])
-		parent = __dev_get_by_index(src_net, nla_get_u32(tb[IFLA_LINK]));
+		parent = __dev_get_by_index(rtnl_newlink_link_net(params),
+					    nla_get_u32(tb[IFLA_LINK]));
 	if (!parent || !ipor_is_dropin(parent) || ipor_parent_of(parent)) {
 		NL_SET_ERR_MSG(extack, "link must name the first ipoib link of a port");
 		return -EINVAL;
@@ -191,6 +193,8 @@ static int ipor_dropin_newlink(struct net *src_net, struct net_device *dev,
 		ipor_link_set_umcast(ipor_link_of(dev), nla_get_u16(data[IFLA_IPOIB_UMCAST]));
 	return err;
 }
+
+COMPAT_NEWLINK(ipor_dropin_newlink_op, ipor_dropin_newlink)
 
 /* A parent goes only with its device, since nothing could bring it back. */
 static void ipor_dropin_dellink(struct net_device *dev, struct list_head *head)
@@ -240,7 +244,7 @@ static struct rtnl_link_ops ipor_dropin_ops __read_mostly = {
 	.netns_refund		= true,
 	.maxtype		= IFLA_IPOIB_MAX,
 	.policy			= ipor_dropin_policy,
-	.newlink		= ipor_dropin_newlink,
+	.newlink		= ipor_dropin_newlink_op,
 	.dellink		= ipor_dropin_dellink,
 	.changelink		= ipor_dropin_changelink,
 	.get_size		= ipor_dropin_get_size,

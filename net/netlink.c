@@ -4,6 +4,7 @@
 #include <net/ipv6.h>
 #include <net/rtnetlink.h>
 
+#include "compat.h"
 #include "netdev.h"
 
 static const struct nla_policy ipor_policy[IFLA_IPOR_MAX + 1] = {
@@ -107,10 +108,10 @@ void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
 		config->rx_queues = dev->num_rx_queues;
 }
 
-static int ipor_newlink(struct net *src_net, struct net_device *dev,
-			struct nlattr *tb[], struct nlattr *data[],
+static int ipor_newlink(struct net_device *dev, struct rtnl_newlink_params *params,
 			struct netlink_ext_ack *extack)
 {
+	struct nlattr **tb = params->tb, **data = params->data;
 	enum ipor_mode mode = IPOR_MODE_AUTO;
 	struct ipor_config config = {};
 	int err;
@@ -125,7 +126,7 @@ static int ipor_newlink(struct net *src_net, struct net_device *dev,
 		return -EOPNOTSUPP;
 	}
 
-	err = ipor_parse_port(src_net, tb, &config, extack);
+	err = ipor_parse_port(rtnl_newlink_link_net(params), tb, &config, extack);
 	if (err)
 		return err;
 	if (data)
@@ -137,6 +138,8 @@ static int ipor_newlink(struct net *src_net, struct net_device *dev,
 	return ipor_netdev_register(dev, &config, mode,
 				    tb[IFLA_MTU] ? dev->mtu : 0, extack);
 }
+
+COMPAT_NEWLINK(ipor_newlink_op, ipor_newlink)
 
 static int ipor_changelink(struct net_device *dev, struct nlattr *tb[],
 			   struct nlattr *data[], struct netlink_ext_ack *extack)
@@ -217,7 +220,7 @@ struct rtnl_link_ops ipor_rtnl_ops __read_mostly = {
 	.maxtype		= IFLA_IPOR_MAX,
 	.policy			= ipor_policy,
 	.validate		= ipor_validate,
-	.newlink		= ipor_newlink,
+	.newlink		= ipor_newlink_op,
 	.changelink		= ipor_changelink,
 	.get_size		= ipor_get_size,
 	.fill_info		= ipor_fill_info,

@@ -154,7 +154,7 @@ static void ipor_lease_schedule(struct ipor_lease *lease)
 {
 	unsigned long term = lease->seconds * HZ;
 
-	queue_delayed_work(system_unbound_wq, &lease->renewal,
+	queue_delayed_work(system_dfl_wq, &lease->renewal,
 			   term / 4 + get_random_u32_below(term / 12));
 }
 

@@ -3,6 +3,7 @@
 
 #include <linux/rtnetlink.h>
 
+#include "compat.h"
 #include "queue.h"
 
 /* After this long without an interrupt, the last load says nothing. */
@@ -99,7 +100,7 @@ void ipor_moderation_sample(struct ipor_queue *queue)
 		dim_update_sample(queue->interrupts, queue->completions,
 				  u64_stats_read(&queue->rx.bytes) +
 				  u64_stats_read(&queue->tx.bytes), &sample);
-		net_dim(dim, sample);
+		net_dim(dim, &sample);
 	}
 	queue->load = load;
 }
