@@ -191,8 +191,10 @@ static void ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
 		return;
 	}
 
-	wr = &batch->wrs[batch->count++].wr;
-	wr->next = &batch->wrs[batch->count].wr;
+	wr = &batch->wrs[batch->count].wr;
+	if (batch->count)
+		batch->wrs[batch->count - 1].wr.next = wr;
+	batch->count++;
 	wr->wr_cqe = &slot->cqe;
 	wr->sg_list = slot->sges;
 	wr->num_sge = slot->nr_sges;
