@@ -133,6 +133,20 @@ build_debug_kernel()
 	ln -sf kdir/arch/x86/boot/bzImage vmlinuz
 }
 
+# prepare_arm64 PAGE_SIZE: enough of a tree to compile against, and no kernel
+prepare_arm64()
+{
+	local make=(make -s -C "$cache/source" O="$PWD/kdir" -j"$(nproc)"
+		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
+
+	say "preparing Linux 6.12 for arm64 in $PWD"
+	"${make[@]}" defconfig
+	"$cache/source/scripts/config" --file kdir/.config -m INFINIBAND \
+		-d DEBUG_INFO_DWARF_TOOLCHAIN_DEFAULT -d ARM64_4K_PAGES -e "ARM64_${1}_PAGES"
+	"${make[@]}" olddefconfig prepare
+	grep -qx "CONFIG_PAGE_SIZE_${1}B=y" kdir/.config || die "Kconfig refused $1 pages"
+}
+
 # Sets kernel_dir to the folder of $kernel in the cache.
 prepare_kernel()
 {
@@ -147,6 +161,10 @@ prepare_kernel()
 		;;
 	7.*)
 		cached "$name" unpack_backport "$kernel"
+		;;
+	arm64-*)
+		[[ $action == kdir ]] || die "$kernel is only to compile against: add --kdir"
+		cached "$name" prepare_arm64 "$(tr k K <<<"${kernel#*-}")"
 		;;
 	debug)
 		name=debug-$(grep ^CONFIG_ "$support/debug.config" | sort | sha256sum | cut -c-8)
