@@ -184,6 +184,11 @@ int ipor_conn_create_inbound(struct ipor_conn *conn)
 
 	conn->qp = qp;
 	err = ipor_conn_init_qp(conn);
+	if (err) {
+		/* From the reset state it cannot be flushed. */
+		ib_destroy_qp(qp);
+		conn->qp = NULL;
+	}
 	if (err || !conn->rq)
 		return err;
 

@@ -112,6 +112,12 @@ struct ipor_device *ipor_device_select(struct ipor_config *config,
 		return ERR_PTR(-EOPNOTSUPP);
 	}
 
+	/* It takes the reset state for the error state, and the link's address is a QP. */
+	if (device->ibdev->ops.driver_id == RDMA_DRIVER_IRDMA) {
+		NL_SET_ERR_MSG(extack, "The RDMA device cannot reuse a queue pair");
+		return ERR_PTR(-EOPNOTSUPP);
+	}
+
 	err = ipor_device_select_underlay(device->ibdev, config, extack);
 	return err ? ERR_PTR(err) : device;
 }

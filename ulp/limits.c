@@ -10,7 +10,8 @@
 #define IPOR_CQ_SIZE		10240
 #define IPOR_UD_MAX_DEPTH	2048
 #define IPOR_UD_SEND_DEPTH	256
-#define IPOR_UD_RECV_DEPTH	512
+#define IPOR_UD_RECV_DEPTH	(PAGE_SIZE > SZ_16K ? 128 : 512)	/* a page each */
+#define IPOR_MAX_PEERS		65536
 /* 2 MiB in flight. With the marker, a power of two, as drivers round up to. */
 #define IPOR_RC_SEND_DEPTH	31
 #define IPOR_SRQ_BYTES		SZ_4M
@@ -67,6 +68,8 @@ int ipor_limits_derive(struct ipor_limits *limits,
 	limits->ud_max_recv_depth = min(depth, limits->cq_size / 4);
 	limits->ud_send_depth = min_t(u32, limits->ud_max_send_depth, IPOR_UD_SEND_DEPTH);
 	limits->ud_recv_depth = min_t(u32, limits->ud_max_recv_depth, IPOR_UD_RECV_DEPTH);
+	/* The SA and the CM need address handles too. mthca states no limit. */
+	limits->max_peers = min_not_zero(attr->max_ah / 2, IPOR_MAX_PEERS);
 	ipor_limits_derive_rc(limits, attr);
 	return 0;
 }
@@ -80,6 +83,14 @@ int ipor_limits_record_mtu(struct ib_device *ibdev, u32 port, u8 mtu_enum,
 	if (mtu < 0 || mtu > port_mtu)
 		return -EMSGSIZE;
 	return mtu - IPOR_ENCAP_LEN;
+}
+
+/* hfi1 receives a group's 10240 bytes, but refuses to send more than 8192. */
+u32 ipor_limits_send_mtu(const struct ib_device *ibdev, u32 group_mtu)
+{
+	if (ibdev->ops.driver_id == RDMA_DRIVER_HFI1)
+		return min_t(u32, group_mtu, SZ_8K - IPOR_ENCAP_LEN);
+	return group_mtu;
 }
 
 /*

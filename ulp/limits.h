@@ -7,6 +7,7 @@
 /* What IPoR uses of a device. Depths count work requests. */
 struct ipor_limits {
 	u32	cq_size;
+	u32	max_peers;
 	u32	send_sges;
 	u32	ud_send_depth;
 	u32	ud_recv_depth;
@@ -26,6 +27,7 @@ int ipor_limits_derive(struct ipor_limits *limits,
 		       const struct ib_device_attr *attr, u32 port_mtu);
 int ipor_limits_record_mtu(struct ib_device *ibdev, u32 port, u8 mtu_enum,
 			   u32 port_mtu);
+u32 ipor_limits_send_mtu(const struct ib_device *ibdev, u32 group_mtu);
 unsigned long ipor_limits_stall_time(u8 ack_timeout);
 
 #endif /* _IPOR_LIMITS_H */

@@ -5,7 +5,6 @@
 #include "dest.h"
 #include "trace.h"
 
-#define IPOR_MAX_PEERS		65536
 #define IPOR_PEER_IDLE		(300 * HZ)
 #define IPOR_UNRESOLVED_IDLE	(10 * HZ)
 #define IPOR_MAX_CONN_DELAY	(16 * HZ)
@@ -351,5 +350,5 @@ struct ipor_dest *ipor_peer_create(struct ipor_link *link,
 
 	return ipor_dest_create(link, key, &ipor_peer_ops,
 				struct_size(peer, conns, link->nr_queues),
-				IPOR_MAX_PEERS);
+				link->limits.max_peers);
 }

@@ -8,8 +8,10 @@
 #include "compat.h"
 #include "queue.h"
 
-/* Copying this much is cheaper than replacing a page, and wastes no memory. */
-#define IPOR_COPYBREAK	256
+/* Copying this much is cheaper than replacing a page, and charging a socket for it. */
+#define IPOR_COPYBREAK	(PAGE_SIZE / 16)
+/* For the headers that the stack pulls */
+#define IPOR_MIN_LINEAR	256
 
 static struct ipor_recv_slot *ipor_rq_slot(const struct ipor_rq *rq, u32 index)
 {
@@ -92,9 +94,10 @@ static int ipor_rq_move_pages(struct ipor_recv_slot *slot, struct sk_buff *skb,
 /* Make an skb, with room for a link header, of @len bytes from the pages. */
 struct sk_buff *ipor_rq_take(struct ipor_recv_slot *slot, u32 offset, u32 len)
 {
+	u32 linear = len > IPOR_MIN_LINEAR && len <= IPOR_COPYBREAK ? len : IPOR_MIN_LINEAR;
 	struct sk_buff *skb;
 
-	skb = napi_alloc_skb(&slot->rq->queue->napi, IPOR_HARD_LEN + IPOR_COPYBREAK);
+	skb = napi_alloc_skb(&slot->rq->queue->napi, IPOR_HARD_LEN + linear);
 	if (unlikely(!skb))
 		return NULL;
 

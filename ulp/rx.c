@@ -125,7 +125,7 @@ static void ipor_rx_ud(struct ipor_recv_slot *slot, const struct ib_wc *wc)
 	int type, len;
 
 	len = wc->byte_len - IPOR_UD_HEAD_LEN;
-	if (unlikely(len <= 0 || len > link->mcast_mtu)) {
+	if (unlikely(len <= 0 || len > link->group_mtu)) {
 		ipor_count(link, len <= 0 ? IPOR_RX_SHORT : IPOR_RX_OVERSIZE);
 		return;
 	}

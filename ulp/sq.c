@@ -331,6 +331,10 @@ static void ipor_sq_done(struct ib_cq *cq, struct ib_wc *wc)
 	struct ipor_sq *sq = last->sq;
 	struct sk_buff *skb;
 
+	/* When an mlx5 device dies, its driver may complete a request a second time. */
+	if (unlikely(last->seq - sq->tail >= sq->depth))
+		return;
+
 	for (seq = sq->tail; seq != end; seq++) {
 		skb = ipor_slot_release(ipor_sq_slot(sq, seq));
 		if (!skb)

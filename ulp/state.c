@@ -145,7 +145,8 @@ int ipor_state_adopt(struct ipor_link *link,
 		return mtu;
 
 	link->record = *record;
-	link->mcast_mtu = mtu;
+	link->group_mtu = mtu;
+	WRITE_ONCE(link->mcast_mtu, ipor_limits_send_mtu(link->ibdev, mtu));
 	if (ipor_datapath_build(link))
 		return -ENOMEM;
 

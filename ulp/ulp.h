@@ -83,7 +83,8 @@ struct ipor_link {
 	struct ipor_port_view		view;
 	struct ib_sa_mcmember_rec	record;		/* the broadcast group's */
 	union ib_gid			broadcast_gid;	/* as on the wire */
-	unsigned int			mcast_mtu;
+	unsigned int			group_mtu;	/* the most that UD may bring */
+	unsigned int			mcast_mtu;	/* and that it can send */
 	struct ipor_rq			*ud_rq;
 
 	unsigned int			path_epoch;

@@ -14,7 +14,7 @@ static const struct ib_device_attr roomy = {
 };
 
 static const struct ib_device_attr frugal = {
-	.max_qp = 256, .max_qp_wr = 256, .max_cqe = 4096,
+	.max_ah = 1000, .max_qp = 256, .max_qp_wr = 256, .max_cqe = 4096,
 	.max_send_sge = 4, .max_recv_sge = 4,
 };
 
@@ -36,7 +36,8 @@ static void frugal_adapter_gets_less(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &frugal, 4096), 0);
 	KUNIT_EXPECT_FALSE(test, limits.srq);
 	KUNIT_EXPECT_EQ(test, limits.rc_recv_size, min(4 * PAGE_SIZE, 65536UL));
-	KUNIT_EXPECT_EQ(test, limits.ud_recv_depth, 256);
+	KUNIT_EXPECT_LE(test, limits.ud_recv_depth, 256);
+	KUNIT_EXPECT_EQ(test, limits.max_peers, 500);
 }
 
 static void hopeless_adapter_is_refused(struct kunit *test)
@@ -127,6 +128,9 @@ static void omni_path_takes_large_records(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, IB_MTU_2048, 10240), 2044);
 	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 6, 10240), 8188);
 	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 7, 10240), 10236);
+	KUNIT_EXPECT_EQ(test, ipor_limits_send_mtu(opa, 10236), 10236);
+	opa->ops.driver_id = RDMA_DRIVER_HFI1;
+	KUNIT_EXPECT_EQ(test, ipor_limits_send_mtu(opa, 10236), 8188);
 	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 7, 8192), -EMSGSIZE);
 	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 8, 10240), -EMSGSIZE);
 }
