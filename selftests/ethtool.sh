@@ -89,6 +89,30 @@ test_one_channel_uses_one_queue()
 	expect "$(counter a rx_queue_1_packets)" = "$received"
 }
 
+# queue_stats HOST: the netdev family's statistics of ib0, a line for each queue
+queue_stats()
+{
+	local linux=$KSFT_DIR/../../..
+
+	on "$1" python3 "$linux/tools/net/ynl/cli.py" --no-schema --output-json \
+		--spec "$linux/Documentation/netlink/specs/netdev.yaml" \
+		--dump qstats-get --json '{"scope": "queue"}' |
+		jq -r '.[] | ."queue-type" as $type | "\($type)_queue_\(."queue-id")" as $queue |
+			"\($queue)_packets: \(.[$type + "-packets"])",
+			"\($queue)_bytes: \(.[$type + "-bytes"])"' | sort
+}
+
+test_standard_queue_statistics()
+{
+	grep -q netdev_nl_qstats_get /proc/kallsyms || skip "needs Linux 6.9"
+	start_subnet auto auto
+	exchange a b 256K
+	set_port a link down
+	wait_for not has_carrier a
+	diff <(queue_stats a) <(on a ethtool -S ib0 | grep -o '[rt]x_queue.*' | sort)
+	counter_above a 'rx_queue_._bytes' 262144
+}
+
 # A GSO packet has more segments than this ring has entries.
 test_smallest_ring_carries_bulk()
 {
@@ -126,6 +150,11 @@ test_tracepoints()
 	grep -q 'ipor_state: dev=ib0 state=running' "$tracing/trace"
 	grep -q 'ipor_join: dev=ib0 gid=ff12:401b:ffff::ffff:ffff err=0' "$tracing/trace"
 	grep -q 'ipor_path: dev=ib0 gid=fe80::.* err=0' "$tracing/trace"
+
+	override "$tracing/events/skb/kfree_skb/enable" 1
+	on a socat -u - INTERFACE:ib0 <<<'a frame whose protocol is these very letters'
+	wait_for grep -q 'kfree_skb: .* reason: UNHANDLED_PROTO' "$tracing/trace"
+	expect "$(counter a tx_drop_protocol)" = 1
 }
 
 run_tests "$@"
