@@ -102,18 +102,22 @@ test_flow_survives_losing_its_lane()
 
 test_forwards_to_ethernet()
 {
+	local before
+
 	start_lane
 	add_ethernet_host 1500
+	# A veth may drop what is sent while it comes up.
+	before=$(ethernet_drops)
 	transfer_by_lane c 203.0.113.3
 	transfer_by_lane c 2001:db8:1::3
 	transfer c a "${IP4[a]}" 1M
-	expect "$(link_statistic c eth0 rx_dropped)" = 0
-	expect "$(link_statistic b eth0 tx_dropped)" = 0
+	expect "$(ethernet_drops)" = "$before"
 }
 
-link_statistic()
+ethernet_drops()
 {
-	on "$1" cat "/sys/class/net/$2/statistics/$3"
+	on b cat /sys/class/net/eth0/statistics/tx_dropped
+	on c cat /sys/class/net/eth0/statistics/rx_dropped
 }
 
 # tunnel VXLAN-OPTION...: from a to c, so b forwards what it cannot look into.
