@@ -33,6 +33,8 @@ struct ipor_config {
 
 /* What the port can do. MTUs count the IP packet only. */
 struct ipor_caps {
+	struct device	*adapter;
+	u32		port;
 	unsigned int	datagram_mtu;
 	unsigned int	connected_mtu;
 	unsigned int	gso_size;

@@ -49,7 +49,8 @@ static int ipor_dropin_register(struct net_device *dev, struct net_device *paren
 		return -EPERM;
 	}
 
-	dev->dev_id = config->port - 1;
+	if (!parent)
+		dev->dev_id = config->port - 1;
 	priv->parent = parent;
 	err = ipor_netdev_register(dev, config, mode, mtu, extack);
 	if (!err)

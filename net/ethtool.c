@@ -7,9 +7,11 @@
 
 static void ipor_get_drvinfo(struct net_device *dev, struct ethtool_drvinfo *info)
 {
+	const struct device *adapter = (ipor_parent_of(dev) ?: dev)->dev.parent;
+
 	strscpy(info->driver, KBUILD_MODNAME, sizeof(info->driver));
-	if (dev->dev.parent)
-		strscpy(info->bus_info, dev_name(dev->dev.parent), sizeof(info->bus_info));
+	if (adapter)
+		strscpy(info->bus_info, dev_name(adapter), sizeof(info->bus_info));
 	ipor_link_firmware(ipor_link_of(dev), info->fw_version);
 }
 

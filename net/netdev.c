@@ -263,6 +263,11 @@ int ipor_netdev_register(struct net_device *dev,
 		goto discard_link;
 	}
 
+	/* A rule that matches on a port's place must not find its children too. */
+	if (!priv->parent) {
+		SET_NETDEV_DEV(dev, caps.adapter);
+		dev->dev_port = caps.port - 1;
+	}
 	if (caps.rx_checksum)
 		dev->hw_features |= NETIF_F_RXCSUM;
 	dev->features |= dev->hw_features;

@@ -129,7 +129,7 @@ test_a_container_gives_the_link_back()
 	container=$!
 	wait_for grep -qx sleep /proc/$container/comm
 	ip link set ib0 netns $container
-	refuses administrator nsenter -t $container -Un ip link add x link ib0 type ipoib
+	refuses administrator nsenter -t $container -U -n ip link add x link ib0 type ipoib
 	stop $container
 	wait_for ip link show ib0
 }
@@ -166,7 +166,7 @@ test_keep_lanes()
 
 test_umcast_leaves_a_joined_group_alone()
 {
-	local joins
+	local groups
 
 	add_fabric
 	start_sm
@@ -182,9 +182,9 @@ test_umcast_leaves_a_joined_group_alone()
 	ip_on a address add 239.1.2.3/32 dev ib0 autojoin
 	ip_on a address add 239.1.2.4/32 dev ib0 autojoin
 	wait_for is_member a ff12:401b:ffff::f01:204
-	joins=$(on a ipor show)
-	expect "$joins" =~ f01:204
-	expect "$(grep -c 'f01:203 *member' <<<"$joins")" = 0
+	groups=$(on a ipor show)
+	expect "$groups" =~ f01:204
+	expect "$(grep -c 'f01:203 *member' <<<"$groups")" = 0
 }
 
 run_tests "$@"

@@ -98,6 +98,8 @@ static void ipor_link_get_caps(const struct ipor_link *link, u32 port_mtu,
 {
 	u32 rc_size = link->listeners[IPOR_RC] ? link->limits.rc_recv_size : 0;
 
+	caps->adapter = link->ibdev->dev.parent;
+	caps->port = link->port;
 	caps->datagram_mtu = port_mtu - IPOR_ENCAP_LEN;
 	caps->connected_mtu = clamp_t(int, rc_size - IPOR_LANE_HLEN, caps->datagram_mtu,
 				      IPOR_CONNECTED_MTU);
@@ -144,8 +146,6 @@ struct ipor_link *ipor_link_create(struct net_device *dev,
 		goto free_link;
 
 	dev_hold(link->config.underlay);
-	SET_NETDEV_DEV(dev, link->ibdev->dev.parent);
-	dev->dev_port = link->port - 1;
 	ipor_port_guess(link, &view);
 	ipor_link_show_address(link, &view);
 	ipor_link_get_caps(link, port_mtu, caps);
