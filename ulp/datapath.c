@@ -49,6 +49,7 @@ int ipor_datapath_init(struct ipor_link *link)
 void ipor_datapath_exit(struct ipor_link *link)
 {
 	ib_destroy_qp(link->qp);
+	ipor_rq_destroy(link->ud_rq);
 }
 
 static int ipor_ud_reset(struct ib_qp *qp)
@@ -116,8 +117,29 @@ static int ipor_datapath_build_queue(struct ipor_queue *queue)
 	return queue->ud_sq ? 0 : -ENOMEM;
 }
 
+/* If the reset fails the device may still fill the ring, which then has to stay. */
+static int ipor_datapath_destroy_receiver(struct ipor_link *link)
+{
+	int err = ipor_ud_reset(link->qp);
+
+	if (err)
+		return err;
+
+	ipor_queue_purge(&link->queues[0]);
+	ipor_rq_destroy(link->ud_rq);
+	link->ud_rq = NULL;
+	return 0;
+}
+
 static int ipor_datapath_build_receiver(struct ipor_link *link)
 {
+	int err;
+
+	/* The device may have moved even an idle queue pair to the error state. */
+	err = ipor_datapath_destroy_receiver(link);
+	if (err)
+		return err;
+
 	link->ud_rq = ipor_rq_create(&link->queues[0], link->limits.ud_recv_depth,
 				     IPOR_UD_HEAD_LEN, link->limits.ud_pages,
 				     ipor_rx_ud_done);
@@ -125,9 +147,7 @@ static int ipor_datapath_build_receiver(struct ipor_link *link)
 		return -ENOMEM;
 
 	link->ud_rq->qp = link->qp;
-	/* The device may have moved even an idle queue pair to the error state. */
-	return ipor_ud_reset(link->qp) ?: ipor_ud_activate(link, link->qp) ?:
-	       ipor_rq_fill(link->ud_rq);
+	return ipor_ud_activate(link, link->qp) ?: ipor_rq_fill(link->ud_rq);
 }
 
 int ipor_datapath_build(struct ipor_link *link)
@@ -151,7 +171,7 @@ void ipor_datapath_destroy(struct ipor_link *link)
 	struct ipor_queue *queue;
 	unsigned int i;
 
-	ipor_ud_reset(link->qp);
+	ipor_datapath_destroy_receiver(link);
 	for (i = 0; i < link->nr_queues; i++) {
 		queue = &link->queues[i];
 		ipor_sq_destroy(queue->ud_sq);
@@ -160,8 +180,6 @@ void ipor_datapath_destroy(struct ipor_link *link)
 		queue->failed_sq = NULL;
 		ipor_queue_purge(queue);
 	}
-	ipor_rq_destroy(link->ud_rq);
-	link->ud_rq = NULL;
 }
 
 void ipor_datapath_start(struct ipor_link *link)
