@@ -112,7 +112,7 @@ replug()
 
 restart_sm()
 {
-	stop_sm
+	stop_sm sm
 	rm -f "$TMP/sm/log"
 	spawn_sm sm
 }

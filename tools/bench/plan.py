@@ -63,6 +63,8 @@ SETTINGS = {
             "tcp1": IPOR + MIXED + STOCK + ["veth"],
             "udp64": IPOR + STOCK + ["veth"],
             "rtt": IPOR + STOCK + ["veth"],
+            "drop": ["ipor-datagram", "stock-datagram"],
+            "drop-tc": ["ipor-datagram"],
         }),
     "offload": Setting(
         "softib with offloads, one CPU, by instructions", "softib", 0.2, icount=True, offload=True,

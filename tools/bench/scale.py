@@ -156,7 +156,8 @@ def measure(ports: list[Port], work: str, count: int, repeats: int) -> dict[str,
         runs = {"cost": list(filter(None, costs))}
         if work == "groups":
             runs |= rejoin(scene)
-        return runs | {"memory": [scene.mib()]}
+        runs["memory"] = [scene.mib()]
+    return runs
 
 
 def run(ports: list[Port], works: Iterable[str], repeats: int) -> list[Figure]:

@@ -8,7 +8,7 @@
 
 #include "util.h"
 
-#define DISCARD_PORT	9
+#define PORT		7001
 #define PAYLOAD		64
 #define MAX_BURST	64
 /* The default of igmp_max_memberships */
@@ -34,7 +34,7 @@ static int open_socket(void)
 	return fd;
 }
 
-static void join(int count, char **groups)
+static void listen_to(int count, char **groups)
 {
 	int fd = -1;
 
@@ -63,7 +63,7 @@ static void spray(long rounds, long burst, int count, char **addresses)
 		err(1, "calloc");
 	for (int i = 0; i < count; i++) {
 		to[i].sin_family = AF_INET;
-		to[i].sin_port = htons(DISCARD_PORT);
+		to[i].sin_port = htons(PORT);
 		to[i].sin_addr = parse_address(addresses[i]);
 	}
 
@@ -80,7 +80,7 @@ static void spray(long rounds, long burst, int count, char **addresses)
 int main(int argc, char **argv)
 {
 	if (argc >= 3 && !strcmp(argv[1], "join")) {
-		join(argc - 2, &argv[2]);
+		listen_to(argc - 2, &argv[2]);
 	} else if (argc >= 5 && !strcmp(argv[1], "send")) {
 		spray(parse_long(argv[2], 1, 1000000000), parse_long(argv[3], 1, MAX_BURST),
 		      argc - 4, &argv[4]);

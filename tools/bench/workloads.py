@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import drop
 import iperf
 import memory
 from hosts import Failure
@@ -70,6 +71,12 @@ def udp(trial: Trial) -> float:
     return 1e9 / rate if trial.icount else rate / 1e3
 
 
+def dropping(trial: Trial, xdp: bool) -> float:
+    if not trial.icount:
+        raise Failure("drops are measured only by instructions")
+    return drop.instructions_per_packet(trial.net, xdp and trial.net.receiver.end.kind == "ipor")
+
+
 def fan_in(trial: Trial) -> float:
     return trial.tcp(*(Flow(sender, trial.net.receiver) for sender in trial.net.senders))
 
@@ -104,6 +111,10 @@ WORKLOADS = {
                       *TCP_UNITS),
     "fanin": Workload("TCP, 3 hosts to 1", fan_in, *TCP_UNITS, senders=3),
     "udp64": Workload("UDP, 64 bytes", udp, "kpacket/s", "instr/packet"),
+    "drop": Workload("Drop by XDP, or else tc", lambda t: dropping(t, xdp=True),
+                     "instr/packet", "instr/packet", consumes_links=True),
+    "drop-tc": Workload("Drop by tc", lambda t: dropping(t, xdp=False),
+                        "instr/packet", "instr/packet", consumes_links=True),
     "rtt": Workload("Round trip, idle", idle_round_trip, "µs", "µs"),
     "rtt-loaded": Workload("Round trip beside TCP, p99", loaded_round_trip, "µs", "µs"),
     "memory": Workload("Memory, idle link", lambda t: memory.mib_when_idle(t.net),
