@@ -6,7 +6,7 @@ JOBS ?= 2
 RELEASE = $(firstword $(shell modinfo -F vermagic ipor.ko))
 INSTALLED_RELEASES = $(patsubst $(DESTDIR)/lib/modules/%/updates/ipor.ko,%, \
 	$(wildcard $(DESTDIR)/lib/modules/*/updates/ipor.ko))
-TOOLS := iproute2 ipor-sa packaging
+TOOLS := iproute2 ipor ipor-sa packaging
 MAKEFLAGS += --no-print-directory
 
 modules: ## build ipor.ko for the running kernel, or for KDIR
@@ -15,6 +15,7 @@ modules: ## build ipor.ko for the running kernel, or for KDIR
 
 tools: ## build the plugin for ip, ipor and ipor-sa
 	$(MAKE) -C tools/iproute2
+	$(MAKE) -C tools/ipor
 	$(MAKE) -C tools/ipor-sa ipor-sa
 
 install: modules install-tools ## install the driver and the tools

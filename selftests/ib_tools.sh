@@ -1,0 +1,142 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Programs that look at a link's packets, and the kernel's NFS over one.
+
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/lib/ib.sh"
+# shellcheck source=selftests/lib/programs.sh
+source "$SELFTESTS/lib/programs.sh"
+
+# Host a has a lane to b, and only UD to c.
+start_both_transports()
+{
+	start_subnet auto auto datagram
+	wait_for sends_by a lane "${IP4[b]}"
+	wait_for sends_by b lane "${IP4[a]}"
+}
+
+test_tcpdump()
+{
+	local host
+
+	start_both_transports
+	spawn on a tcpdump -Z root -lni ib0 --immediate-mode 'arp or icmp or icmp6' &>"$TMP/dump"
+	wait_for grep -q 'listening on' "$TMP/dump"
+	for host in b c; do
+		talk_afresh a "$host"
+		wait_for grep "Request who-has ${IP4[$host]} tell ${IP4[a]}" "$TMP/dump"
+		wait_for grep "${IP4[a]} > ${IP4[$host]}: ICMP echo request" "$TMP/dump"
+		wait_for grep "${IP4[$host]} > ${IP4[a]}: ICMP echo reply" "$TMP/dump"
+		wait_for grep "${IP6[$host]} > ${IP6[a]}: ICMP6, echo reply" "$TMP/dump"
+	done
+}
+
+# only_ipv4_is_blocked: between a and each of its peers
+only_ipv4_is_blocked()
+{
+	local host
+
+	for host in b c; do
+		wait_for pings a "${IP6[$host]}"
+		not pings a "${IP4[$host]}" -W 0.3
+	done
+}
+
+test_tc()
+{
+	local hook
+
+	start_both_transports
+	for hook in ingress egress; do
+		on a tc -batch - <<-EOF
+			qdisc add dev ib0 clsact
+			filter add dev ib0 $hook protocol ip u32 match ip protocol 1 0xff action drop
+		EOF
+		only_ipv4_is_blocked
+		wait_for tc_dropped 2 "$hook"
+		on a tc qdisc del dev ib0 clsact
+	done
+
+	on a tc qdisc replace dev ib0 root fq_codel
+	transfer a b "${IP4[b]}" 1M
+	expect "$(on a tc -s -j qdisc show dev ib0 | jq '.[0].bytes')" -gt $((1 << 20))
+}
+
+# tc_dropped PACKETS HOOK
+tc_dropped()
+{
+	[[ $(on a tc -s filter show dev ib0 "$2") == *"(dropped $1,"* ]]
+}
+
+test_nftables()
+{
+	local family
+	local -A hook=([inet]=input [netdev]='ingress device ib0')
+
+	unpack nftables
+	start_both_transports
+	for family in inet netdev; do
+		on a nft -f - <<-EOF
+			table $family test {
+				chain test {
+					type filter hook ${hook[$family]} priority 0
+					iifname ib0 icmp type echo-reply counter drop
+				}
+			}
+		EOF
+		only_ipv4_is_blocked
+		wait_for nft_dropped 2
+		on a nft flush ruleset
+	done
+	talk a b
+}
+
+nft_dropped()
+{
+	[[ $(on a nft list ruleset) == *"counter packets $1 "* ]]
+}
+
+# copies_over_nfs OPTIONS: a file is intact on the server, and when read back.
+copies_over_nfs()
+{
+	local options=vers=3,nolock,mountport=20048,mountproto=tcp,$1
+
+	random_file sent 1M
+	wait_for nsenter --net=/run/netns/ipor-a mount.nfs "${IP4[b]}:$TMP/export" "$TMP/mount" \
+		-o "$options,retry=0"
+	defer umount -f "$TMP/mount"
+	cp "$TMP/sent" "$TMP/mount/file"
+	cmp "$TMP/sent" "$TMP/export/file"
+	dd if="$TMP/mount/file" iflag=direct bs=1M status=none | cmp - "$TMP/sent"
+	rm "$TMP/mount/file"
+	umount "$TMP/mount"
+}
+
+test_nfs()
+{
+	local before
+
+	unpack nfs-kernel-server
+	modprobe -a nfsd nfsv3
+	empty_folders /var/lib/nfs /run/rpcbind "$TMP"/export
+	mkdir "$TMP/mount"
+	touch /var/lib/nfs/{etab,rmtab}
+	start_subnet auto auto
+	wait_for sends_by a lane "${IP4[b]}"
+
+	id _rpc || useradd --system _rpc
+	spawn on b rpcbind -f
+	wait_for listening b tcp 111
+	nsenter --net=/run/netns/ipor-b mount -t nfsd nfsd /proc/fs/nfsd
+	defer umount /proc/fs/nfsd
+	exportfs -io rw,insecure,no_root_squash,no_subtree_check,fsid=1 "*:$TMP/export"
+	spawn on b rpc.mountd --foreground --port 20048
+	on b rpc.nfsd --no-nfs-version 4 2
+	defer on b rpc.nfsd 0
+
+	before=$(counter a tx_lane_packets)
+	copies_over_nfs proto=tcp,port=2049
+	counter_above a tx_lane_packets $((before + 16))
+}
+
+run_tests "$@"
