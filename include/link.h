@@ -75,6 +75,12 @@ struct ipor_dest_info {
 	u32			mtu;
 };
 
+/* The last group or peer that a walk visited. Zeroes start one. */
+struct ipor_cursor {
+	unsigned long		serial;
+	struct ipor_addr	addr;
+};
+
 /* A received IP packet, still in the device's buffer */
 struct ipor_frame {
 	struct ipor_recv_slot	*slot;
@@ -129,7 +135,7 @@ void ipor_link_traffic(const struct ipor_link *link, unsigned int queue,
 u64 ipor_link_counter(const struct ipor_link *link, enum ipor_counter counter);
 
 /* Any context but a hard interrupt */
-void ipor_link_walk(struct ipor_link *link, bool groups, unsigned long *cursor,
+void ipor_link_walk(struct ipor_link *link, bool groups, struct ipor_cursor *cursor,
 		    int (*visit)(const struct ipor_dest_info *info, void *context),
 		    void *context);
 void ipor_link_send(struct ipor_link *link, struct sk_buff *skb);
@@ -144,7 +150,7 @@ int ipor_netdev_offer_port(const struct ipor_config *config);
 void ipor_netdev_set_address(struct net_device *dev,
 			     const struct ipor_addr *addr, u16 pkey);
 void ipor_netdev_set_mcast_mtu(struct net_device *dev, unsigned int mtu);
-void ipor_netdev_push_header(struct sk_buff *skb, __be16 proto);
+void ipor_netdev_push_header(struct sk_buff *skb);
 void ipor_netdev_report_too_big(struct sk_buff *skb, unsigned int mtu);
 bool ipor_netdev_is_discovery(const struct sk_buff *skb, int offset,
 			      __be16 proto);

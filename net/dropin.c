@@ -43,11 +43,8 @@ static int ipor_dropin_register(struct net_device *dev, struct net_device *paren
 	struct ipor_priv *priv = netdev_priv(dev);
 	int err;
 
-	/* RDMA devices are shared, so owning a namespace gives no right to one. */
-	if (parent && !capable(CAP_NET_ADMIN)) {
-		NL_SET_ERR_MSG(extack, "Only the host's administrator may create a link");
+	if (parent && !ipor_may_create(extack))
 		return -EPERM;
-	}
 
 	if (!parent)
 		dev->dev_id = config->port - 1;

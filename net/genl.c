@@ -103,20 +103,22 @@ static int ipor_dump_dests(struct sk_buff *skb, struct netlink_callback *cb)
 	struct nlattr *ifindex = compat_genl_dump_attrs(cb)[IPOR_A_IFINDEX];
 	struct ipor_dump dump = { skb, cb, request->cmd };
 	struct net_device *dev = NULL;
+	int err = -ENODEV;
 
-	/* Held for one batch only, or a slow reader could delay the link's removal. */
+	BUILD_BUG_ON(sizeof(struct ipor_cursor) > sizeof(cb->ctx));
+
+	rcu_read_lock();
 	if (ifindex)
-		dev = dev_get_by_index(sock_net(skb->sk), nla_get_u32(ifindex));
-	if (!dev || !ipor_is_ours(dev)) {
+		dev = dev_get_by_index_rcu(sock_net(skb->sk), nla_get_u32(ifindex));
+	if (dev && ipor_is_ours(dev)) {
+		ipor_link_walk(ipor_link_of(dev), dump.cmd == IPOR_CMD_GROUP_GET,
+			       (struct ipor_cursor *)cb->ctx, ipor_dump_dest, &dump);
+		err = 0;
+	} else {
 		NL_SET_ERR_MSG(cb->extack, "No such IPoR link");
-		dev_put(dev);
-		return -ENODEV;
 	}
-
-	ipor_link_walk(ipor_link_of(dev), dump.cmd == IPOR_CMD_GROUP_GET,
-		       (unsigned long *)cb->args, ipor_dump_dest, &dump);
-	dev_put(dev);
-	return skb->len;
+	rcu_read_unlock();
+	return err ?: skb->len;
 }
 
 static const struct nla_policy ipor_genl_policy[] = {

@@ -57,8 +57,8 @@ const struct header_ops ipor_header_ops = {
 };
 
 /* Put a link header in front of a received packet, for GRO and packet sockets. */
-void ipor_netdev_push_header(struct sk_buff *skb, __be16 proto)
+void ipor_netdev_push_header(struct sk_buff *skb)
 {
 	skb_set_mac_header(skb, -(int)IPOR_HARD_LEN);
-	ipor_header_fill((void *)skb_mac_header(skb), proto, NULL);
+	ipor_header_fill((void *)skb_mac_header(skb), skb->protocol, NULL);
 }

@@ -101,9 +101,11 @@ void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode)
 void ipor_netdev_set_address(struct net_device *dev,
 			     const struct ipor_addr *addr, u16 pkey)
 {
+	struct ipor_priv *priv = netdev_priv(dev);
 	struct ipor_addr broadcast;
 
 	ASSERT_RTNL();
+	WRITE_ONCE(priv->pkey, pkey);
 	ipor_addr_set_broadcast(&broadcast, pkey);
 	if (!memcmp(dev->dev_addr, addr, sizeof(*addr)) &&
 	    !memcmp(dev->broadcast, &broadcast, sizeof(broadcast)))
@@ -119,10 +121,9 @@ void ipor_netdev_set_address(struct net_device *dev,
 
 u16 ipor_netdev_pkey(const struct net_device *dev)
 {
-	struct ipor_addr broadcast;
+	const struct ipor_priv *priv = netdev_priv(dev);
 
-	memcpy(&broadcast, dev->broadcast, sizeof(broadcast));
-	return ntohs(broadcast.gid.s6_addr16[IPOR_MGID_PKEY_WORD]);
+	return READ_ONCE(priv->pkey);
 }
 
 /* The netdev that "ip link" shows after the @, or else @dev itself */

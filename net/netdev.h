@@ -14,6 +14,7 @@ struct ipor_priv {
 	struct ipor_link	*link;
 	struct ipor_mtu		mtu;
 	bool			applying_mtu;
+	u16			pkey;
 
 	/* When standing in for ib_ipoib */
 	struct net_device	*parent;	/* held */
@@ -59,6 +60,7 @@ const struct net_device *ipor_netdev_lower(const struct net_device *dev);
 
 /* netlink.c */
 int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev);
+bool ipor_may_create(struct netlink_ext_ack *extack);
 unsigned int ipor_default_queues(void);
 void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
 		       struct ipor_config *config);

@@ -99,6 +99,16 @@ static void ipor_parse_options(struct nlattr *data[], struct ipor_config *config
 		config->sa = nla_get_in6_addr(data[IFLA_IPOR_SA]);
 }
 
+/* RDMA devices are shared, so owning a namespace gives no right to one. */
+bool ipor_may_create(struct netlink_ext_ack *extack)
+{
+	if (capable(CAP_NET_ADMIN))
+		return true;
+
+	NL_SET_ERR_MSG(extack, "Only the host's administrator may create a link");
+	return false;
+}
+
 void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
 		       struct ipor_config *config)
 {
@@ -116,11 +126,8 @@ static int ipor_newlink(struct net_device *dev, struct rtnl_newlink_params *para
 	struct ipor_config config = {};
 	int err;
 
-	/* RDMA devices are shared, so owning a namespace gives no right to one. */
-	if (!capable(CAP_NET_ADMIN)) {
-		NL_SET_ERR_MSG(extack, "Only the host's administrator may create a link");
+	if (!ipor_may_create(extack))
 		return -EPERM;
-	}
 	if (tb[IFLA_ADDRESS] || tb[IFLA_BROADCAST]) {
 		NL_SET_ERR_MSG(extack, "The port and the P_Key determine the addresses");
 		return -EOPNOTSUPP;

@@ -95,13 +95,19 @@ static struct sk_buff *ipor_xdp_build_skb(struct net_device *dev, struct xdp_fra
 /* The packet may have to wait for a path, and only an skb can. */
 static bool ipor_xdp_send(struct net_device *dev, struct xdp_frame *frame)
 {
-	struct sk_buff *skb = ipor_xdp_build_skb(dev, frame);
+	unsigned int queue = smp_processor_id() % READ_ONCE(dev->real_num_tx_queues);
+	struct sk_buff *skb;
 
+	/* Or a flood would keep the queue stopped, and the stack out. */
+	if (unlikely(netif_xmit_stopped(netdev_get_tx_queue(dev, queue))))
+		return false;
+
+	skb = ipor_xdp_build_skb(dev, frame);
 	if (unlikely(!skb))
 		return false;
 
 	__skb_push(skb, IPOR_HARD_LEN);
-	skb_set_queue_mapping(skb, smp_processor_id() % READ_ONCE(dev->real_num_tx_queues));
+	skb_set_queue_mapping(skb, queue);
 	ipor_link_send(ipor_link_of(dev), skb);
 	return true;
 }

@@ -113,6 +113,8 @@ test_bad_children()
 	refuses 'cannot change' ip link set ib0.8001 type ipoib pkey 2
 	expect "$(ip -o link show type ipoib | wc -l)" = 5
 
+	ip link set ib0.8001 broadcast "$(<$NET/ib0/broadcast)"
+	expect "$(<$NET/ib0.8001/pkey)" = 0x8001
 	ip link del ib0.8001
 	refuses 'no such device' write $NET/ib0/delete_child 1
 	ip link del ib0

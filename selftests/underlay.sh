@@ -50,4 +50,17 @@ test_follows_the_link_local_address()
 	wait_for pings a "${IP4[b]}"
 }
 
+test_link_cannot_become_a_slave_of_its_underlay()
+{
+	needs_rxe
+	modprobe bonding max_bonds=0
+	ip link add bond0 up type bond mode active-backup
+	defer ip link del bond0
+	rdma link add rxe_bond type rxe netdev bond0
+	defer rdma link del rxe_bond
+	wait_for ip link add over parentdev rxe_bond type ipor
+	not ip link set over master bond0
+	ethtool bond0
+}
+
 run_tests "$@"

@@ -231,12 +231,18 @@ void ipor_dest_settle(struct ipor_dest *dest, int err)
 		ipor_dest_drop_held(dest);
 }
 
+/* Under the link's lock: move @dest to a list of the caller's, for removal. */
+void ipor_dest_condemn(struct ipor_dest *dest, struct list_head *list)
+{
+	dest->dead = true;
+	list_move_tail(&dest->node, list);
+}
+
 void ipor_dest_remove(struct ipor_dest *dest)
 {
 	struct ipor_link *link = dest->link;
 
 	spin_lock_bh(&link->lock);
-	dest->dead = true;
 	rhashtable_remove_fast(&link->dests, &dest->hash, ipor_dest_params);
 	list_del(&dest->node);
 	list_del_init(&dest->todo);
@@ -259,7 +265,7 @@ static void ipor_dests_sweep(struct ipor_link *link, struct ipor_dest_list *list
 	spin_lock_bh(&link->lock);
 	list_for_each_entry_safe(dest, next, &list->head, node)
 		if (all || dest->ops->expired(dest))
-			list_move_tail(&dest->node, &expired);
+			ipor_dest_condemn(dest, &expired);
 	spin_unlock_bh(&link->lock);
 
 	list_for_each_entry_safe(dest, next, &expired, node) {
@@ -330,18 +336,22 @@ void ipor_dests_distrust(struct ipor_link *link)
 	spin_unlock_bh(&link->lock);
 }
 
-/* Visit those after @cursor, which starts at 0, until @visit fails. It must not sleep. */
-void ipor_link_walk(struct ipor_link *link, bool groups, unsigned long *cursor,
+/* Under RCU: visit those after @cursor, until @visit fails. */
+void ipor_link_walk(struct ipor_link *link, bool groups, struct ipor_cursor *cursor,
 		    int (*visit)(const struct ipor_dest_info *info, void *context),
 		    void *context)
 {
+	struct list_head *head = groups ? &link->groups.head : &link->peers.head;
 	struct ipor_dest_info info;
 	struct ipor_dest *dest;
 
-	rcu_read_lock();
 	spin_lock_bh(&link->lock);
-	list_for_each_entry(dest, groups ? &link->groups.head : &link->peers.head, node) {
-		if (dest->serial <= *cursor)
+	/* Skip from the start only if the cursor's own has gone. */
+	dest = ipor_dest_find(link, &cursor->addr);
+	if (!dest || dest->dead || dest->serial != cursor->serial)
+		dest = list_entry(head, struct ipor_dest, node);
+	list_for_each_entry_continue(dest, head, node) {
+		if (dest->serial <= cursor->serial)
 			continue;
 
 		info = (struct ipor_dest_info) {
@@ -354,10 +364,9 @@ void ipor_link_walk(struct ipor_link *link, bool groups, unsigned long *cursor,
 		dest->ops->describe(dest, &info);
 		if (visit(&info, context))
 			break;
-		*cursor = dest->serial;
+		*cursor = (struct ipor_cursor) { dest->serial, dest->key };
 	}
 	spin_unlock_bh(&link->lock);
-	rcu_read_unlock();
 }
 
 /* The datapath has stopped, so no more can appear. */

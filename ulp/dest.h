@@ -138,6 +138,7 @@ void ipor_dests_exit(struct ipor_link *link);
 void ipor_dests_service(struct ipor_link *link);
 void ipor_dests_distrust(struct ipor_link *link);
 void ipor_dests_destroy(struct ipor_link *link);
+void ipor_dest_condemn(struct ipor_dest *dest, struct list_head *list);
 void ipor_dest_remove(struct ipor_dest *dest);
 void ipor_dest_put(struct ipor_dest *dest);
 bool ipor_dest_begin_asking(struct ipor_dest *dest);

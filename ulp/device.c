@@ -215,18 +215,23 @@ static void ipor_device_unregister_links(struct ipor_device *device,
 	unregister_netdevice_many(&doomed);
 }
 
-static void ipor_underlay_wake(const struct net_device *netdev, enum ipor_event event)
+/* Returns whether any link runs over @netdev. */
+static bool ipor_underlay_wake(const struct net_device *netdev, enum ipor_event event)
 {
 	struct ipor_device *device;
 	struct ipor_link *link;
+	bool found = false;
 
 	ASSERT_RTNL();
 	spin_lock(&ipor_links_lock);
 	list_for_each_entry(device, &ipor_devices, node)
 		list_for_each_entry(link, &device->links, device_node)
-			if (link->config.underlay == netdev)
+			if (link->config.underlay == netdev) {
 				ipor_wake(link, event);
+				found = true;
+			}
 	spin_unlock(&ipor_links_lock);
+	return found;
 }
 
 static int ipor_underlay_event(struct notifier_block *block, unsigned long event,
@@ -235,10 +240,10 @@ static int ipor_underlay_event(struct notifier_block *block, unsigned long event
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
 	struct ipor_device *device;
 
-	if (netdev->type != ARPHRD_ETHER)
-		return NOTIFY_DONE;
-
 	switch (event) {
+	case NETDEV_PRE_TYPE_CHANGE:
+		/* A bond is taking an InfiniBand slave, which could be the link itself. */
+		return ipor_underlay_wake(netdev, IPOR_EVENT_PORT) ? NOTIFY_BAD : NOTIFY_DONE;
 	case NETDEV_UNREGISTER:
 		/* Not if it is only moving to another namespace */
 		if (netdev->reg_state == NETREG_UNREGISTERING)

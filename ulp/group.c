@@ -392,7 +392,7 @@ void ipor_groups_sync(struct ipor_link *link)
 	spin_lock_bh(&link->lock);
 	list_for_each_entry_safe(group, next, &link->groups.head, dest.node)
 		if (group->listening && group->epoch != link->groups_epoch)
-			list_move(&group->dest.node, &unwanted);
+			ipor_dest_condemn(&group->dest, &unwanted);
 	spin_unlock_bh(&link->lock);
 
 	list_for_each_entry_safe(group, next, &unwanted, dest.node)

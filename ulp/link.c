@@ -218,7 +218,8 @@ struct ipor_xdp *ipor_link_swap_xdp(struct ipor_link *link, struct ipor_xdp *xdp
 void ipor_link_set_umcast(struct ipor_link *link, bool umcast)
 {
 	WRITE_ONCE(link->umcast, umcast);
-	ipor_link_groups_changed(link);
+	if (READ_ONCE(link->want_up))
+		ipor_link_groups_changed(link);
 }
 
 void ipor_link_groups_changed(struct ipor_link *link)

@@ -172,7 +172,7 @@ void ipor_moderation_init(struct ipor_queue *queue);
 void ipor_moderation_exit(struct ipor_queue *queue);
 void ipor_moderation_sample(struct ipor_queue *queue);
 
-/* datapath.c: each pair undoes itself, and the last pair needs RTNL */
+/* datapath.c: in pairs, of which the second undoes the first */
 int ipor_datapath_init(struct ipor_link *link);
 void ipor_datapath_exit(struct ipor_link *link);
 int ipor_datapath_build(struct ipor_link *link);

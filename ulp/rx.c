@@ -59,7 +59,7 @@ static struct sk_buff *ipor_rx_take(const struct ipor_frame *frame,
 static void ipor_rx_deliver(struct ipor_queue *queue, struct sk_buff *skb,
 			    enum ipor_transport transport)
 {
-	ipor_netdev_push_header(skb, skb->protocol);
+	ipor_netdev_push_header(skb);
 	skb_record_rx_queue(skb, queue->index);
 	if (transport != IPOR_LANE) {
 		napi_gro_receive(&queue->napi, skb);
