@@ -4,30 +4,16 @@
 
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
-
-FAULTS=/sys/kernel/debug
-
-needs_fault_injection()
-{
-	[[ -d $FAULTS/failslab && -d $FAULTS/fail_page_alloc ]] || skip "needs fault injection"
-}
+# shellcheck source=selftests/lib/faults.sh
+source "$SELFTESTS/lib/faults.sh"
 
 # inject failslab|fail_page_alloc FUNCTION|ipor: fail what is allocated below it.
 inject()
 {
-	local dir=$FAULTS/$1 start end
+	local dir=$FAULTS/$1
 
-	if [[ $2 == ipor ]]; then
-		read -r start end < <(grep ' [tT] .*\[ipor\]' /proc/kallsyms | sort |
-			sed -n '1p;$p' | cut -d' ' -f1 | xargs)
-	else
-		read -r start end < <(grep ' [tT] ' /proc/kallsyms | sort |
-			grep -A1 " $2\b" | cut -d' ' -f1 | xargs)
-	fi
-	override "$dir/require-start" "0x$start"
-	override "$dir/require-end" "0x$end"
-	override "$dir/verbose" 0
-	override "$dir/ignore-gfp-wait" N
+	aim_faults "$1" "$2"
+	override "$dir/interval" 1
 	override "$dir/times" 1000000
 	override "$dir/probability" 100
 }
