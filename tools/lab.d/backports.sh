@@ -40,7 +40,7 @@ relink_programs()
 	done
 }
 
-# unpack_backport SERIES: the latest release of a series such as 7.3
+# unpack_backport SERIES: the latest release of a series such as 7 or 7.3
 unpack_backport()
 {
 	local releases release

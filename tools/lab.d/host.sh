@@ -159,7 +159,7 @@ prepare_kernel()
 	6.12)
 		cached "$name" unpack_kernel 6.12-amd64
 		;;
-	7.*)
+	7 | 7.*)
 		cached "$name" unpack_backport "$kernel"
 		;;
 	arm64-*)
