@@ -10,7 +10,7 @@
 #define IPOR_CQ_SIZE		10240
 #define IPOR_UD_MAX_DEPTH	2048
 #define IPOR_UD_SEND_DEPTH	256
-#define IPOR_UD_RECV_DEPTH	(PAGE_SIZE > SZ_16K ? 128 : 512)	/* a page each */
+#define IPOR_UD_RECV_DEPTH	min_t(u32, 512, SZ_8M / PAGE_SIZE)	/* a page each */
 #define IPOR_MAX_PEERS		65536
 /* 2 MiB in flight. With the marker, a power of two, as drivers round up to. */
 #define IPOR_RC_SEND_DEPTH	31

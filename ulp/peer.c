@@ -275,7 +275,8 @@ static bool ipor_peer_dial(struct ipor_peer *peer)
 	for_each_set_bit(queue, peer->wanted, peer->dest.link->nr_queues) {
 		if (!__test_and_set_bit(queue, peer->dialled))
 			ipor_conn_dial(peer, queue);
-		waiting |= test_bit(queue, peer->dialled) && !rcu_access_pointer(peer->conns[queue]);
+		waiting |= test_bit(queue, peer->dialled) &&
+			   !rcu_access_pointer(peer->conns[queue]);
 	}
 	return waiting;
 }

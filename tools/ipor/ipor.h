@@ -5,8 +5,8 @@
 #include <json.h>
 
 /* An array of all links, or of that with @ifindex. Exits on any error. */
-json_object *query_links(unsigned int ifindex);
+struct json_object *query_links(unsigned int ifindex);
 
-void print_link(json_object *link);
+void print_link(struct json_object *link);
 
 #endif

@@ -23,8 +23,6 @@ struct field {
 	size_t		count;		/* of names */
 };
 
-#define NAMES(names)	NAME, names, MNL_ARRAY_SIZE(names)
-
 static const char * const modes[] = IPOR_MODE_NAMES;
 static const char * const states[] = IPOR_STATE_NAMES;
 static const char * const transports[] = IPOR_TRANSPORT_NAMES;
@@ -34,10 +32,10 @@ static const struct field info_fields[] = {
 	{ IFLA_IPOR_DEVICE,	"device",	STRING },
 	{ IFLA_IPOR_PORT,	"port",		NUMBER },
 	{ IFLA_IPOR_PKEY,	"pkey",		HEX },
-	{ IFLA_IPOR_MODE,	"mode",		NAMES(modes) },
+	{ IFLA_IPOR_MODE,	"mode",		NAME, modes, MNL_ARRAY_SIZE(modes) },
 	{ IFLA_IPOR_LOCAL,	"local",	ADDRESS },
 	{ IFLA_IPOR_SA,		"sa",		ADDRESS },
-	{ IFLA_IPOR_STATE,	"state",	NAMES(states) },
+	{ IFLA_IPOR_STATE,	"state",	NAME, states, MNL_ARRAY_SIZE(states) },
 	{ IFLA_IPOR_SA_STATUS,	"sa_status",	HEX },
 	{ IFLA_IPOR_MCAST_MTU,	"mcast_mtu",	NUMBER },
 	{}
@@ -50,12 +48,12 @@ static const struct field fields[] = {
 	{ IPOR_A_GID,		"gid",		ADDRESS },
 	{ IPOR_A_LID,		"lid",		NUMBER },
 	{ IPOR_A_RESOLVED,	"resolved",	FLAG },
-	{ IPOR_A_ERROR,		"last_error",	NAMES(errors) },
+	{ IPOR_A_ERROR,		"last_error",	NAME, errors, MNL_ARRAY_SIZE(errors) },
 	{ IPOR_A_ERROR_AGE,	"error_age",	NUMBER },
 	{ IPOR_A_SEND_ONLY,	"send_only",	FLAG },
 	{ IPOR_A_QPN,		"qpn",		HEX },
 	{ IPOR_A_PATH_MTU,	"path_mtu",	NUMBER },
-	{ IPOR_A_TRANSPORT,	"transport",	NAMES(transports) },
+	{ IPOR_A_TRANSPORT,	"transport",	NAME, transports, MNL_ARRAY_SIZE(transports) },
 	{ IPOR_A_CONNECTIONS,	"connections",	NUMBER },
 	{ IPOR_A_MTU,		"mtu",		NUMBER },
 	{}
