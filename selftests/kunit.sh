@@ -12,7 +12,8 @@ if ! modinfo ipor_kunit &>/dev/null; then
 	ktap_finished
 fi
 
-modprobe ipor_kunit || ktap_exit_fail_msg "ipor_kunit does not load"
+modprobe ipor_kunit ${IPOR_FUZZ_SEED:+"fuzz_seed=$IPOR_FUZZ_SEED"} \
+	${IPOR_FUZZ_COUNT:+"fuzz_count=$IPOR_FUZZ_COUNT"} || ktap_exit_fail_msg "ipor_kunit does not load"
 results=$(cat /sys/kernel/debug/kunit/ipor*/results)
 rmmod ipor_kunit
 

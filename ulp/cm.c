@@ -4,7 +4,6 @@
 #include <linux/random.h>
 
 #include "conn.h"
-#include "lane.h"
 #include "queue.h"
 
 /* The peer's worker gets 4.096 us * 2^18, a second, to answer each message. */
@@ -27,54 +26,10 @@ static u32 ipor_cm_choose_psn(struct ipor_conn *conn)
 	return conn->psn;
 }
 
-/* Returns the length to send. */
-static u8 ipor_hello_fill(const struct ipor_conn *conn, struct ipor_hello *hello)
+static u8 ipor_cm_greet(const struct ipor_conn *conn, struct ipor_hello *hello)
 {
-	u32 size = min(conn->link->limits.rc_recv_size,
-		       IPOR_CONNECTED_MTU + ipor_header_len(conn->transport));
-
-	hello->qpn = cpu_to_be32(conn->link->qp->qp_num);
-	hello->recv_size = cpu_to_be32(size);
-	if (conn->transport != IPOR_LANE)
-		return offsetofend(struct ipor_hello, recv_size);
-
-	hello->version = IPOR_LANE_VERSION;
-	hello->lane = conn->queue->index;
-	hello->features = cpu_to_be16(ipor_lane_features());
-	return sizeof(*hello);
-}
-
-static bool ipor_hello_is_valid(const struct ipor_hello *hello,
-				enum ipor_transport transport)
-{
-	u32 size = be32_to_cpu(hello->recv_size);
-
-	if (transport == IPOR_LANE)
-		return hello->version && size >= IPOR_LANE_HLEN + ETH_MIN_MTU;
-	return size >= IPOR_ENCAP_LEN + ETH_MIN_MTU;
-}
-
-static enum ipor_ending ipor_cm_rejection(const struct ipor_conn *conn,
-					  const struct ib_cm_event *event)
-{
-	const u8 *refusal = event->private_data;
-
-	switch (event->param.rej_rcvd.reason) {
-	case IB_CM_REJ_TIMEOUT:
-	case IB_CM_REJ_STALE_CONN:
-		return IPOR_ENDED_BADLY;
-	case IB_CM_REJ_INVALID_SERVICE_ID:
-		if (conn->transport == IPOR_LANE)
-			return IPOR_ENDED_UNKNOWN;
-		break;
-	case IB_CM_REJ_CONSUMER_DEFINED:
-		if (*refusal == IPOR_REFUSAL_BUSY)
-			return IPOR_ENDED_BUSY;
-		break;
-	default:
-		break;
-	}
-	return conn->transport == IPOR_LANE ? IPOR_ENDED_REFUSED : IPOR_ENDED_BUSY;
+	return ipor_hello_write(hello, conn->transport, conn->link->qp->qp_num,
+				conn->link->limits.rc_recv_size, conn->queue->index);
 }
 
 /* Returns 0 always, since only the worker may destroy the ID. */
@@ -88,7 +43,9 @@ static int ipor_cm_event(struct ib_cm_id *cm_id, const struct ib_cm_event *event
 		ipor_conn_notify(conn, IPOR_SAW_REP);
 		break;
 	case IB_CM_REJ_RECEIVED:
-		conn->rejection = ipor_cm_rejection(conn, event);
+		conn->rejection = ipor_hello_read_rejection(conn->transport,
+							    event->param.rej_rcvd.reason,
+							    event->private_data);
 		ipor_conn_notify(conn, IPOR_SAW_REJ);
 		break;
 	case IB_CM_DREQ_RECEIVED:
@@ -233,7 +190,7 @@ int ipor_cm_request(struct ipor_conn *conn)
 		.qp_type			= IB_QPT_RC,
 		.starting_psn			= ipor_cm_choose_psn(conn),
 		.private_data			= &hello,
-		.private_data_len		= ipor_hello_fill(conn, &hello),
+		.private_data_len		= ipor_cm_greet(conn, &hello),
 		.remote_cm_response_timeout	= IPOR_CM_TIMEOUT,
 		.local_cm_response_timeout	= IPOR_CM_TIMEOUT,
 		.max_cm_retries			= IPOR_CM_RETRIES,
@@ -255,17 +212,10 @@ int ipor_cm_request(struct ipor_conn *conn)
 /* Act on the peer's REP. */
 int ipor_cm_confirm(struct ipor_conn *conn)
 {
-	const struct ipor_hello *hello = &conn->hello;
-	bool lane = conn->transport == IPOR_LANE;
-
-	if (!ipor_hello_is_valid(hello, conn->transport) ||
-	    (lane && hello->version > IPOR_LANE_VERSION)) {
+	if (ipor_hello_read_reply(&conn->hello, conn->transport, &conn->offer)) {
 		ipor_cm_refuse(conn->link, conn->cm_id, IPOR_REFUSAL_MALFORMED);
 		return -EPROTO;
 	}
-
-	conn->mtu = be32_to_cpu(hello->recv_size) - ipor_header_len(conn->transport);
-	conn->features = lane ? be16_to_cpu(hello->features) : 0;
 	return ipor_conn_activate(conn) ?: ib_send_cm_rtu(conn->cm_id, NULL, 0);
 }
 
@@ -276,7 +226,7 @@ int ipor_cm_accept(struct ipor_conn *conn)
 		.qp_num			= conn->qp->qp_num,
 		.starting_psn		= ipor_cm_choose_psn(conn),
 		.private_data		= &hello,
-		.private_data_len	= ipor_hello_fill(conn, &hello),
+		.private_data_len	= ipor_cm_greet(conn, &hello),
 		/* The sender uses this count, so ib_ipoib's own 0 does not matter. */
 		.rnr_retry_count	= IPOR_RNR_FOR_EVER,
 		.srq			= conn->link->limits.srq,

@@ -3,9 +3,8 @@
 #ifndef _IPOR_CONN_H
 #define _IPOR_CONN_H
 
-#include <rdma/ib_cm.h>
-
 #include "dest.h"
+#include "hello.h"
 
 enum ipor_conn_state {
 	IPOR_CONN_CALLING,	/* inbound: a REQ awaits the worker */
@@ -33,8 +32,7 @@ struct ipor_conn {
 	enum ipor_transport	transport;
 	struct ipor_addr	remote;
 	struct ipor_sq		*sq;		/* outbound only */
-	unsigned int		mtu;		/* what the peer takes */
-	u16			features;	/* the same */
+	struct ipor_offer	offer;		/* the peer's, if outbound */
 	u32			received;	/* NAPI's */
 
 	/* Written by the CM's callback before it reports the event */
@@ -62,11 +60,6 @@ struct ipor_conn {
 
 	struct rcu_head		rcu;
 };
-
-static inline u32 ipor_header_len(enum ipor_transport transport)
-{
-	return transport == IPOR_LANE ? IPOR_LANE_HLEN : IPOR_ENCAP_LEN;
-}
 
 /* conn.c */
 void ipor_conn_notify(struct ipor_conn *conn, enum ipor_conn_event event);

@@ -5,7 +5,6 @@
  * daemon restarts, and fetches any change to the record.
  */
 
-#include <linux/bitfield.h>
 #include <linux/ethtool.h>
 #include <linux/hashtable.h>
 #include <linux/rtnetlink.h>
@@ -14,12 +13,8 @@
 #include "compat.h"
 #include "mad.h"
 #include "roce.h"
+#include "sa_record.h"
 #include "ulp.h"
-
-/* Seconds. The reply to a join names the lease in its attribute modifier. */
-#define IPOR_LEASE_DEFAULT	60
-#define IPOR_LEASE_MIN		3
-#define IPOR_LEASE_MAX		3600
 
 #define IPOR_LEAVE_MASK		(IB_SA_MCMEMBER_REC_MGID |		\
 				 IB_SA_MCMEMBER_REC_PORT_GID |		\
@@ -33,26 +28,6 @@
 				 IB_SA_MCMEMBER_REC_MTU |		\
 				 IB_SA_MCMEMBER_REC_RATE_SELECTOR |	\
 				 IB_SA_MCMEMBER_REC_RATE)
-
-#define IPOR_MCMEMBER_VALUE		GENMASK(5, 0)	/* below a selector */
-#define IPOR_MCMEMBER_SL		GENMASK(31, 28)
-#define IPOR_MCMEMBER_FLOW_LABEL	GENMASK(27, 8)
-#define IPOR_MCMEMBER_HOP_LIMIT		GENMASK(7, 0)
-
-/* An MCMemberRecord on the wire. ib_sa exports no way to pack one. */
-struct ipor_mcmember {
-	union ib_gid	mgid;
-	union ib_gid	port_gid;
-	__be32		qkey;
-	__be16		mlid;
-	u8		mtu;
-	u8		traffic_class;
-	__be16		pkey;
-	u8		rate;
-	u8		lifetime;
-	__be32		sl_flow_hop;
-	u8		scope_state;
-} __packed;
 
 /* A link's, from open() to close() */
 struct ipor_sa_client {
@@ -102,51 +77,12 @@ static u8 ipor_mad_rate_limit(const struct ipor_link *link, u8 rate)
 static void ipor_lease_phrase(const struct ipor_join *join, u8 method,
 			      ib_sa_comp_mask mask, struct ipor_mad_question *question)
 {
-	struct ipor_mcmember *wire = (struct ipor_mcmember *)question->record;
-	const struct ib_sa_mcmember_rec *record = &join->request;
-
 	*question = (struct ipor_mad_question){
 		.method = method,
 		.attribute = IB_SA_ATTR_MC_MEMBER_REC,
 		.mask = mask,
 	};
-	wire->mgid = record->mgid;
-	wire->port_gid = record->port_gid;
-	wire->qkey = record->qkey;
-	wire->traffic_class = record->traffic_class;
-	wire->pkey = record->pkey;
-	wire->sl_flow_hop =
-		be32_encode_bits(record->sl, IPOR_MCMEMBER_SL) |
-		be32_encode_bits(be32_to_cpu(record->flow_label), IPOR_MCMEMBER_FLOW_LABEL) |
-		be32_encode_bits(record->hop_limit, IPOR_MCMEMBER_HOP_LIMIT);
-	wire->scope_state = record->join_state;
-}
-
-static bool ipor_lease_is_for(const struct ipor_join *join,
-			      const struct ipor_mcmember *wire)
-{
-	const struct ib_sa_mcmember_rec *asked = &join->request;
-
-	return !memcmp(&wire->mgid, &asked->mgid, sizeof(asked->mgid)) &&
-	       !memcmp(&wire->port_gid, &asked->port_gid, sizeof(asked->port_gid)) &&
-	       !(be16_to_cpu(wire->pkey ^ asked->pkey) & IPOR_PKEY_MASK) &&
-	       wire->scope_state & asked->join_state;
-}
-
-/* The link checks the MTU, and no other value can be out of range. */
-static void ipor_lease_report(struct ipor_join *join, const struct ipor_mcmember *wire)
-{
-	struct ib_sa_mcmember_rec record = join->request;
-
-	record.qkey = wire->qkey;
-	record.mtu = wire->mtu & IPOR_MCMEMBER_VALUE;
-	record.traffic_class = wire->traffic_class;
-	record.rate = ipor_mad_rate_limit(join->link, wire->rate & IPOR_MCMEMBER_VALUE);
-	record.sl = be32_get_bits(wire->sl_flow_hop, IPOR_MCMEMBER_SL);
-	record.flow_label = cpu_to_be32(be32_get_bits(wire->sl_flow_hop,
-						      IPOR_MCMEMBER_FLOW_LABEL));
-	record.hop_limit = be32_get_bits(wire->sl_flow_hop, IPOR_MCMEMBER_HOP_LIMIT);
-	ipor_join_done(join, 0, 0, &record);
+	ipor_sa_write_member(&join->request, (struct ipor_mcmember *)question->record);
 }
 
 /* The jitter keeps a subnet's hosts from renewing in step. */
@@ -158,15 +94,20 @@ static void ipor_lease_schedule(struct ipor_lease *lease)
 			   term / 4 + get_random_u32_below(term / 12));
 }
 
-static void ipor_lease_take(struct ipor_lease *lease, const struct ib_sa_mad *reply)
+static int ipor_lease_take(struct ipor_lease *lease, const struct ib_sa_mad *reply)
 {
-	const struct ipor_mcmember *wire = (const struct ipor_mcmember *)reply->data;
-	u32 seconds = be32_to_cpu(reply->mad_hdr.attr_mod) ?: IPOR_LEASE_DEFAULT;
+	struct ib_sa_mcmember_rec record = lease->join->request;
+	int err = ipor_sa_read_member(reply, &record);
 
-	if (!lease->seconds || memcmp(wire, &lease->granted, sizeof(*wire)))
-		ipor_lease_report(lease->join, wire);
-	lease->granted = *wire;
-	lease->seconds = clamp_t(u32, seconds, IPOR_LEASE_MIN, IPOR_LEASE_MAX);
+	if (err)
+		return err;
+
+	record.rate = ipor_mad_rate_limit(lease->join->link, record.rate);
+	if (!lease->seconds || memcmp(reply->data, &lease->granted, sizeof(lease->granted)))
+		ipor_join_done(lease->join, 0, 0, &record);
+	memcpy(&lease->granted, reply->data, sizeof(lease->granted));
+	lease->seconds = ipor_sa_read_lease(reply);
+	return 0;
 }
 
 static void ipor_lease_answered(struct ipor_mad_request *request, int err,
@@ -174,10 +115,8 @@ static void ipor_lease_answered(struct ipor_mad_request *request, int err,
 {
 	struct ipor_lease *lease = container_of(request, struct ipor_lease, request);
 
-	if (!err && !ipor_lease_is_for(lease->join, (const struct ipor_mcmember *)reply->data))
-		err = -EPROTO;
 	if (!err)
-		ipor_lease_take(lease, reply);
+		err = ipor_lease_take(lease, reply);
 
 	if (err == -EINVAL)
 		ipor_join_done(lease->join, err, be16_to_cpu(reply->mad_hdr.status), NULL);
@@ -274,23 +213,13 @@ static int ipor_mad_join(struct ipor_join *join)
 static int ipor_path_take(struct ipor_query *query, const struct ib_sa_mad *reply)
 {
 	struct sa_path_rec *path = &query->path;
-	struct sa_path_rec answer = {};
+	int err = ipor_sa_read_path(reply, path);
 
-	ib_sa_unpack_path((void *)reply->data, &answer);
-	if (memcmp(&answer.dgid, &path->dgid, sizeof(path->dgid)) ||
-	    memcmp(&answer.sgid, &path->sgid, sizeof(path->sgid)) || !answer.mtu)
-		return -EPROTO;
+	if (err)
+		return err;
 
-	path->reversible = 1;
-	path->sl = answer.sl;
-	path->traffic_class = answer.traffic_class;
-	path->flow_label = answer.flow_label;
-	path->mtu_selector = IB_SA_EQ;
-	path->mtu = min(answer.mtu, query->link->record.mtu);
-	path->rate_selector = IB_SA_EQ;
-	path->rate = ipor_mad_rate_limit(query->link, answer.rate);
-	path->packet_life_time_selector = IB_SA_EQ;
-	path->packet_life_time = answer.packet_life_time;
+	path->mtu = min(path->mtu, query->link->record.mtu);
+	path->rate = ipor_mad_rate_limit(query->link, path->rate);
 	return ipor_roce_resolve(query);
 }
 

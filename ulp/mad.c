@@ -7,11 +7,11 @@
 
 #include "mad.h"
 #include "roce.h"
+#include "sa_record.h"
 #include "ulp.h"
 
 #define IPOR_MAD_TIMEOUT_MS	1000
 #define IPOR_MAD_RETRIES	2
-#define IPOR_MAD_SA_STATUS	0xff00	/* the rest is the MAD layer's */
 
 static struct ib_ah *ipor_mad_create_ah(struct ipor_mad_channel *channel)
 {
@@ -103,21 +103,13 @@ free_mad:
 static int ipor_mad_check(const struct ipor_mad_request *request,
 			  const struct ib_mad_recv_wc *received)
 {
-	const struct ib_mad_hdr *header = &received->recv_buf.mad->mad_hdr;
 	const struct in6_addr *sa = &request->channel->link->config.sa;
-	u16 status = be16_to_cpu(header->status);
 
 	if (received->wc->byte_len < sizeof(struct ib_grh) + sizeof(struct ib_sa_mad) ||
-	    memcmp(&received->recv_buf.grh->sgid, sa, sizeof(*sa)) ||
-	    header->class_version != IB_SA_CLASS_VERSION ||
-	    header->method != IB_MGMT_METHOD_GET_RESP ||
-	    be16_to_cpu(header->attr_id) != request->question.attribute)
+	    memcmp(&received->recv_buf.grh->sgid, sa, sizeof(*sa)))
 		return -EPROTO;
-
-	/* A host whose daemon is not running says that the method is unsupported. */
-	if (status & ~IPOR_MAD_SA_STATUS)
-		return -ECONNREFUSED;
-	return status ? -EINVAL : 0;
+	return ipor_sa_check_reply((struct ib_sa_mad *)received->recv_buf.mad,
+				   request->question.attribute);
 }
 
 static void ipor_mad_received(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,

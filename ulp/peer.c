@@ -327,7 +327,7 @@ static void ipor_peer_describe(const struct ipor_dest *dest, struct ipor_dest_in
 		if (conn) {
 			info->connections++;
 			info->transport = conn->transport;
-			info->mtu = conn->mtu;
+			info->mtu = conn->offer.mtu;
 		}
 	}
 }

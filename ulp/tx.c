@@ -142,19 +142,19 @@ static void ipor_tx_datagram(struct ipor_queue *queue, struct sk_buff *skb,
 static void ipor_tx_connected(struct ipor_conn *conn, struct sk_buff *skb)
 {
 	struct ipor_target to = { .sq = conn->sq };
-	bool whole = skb->len - IPOR_HARD_LEN <= conn->mtu;
+	bool whole = skb->len - IPOR_HARD_LEN <= conn->offer.mtu;
 
 	if (whole && skb_is_gso(skb))
 		whole = conn->transport == IPOR_LANE &&
-			ipor_lane_carries_gso(skb, conn->features) &&
+			ipor_lane_carries_gso(skb, conn->offer.features) &&
 			ipor_tx_lane_can_checksum(skb);
 
 	if (likely(whole))
 		ipor_tx_frame(&to, skb);
-	else if (ipor_tx_fits(skb, conn->mtu))
+	else if (ipor_tx_fits(skb, conn->offer.mtu))
 		ipor_tx_segments(&to, skb);
 	else
-		ipor_tx_too_big(conn->queue, skb, conn->mtu);
+		ipor_tx_too_big(conn->queue, skb, conn->offer.mtu);
 }
 
 /* Returns false if UD should carry the packet. */

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lane header: its bytes, and what a receiver makes of arbitrary ones. */
 
-#include <kunit/test.h>
-#include <linux/prandom.h>
-
 #include "../../ulp/lane.c"
+
+#include "fuzz.h"
 
 static struct sk_buff *packet_of(struct kunit *test, unsigned int len, u16 proto)
 {
@@ -66,33 +65,30 @@ static void expect_sound(struct kunit *test, struct sk_buff *skb)
 	}
 }
 
-static void arbitrary_headers_are_refused_or_sound(struct kunit *test)
+static bool header_round(struct kunit *test, struct rnd_state *seed)
 {
 	static const u16 protos[] = { ETH_P_IP, ETH_P_IPV6, ETH_P_ARP };
-	int i, accepted = 0, refused = 0;
+	u16 proto = protos[prandom_u32_state(seed) % ARRAY_SIZE(protos)];
+	struct sk_buff *skb = packet_of(test, 1 + prandom_u32_state(seed) % 200, proto);
 	struct virtio_net_hdr vnet;
-	struct rnd_state seed;
-	struct sk_buff *skb;
+	bool accepted;
 
-	prandom_seed_state(&seed, 1);
-	for (i = 0; i < 10000; i++) {
-		vnet.flags = random_field(&seed, 3);
-		vnet.gso_type = random_field(&seed, 6);
-		vnet.hdr_len = __cpu_to_virtio16(true, random_field(&seed, 100));
-		vnet.gso_size = __cpu_to_virtio16(true, random_field(&seed, 100));
-		vnet.csum_start = __cpu_to_virtio16(true, random_field(&seed, 100));
-		vnet.csum_offset = __cpu_to_virtio16(true, random_field(&seed, 20));
-		skb = packet_of(test, 1 + prandom_u32_state(&seed) % 200, protos[i % 3]);
-		if (ipor_lane_decode(skb, &vnet)) {
-			refused++;
-		} else {
-			accepted++;
-			expect_sound(test, skb);
-		}
-		kfree_skb(skb);
-	}
-	KUNIT_EXPECT_GT(test, accepted, 100);
-	KUNIT_EXPECT_GT(test, refused, 100);
+	vnet.flags = random_field(seed, 3);
+	vnet.gso_type = random_field(seed, 6);
+	vnet.hdr_len = __cpu_to_virtio16(true, random_field(seed, 100));
+	vnet.gso_size = __cpu_to_virtio16(true, random_field(seed, 100));
+	vnet.csum_start = __cpu_to_virtio16(true, random_field(seed, 100));
+	vnet.csum_offset = __cpu_to_virtio16(true, random_field(seed, 20));
+	accepted = !ipor_lane_decode(skb, &vnet);
+	if (accepted)
+		expect_sound(test, skb);
+	kfree_skb(skb);
+	return accepted;
+}
+
+static void arbitrary_headers_are_refused_or_sound(struct kunit *test)
+{
+	fuzz(test, header_round);
 }
 
 static struct kunit_case ipor_lane_cases[] = {
