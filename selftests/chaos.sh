@@ -124,8 +124,7 @@ milliseconds()
 
 fabric_is_up()
 {
-	port_is a ACTIVE && port_is b ACTIVE && port_is c ACTIVE &&
-		grep -q 'SUBNET UP' "$TMP/sm/log"
+	port_is a ACTIVE && port_is b ACTIVE && port_is c ACTIVE
 }
 
 intact_messages()
@@ -143,6 +142,7 @@ check_traffic_returns()
 {
 	local start intact delay
 
+	sweep_subnet
 	wait_for fabric_is_up
 	start=$(milliseconds)
 	intact=$(intact_messages)

@@ -188,6 +188,7 @@ test_everything_at_once()
 	for job in "${jobs[@]}"; do
 		wait "$job"
 	done
+	sweep_subnet
 	all_reach_a
 }
 

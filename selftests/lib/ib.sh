@@ -84,7 +84,7 @@ set_partitions()
 spawn_sm()
 {
 	mkdir -p "$TMP/$1"
-	# Sweeping each second makes up for traps that OpenSM ignores as noise.
+	# Sweeping each second makes up for most traps that OpenSM ignores as noise.
 	cat >"$TMP/$1/options" <<-EOF
 		sweep_interval 1
 		sminfo_polling_timeout 500
@@ -104,6 +104,14 @@ start_sm()
 	rm -f "$TMP/sm/log"
 	spawn_sm sm
 	wait_for grep -q 'SUBNET UP' "$TMP/sm/log"
+}
+
+# OpenSM ignores a switch's traps from the tenth in a row, and then never notices
+# a port that came up during a sweep. Call this after a burst of link changes.
+sweep_subnet()
+{
+	wait_for grep -q 'SUBNET UP' "$TMP/sm/log"
+	kill -HUP "${SM_PID[sm]}"
 }
 
 # Killed outright, as a crash would; an orderly exit takes OpenSM seconds.
