@@ -87,7 +87,7 @@ test_pkey_comes_and_goes()
 	add_node b auto pkey 0x8003
 	wait_for in_state a no-pkey
 	expect "$(counter a 'joins|join_failures')" -eq 0
-	expect "$(port_counter a tx_mad)" -eq 0
+	expect "$(memberships a)" = ""
 
 	set_partitions "$DEFAULT" 'Three=0x3,ipoib:ALL=full'
 	talk a b

@@ -4,6 +4,8 @@
 
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
+# shellcheck source=selftests/lib/stress.sh
+source "$SELFTESTS/lib/stress.sh"
 
 # Lanes between a and b, RC from a to c, UD back
 start_load()
@@ -15,12 +17,6 @@ start_load()
 	flood a "${IP4[c]}"
 	flood c "${IP4[a]}"
 	wait_for counter_above a rx_ud_packets 100
-}
-
-all_reach_a()
-{
-	wait_for pings b "${IP4[a]}"
-	wait_for pings c "${IP4[a]}"
 }
 
 queue_attr()
@@ -138,24 +134,12 @@ test_down_with_the_port_frozen()
 	all_reach_a
 }
 
-add_and_delete()
-{
-	LINK=ib1 add_link a
-	ip_on a link set ib1 up
-	ip_on a link del ib1
-}
-
 flap_port()
 {
 	set_port a link down
 	set_port a link up
+	sweep_subnet
 	wait_for port_is a ACTIVE
-}
-
-down_and_up()
-{
-	ip_on a link set ib0 down
-	link_up a
 }
 
 change_modes()
@@ -167,28 +151,12 @@ change_modes()
 	done
 }
 
-repeat()
-{
-	for _ in 1 2 3 4 5; do
-		"$1"
-	done
-}
-
 test_everything_at_once()
 {
-	local action jobs=() job
-
 	start_subnet connected auto stock-connected
 	flood b "${IP4[a]}"
 	flood c "${IP4[a]}"
-	for action in add_and_delete flap_port down_and_up change_modes; do
-		spawn repeat $action
-		jobs+=($!)
-	done
-	for job in "${jobs[@]}"; do
-		wait "$job"
-	done
-	sweep_subnet
+	at_once add_and_delete flap_port down_and_up change_modes
 	all_reach_a
 }
 

@@ -4,6 +4,8 @@
 
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
+# shellcheck source=selftests/lib/stress.sh
+source "$SELFTESTS/lib/stress.sh"
 
 # Loads all three transports: lanes between a and b, RC from a to c, UD back.
 start_load()
@@ -21,12 +23,6 @@ start_load()
 soon()
 {
 	timeout "$IPOR_TEST_DEADLINE" "$@"
-}
-
-all_reach_a()
-{
-	wait_for pings b "${IP4[a]}"
-	wait_for pings c "${IP4[a]}"
 }
 
 test_device_removal()
@@ -129,47 +125,18 @@ test_mode_changes_under_load()
 	finish_stream
 }
 
-# repeat FUNCTION: five times
-repeat()
-{
-	for _ in 1 2 3 4 5; do
-		"$1"
-	done
-}
-
-add_and_delete()
-{
-	LINK=ib1 add_link a
-	ip_on a link set ib1 up
-	ip_on a link del ib1
-}
-
 flap_port()
 {
 	cable a down
 	cable a up
 }
 
-down_and_up()
-{
-	ip_on a link set ib0 down
-	link_up a
-}
-
 test_everything_at_once()
 {
-	local action jobs=() job
-
 	needs_rxe
 	start_hosts connected auto datagram
 	flood b "${IP4[a]}"
-	for action in add_and_delete flap_port down_and_up; do
-		spawn repeat $action
-		jobs+=($!)
-	done
-	for job in "${jobs[@]}"; do
-		wait "$job"
-	done
+	at_once add_and_delete flap_port down_and_up
 	all_reach_a
 }
 

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the stress tests of both fabrics do to host a.
+
+all_reach_a()
+{
+	wait_for pings b "${IP4[a]}"
+	wait_for pings c "${IP4[a]}"
+}
+
+add_and_delete()
+{
+	LINK=ib1 add_link a
+	ip_on a link set ib1 up
+	ip_on a link del ib1
+}
+
+down_and_up()
+{
+	ip_on a link set ib0 down
+	link_up a
+}
+
+repeat()
+{
+	for _ in 1 2 3 4 5; do
+		"$1"
+	done
+}
+
+# at_once FUNCTION...: repeat them all side by side.
+at_once()
+{
+	local action jobs=() job
+
+	for action; do
+		spawn repeat "$action"
+		jobs+=($!)
+	done
+	for job in "${jobs[@]}"; do
+		wait "$job"
+	done
+}
