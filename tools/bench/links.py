@@ -139,5 +139,6 @@ def network(name: str, ports: list[Port], senders: int) -> Iterator[Network]:
             wait_for_carrier(link.host)
         links.remove(receiver)
         for link in links:
-            link.host.run("ping", "-nq", "-c", 3, "-i", 0.02, "-w", 30, receiver.address)
+            # -U asks for no timestamps. They patch the running kernel, which QEMU may not survive.
+            link.host.run("ping", "-nqU", "-c", 3, "-i", 0.02, "-w", 30, receiver.address)
         yield Network(contender, links, receiver)
