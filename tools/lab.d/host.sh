@@ -121,7 +121,7 @@ build_debug_kernel()
 	local make=(make -C "$cache/source" O="$PWD/kdir" -j"$(nproc)")
 	local lost
 
-	say "building the debug kernel in $PWD (15 minutes on two cores)"
+	say "building the debug kernel in $PWD (15 to 30 minutes on two cores)"
 	"${make[@]}" -s KCONFIG_ALLCONFIG="$support/debug.config" allnoconfig
 	if lost=$(grep ^CONFIG_ "$support/debug.config" | grep -vxFf kdir/.config); then
 		die "Kconfig dropped these lines of debug.config: $lost"
