@@ -7,16 +7,10 @@ source "$(dirname "$0")/lib/ipor.sh"
 # shellcheck source=selftests/lib/stress.sh
 source "$SELFTESTS/lib/stress.sh"
 
-# Loads all three transports: lanes between a and b, RC from a to c, UD back.
 start_load()
 {
 	start_hosts connected auto datagram
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by a rc "${IP4[c]}"
-	flood a "${IP4[b]}"
-	flood a "${IP4[c]}"
-	flood c "${IP4[a]}"
-	wait_for counter_above a rx_ud_packets 100
+	load_every_transport
 }
 
 # soon COMMAND...: it returns, rather than hangs.

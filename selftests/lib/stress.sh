@@ -2,6 +2,17 @@
 # shellcheck shell=bash
 # What the stress tests of both fabrics do to host a.
 
+# Lanes between a and b, RC from a to c, UD back
+load_every_transport()
+{
+	wait_for sends_by a lane "${IP4[b]}"
+	wait_for sends_by a rc "${IP4[c]}"
+	flood a "${IP4[b]}"
+	flood a "${IP4[c]}"
+	flood c "${IP4[a]}"
+	wait_for counter_above a rx_ud_packets 100
+}
+
 all_reach_a()
 {
 	wait_for pings b "${IP4[a]}"
