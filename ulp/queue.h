@@ -221,7 +221,11 @@ void ipor_rq_repost(struct ipor_queue *queue);
 void ipor_rx_ud_done(struct ib_cq *cq, struct ib_wc *wc);
 void ipor_rx_conn_done(struct ib_cq *cq, struct ib_wc *wc);
 
-/* tx.c */
+/* offload.c */
+bool ipor_tx_fits(const struct sk_buff *skb, unsigned int mtu);
+void ipor_tx_datagram(struct ipor_queue *queue, struct sk_buff *skb,
+		      struct ipor_ah *ah, u32 qpn);
+void ipor_tx_connected(struct ipor_conn *conn, struct sk_buff *skb);
 void ipor_tx_report_too_big(struct ipor_queue *queue);
 
 #endif /* _IPOR_QUEUE_H */
