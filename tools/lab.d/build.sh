@@ -44,11 +44,11 @@ preload_programs()
 	local programs
 
 	mapfile -t programs < <(PATH=/usr/sbin:/usr/bin which bash cat cmp cut dmesg env \
-		ethtool grep head ip mktemp modprobe ping rdma rm sed sleep socat ss tail \
-		tc tee timeout)
-	mkdir "$1"
+		ethtool grep head ip mktemp ping rdma rm sed sleep socat ss tail tc tee timeout)
+	cp -a "$base/root" "$1"
 	cp -P /bin /lib /lib64 /sbin "$1"
-	ldd "${programs[@]}" | grep -oP '/\S+(?= \()' | sed 's|^/lib|/usr&|' | sort -u |
+	ldd "${programs[@]}" "$1"/usr/{bin/kmod,sbin/opensm} | grep -oP '/\S+(?= \()' |
+		sed 's|^/lib|/usr&|' | sort -u |
 		xargs cp -L --parents -t "$1" /etc/ld.so.cache "${programs[@]}"
 }
 
@@ -59,7 +59,7 @@ pack_initramfs()
 
 	preload_programs "$1/preload"
 	mkdir "$1/modules"
-	cp /bin/busybox "$support/init" "$1"
+	cp "$base/bin/busybox" "$support/init" "$1"
 	modprobe -C /dev/null -d "$build" -S "$release" -a --show-depends \
 		virtio_pci virtio_console 9pnet_virtio 9p overlay |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |

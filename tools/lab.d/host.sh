@@ -27,6 +27,12 @@ cached()
 	) 9>"$dir.lock"
 }
 
+# A short name for what is on standard input
+digest()
+{
+	sha256sum | cut -c-8
+}
+
 apt_get()
 {
 	local sudo=()
@@ -36,12 +42,13 @@ apt_get()
 		apt-get -qy -o DPkg::Lock::Timeout=300 "$@" >&2
 }
 
+# install_packages LIST: those in packages/LIST that the host lacks
 install_packages()
 {
 	local missing
 
 	mapfile -t missing < <(comm -23 \
-		<(grep '^[a-z]' "$support/packages" | sort -u) \
+		<(grep '^[a-z]' "$support/packages/$1" | sort -u) \
 		<(dpkg-query -Wf '${db:Status-Status} ${Package}\n' |
 			sed -n 's/^installed //p' | sort -u))
 	((${#missing[@]})) || return 0
@@ -164,10 +171,11 @@ prepare_kernel()
 		;;
 	arm64-*)
 		[[ $action == kdir ]] || die "$kernel is only to compile against: add --kdir"
+		install_packages arm64
 		cached "$name" prepare_arm64 "$(tr k K <<<"${kernel#*-}")"
 		;;
 	debug)
-		name=debug-$(grep ^CONFIG_ "$support/debug.config" | sort | sha256sum | cut -c-8)
+		name=debug-$(grep ^CONFIG_ "$support/debug.config" | sort | digest)
 		cached "$name" build_debug_kernel
 		;;
 	esac

@@ -1,23 +1,53 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154
-# Debian's programs that only guests may have: installing them on the host would
-# start services, or hook into its kernel upgrades.
-#
-# For each, $LAB_PROGRAMS/NAME holds its package and those of its dependencies
-# that the host lacks, and NAME.tar their files, for a test to lay over its root.
+# Debian's programs that are only unpacked: installing them on the host would
+# start services, or hook into its initramfs or its kernel upgrades.
 
+# Every guest has these. Their files are in $base/root.
+BASE_PROGRAMS=(busybox-static iperf3 kmod opensm procps rsync udev)
+
+# For each of these, $LAB_PROGRAMS/NAME holds its package and those of its
+# dependencies that the host lacks, and NAME.tar their files, for a test to lay
+# over its root.
 GUEST_PROGRAMS=(
 	bash-completion dbus dkms dnsmasq-base network-manager nfs-kernel-server nftables systemd
 )
 
+fetch_base()
+{
+	local dir
+
+	say "unpacking ${BASE_PROGRAMS[*]} into $PWD"
+	rm -rf ./*
+	mkdir root bin
+	cd root || exit
+	unpack_packages "${BASE_PROGRAMS[@]}"
+	# A folder named /bin would hide the host's link to /usr/bin.
+	for dir in bin lib sbin; do
+		cp -a $dir usr
+		rm -r $dir
+	done
+	rm -r usr/share usr/lib/{udev/hwdb.d,systemd/system} etc/init.d
+
+	# The host runs these itself.
+	mv usr/bin/{busybox,rsync} ../bin
+	ln -sr usr/bin/kmod ../bin/depmod
+	ln -sr usr/bin/kmod ../bin/modprobe
+	cd ..
+}
+
 fetch_program()
 (
+	local deb
+
 	mkdir -p "$1/root"
 	cd "$1" || exit
 	apt-get -s --reinstall --no-install-recommends install "$1" |
 		awk '$1 == "Inst" { print $2 }' | xargs apt-get -qq download ||
 		die "could not download $1; run \"apt-get update\" and try again"
-	printf '%s\n' ./*.deb | xargs -I{} dpkg-deb -x {} root
+	for deb in *.deb; do
+		[[ " ${BASE_PROGRAMS[*]} " == *" ${deb%%_*} "* ]] || dpkg-deb -x "$deb" root
+	done
 	rm -rf root/usr/share/{doc,locale,man}
 	tar -cf "../$1.tar" --owner=0 --group=0 -C root .
 	rm -r root
@@ -34,11 +64,21 @@ fetch_programs()
 	done
 }
 
+prepare_base()
+{
+	local name
+
+	name=base-$(digest <<<"${BASE_PROGRAMS[*]}")
+	cached "$name" fetch_base
+	base=$cache/$name
+	PATH=$base/bin:$PATH
+}
+
 prepare_programs()
 {
 	local name
 
-	name=programs-$(sha256sum <<<"${GUEST_PROGRAMS[*]}" | cut -c-8)
+	name=programs-$(digest <<<"${GUEST_PROGRAMS[*]}")
 	cached "$name" fetch_programs
 	export LAB_PROGRAMS=$cache/$name
 }
