@@ -19,11 +19,83 @@ void ipor_header_fill(struct ipor_hard_header *header, __be16 proto, const void 
 	header->encap.reserved = 0;
 }
 
+/* The bytes that @member lacks to take @len more in front of its IP header */
+static int ipor_member_shortfall(const struct sk_buff *member, int len)
+{
+	return max(len - (int)(skb_network_header(member) - member->head), 0);
+}
+
+/* Clones of @skb share its list, so each member is replaced rather than changed. */
+static int ipor_fraglist_expand(struct sk_buff *skb, int len)
+{
+	struct sk_buff **link, *old, *new;
+
+	if (skb_unclone(skb, GFP_ATOMIC))
+		return -ENOMEM;
+
+	for (link = &skb_shinfo(skb)->frag_list; (old = *link); link = &new->next) {
+		new = skb_clone(old, GFP_ATOMIC);
+		if (!new || pskb_expand_head(new, SKB_DATA_ALIGN(ipor_member_shortfall(old, len)),
+					     0, GFP_ATOMIC)) {
+			kfree_skb(new);
+			return -ENOMEM;
+		}
+
+		/* skb_segment() must check before it takes the new head for a page. */
+		if (old->head_frag)
+			skb_shinfo(skb)->gso_type |= SKB_GSO_DODGY;
+		/* The truesize of @skb includes this. */
+		new->truesize = old->truesize;
+		new->next = old->next;
+		*link = new;
+		consume_skb(old);
+	}
+	return 0;
+}
+
+/*
+ * To segment a packet that rx-gro-list built, the core copies the link header
+ * and any tunnel's into each member of its list, and assumes that they fit. The
+ * device that received the members may have left room only for Ethernet's.
+ */
+static int ipor_fraglist_make_room(struct sk_buff *skb)
+{
+	struct sk_buff *member;
+	int len;
+
+	if (!(skb_shinfo(skb)->gso_type & SKB_GSO_FRAGLIST))
+		return 0;
+
+	len = skb->encapsulation ? skb_inner_network_offset(skb) : skb_network_offset(skb);
+	skb_walk_frags(skb, member)
+		if (ipor_member_shortfall(member, len))
+			return ipor_fraglist_expand(skb, len);
+	return 0;
+}
+
+/* The core and the qdiscs call this before they segment a packet. */
+netdev_features_t ipor_features_check(struct sk_buff *skb, struct net_device *dev,
+				      netdev_features_t features)
+{
+	/* This cannot drop the packet, but GSO drops one that has no protocol. */
+	if (unlikely(skb_has_frag_list(skb)) && ipor_fraglist_make_room(skb))
+		skb->protocol = 0;
+	return features;
+}
+
 static int ipor_header_create(struct sk_buff *skb, struct net_device *dev,
 			      unsigned short type, const void *daddr,
 			      const void *saddr, unsigned int len)
 {
+	/* A netfilter flowtable forwards with whatever headroom the packet came with. */
+	if (unlikely(skb_headroom(skb) < IPOR_HARD_LEN) && skb_cow_head(skb, IPOR_HARD_LEN))
+		return -ENOMEM;
+
 	ipor_header_fill(skb_push(skb, IPOR_HARD_LEN), htons(type), daddr);
+
+	/* A bond segments for itself, without calling ipor_features_check(). */
+	if (unlikely(skb_has_frag_list(skb)) && ipor_fraglist_make_room(skb))
+		return -ENOMEM;
 	return IPOR_HARD_LEN;
 }
 
@@ -36,6 +108,10 @@ static int ipor_header_cache(const struct neighbour *neigh, struct hh_cache *hh,
 			     __be16 type)
 {
 	BUILD_BUG_ON(sizeof(hh->hh_data) < HH_DATA_ALIGN(IPOR_HARD_LEN));
+
+	/* A bond's packets must pass through ipor_header_create(). */
+	if (!ipor_is_ours(neigh->dev))
+		return -EOPNOTSUPP;
 
 	ipor_header_fill(ipor_cached_header(hh), type, neigh->ha);
 	/* Pairs with the lockless read in neigh_output(). */

@@ -149,6 +149,7 @@ static const struct net_device_ops ipor_netdev_ops = {
 	.ndo_open		= ipor_open,
 	.ndo_stop		= ipor_stop,
 	.ndo_start_xmit		= ipor_start_xmit,
+	.ndo_features_check	= ipor_features_check,
 	.ndo_tx_timeout		= ipor_tx_timeout,
 	.ndo_set_rx_mode	= ipor_set_rx_mode,
 	.ndo_change_mtu		= ipor_change_mtu,

@@ -46,6 +46,8 @@ extern struct rtnl_link_ops ipor_rtnl_ops;
 
 /* header.c */
 void ipor_header_fill(struct ipor_hard_header *header, __be16 proto, const void *dest);
+netdev_features_t ipor_features_check(struct sk_buff *skb, struct net_device *dev,
+				      netdev_features_t features);
 
 /* netdev.c */
 bool ipor_is_ours(const struct net_device *dev);
