@@ -2,6 +2,7 @@
 /* The lane header, which lets a packet cross with its offloads still undone. */
 
 #include <linux/virtio_net.h>
+#include <net/ip.h>
 
 #include "compat.h"
 #include "lane.h"
@@ -20,13 +21,41 @@ static int ipor_lane_ip_header_len(__be16 proto)
 	return proto == htons(ETH_P_IPV6) ? sizeof(struct ipv6hdr) : INT_MAX;
 }
 
-/* Will the far end accept this partial checksum? Packet sockets may ask for any. */
+/*
+ * May the checksum of the packet at @offset stay partial? The lane header cannot
+ * say that it lies inside a tunnel, so NAT and many NICs would take any partial
+ * checksum for that of the outermost TCP or UDP header. A router also looks for
+ * the transport header of a GSO packet where IPv6's extension headers are.
+ */
+static __always_inline bool ipor_lane_may_be_partial(const struct sk_buff *skb, int offset,
+						     __be16 proto)
+{
+	int start = skb_checksum_start_offset(skb) - offset;
+	const struct ipv6hdr *ip6 = (void *)skb->data + offset;
+	const struct iphdr *ip = (void *)skb->data + offset;
+	u8 transport;
+
+	/* Packet sockets may ask for any start. What precedes it is linear. */
+	if (start < ipor_lane_ip_header_len(proto))
+		return false;
+
+	if (proto == htons(ETH_P_IP) && start == ip->ihl * 4 && !ip_is_fragment(ip))
+		transport = ip->protocol;
+	else if (proto == htons(ETH_P_IPV6) && start == sizeof(*ip6))
+		transport = ip6->nexthdr;
+	else
+		return false;
+
+	if (transport == IPPROTO_UDP)
+		return skb->csum_offset == offsetof(struct udphdr, check);
+	return transport == IPPROTO_TCP && skb->csum_offset == offsetof(struct tcphdr, check);
+}
+
 bool ipor_lane_carries_checksum(const struct sk_buff *skb)
 {
 	const struct ipor_hard_header *header = (void *)skb->data;
 
-	return skb_checksum_start_offset(skb) - (int)IPOR_HARD_LEN >=
-	       ipor_lane_ip_header_len(header->encap.proto);
+	return ipor_lane_may_be_partial(skb, IPOR_HARD_LEN, header->encap.proto);
 }
 
 bool ipor_lane_carries_gso(const struct sk_buff *skb, u16 peer_features)
@@ -61,11 +90,15 @@ int ipor_lane_encode(struct sk_buff *skb)
 int ipor_lane_decode(struct sk_buff *skb, const struct virtio_net_hdr *vnet)
 {
 	u8 gso_type = vnet->gso_type & ~VIRTIO_NET_HDR_GSO_ECN;
+	int err;
 
 	if (!vnet->flags && !vnet->gso_type)
 		return 0;
 
-	/* No peer may declare a checksum good, or send offloads with no checksum. */
+	/*
+	 * GSO needs a partial checksum, and the protocol has no other flag. The
+	 * stack does not verify a partial checksum: RC's ICRC stands in for it.
+	 */
 	if (vnet->flags != VIRTIO_NET_HDR_F_NEEDS_CSUM)
 		return -EINVAL;
 	/* Linux 6.1 would let a checksum be written over the IP header. */
@@ -76,5 +109,10 @@ int ipor_lane_decode(struct sk_buff *skb, const struct virtio_net_hdr *vnet)
 		return -EINVAL;
 
 	skb_reset_network_header(skb);
-	return virtio_net_hdr_to_skb(skb, vnet, true);
+	err = virtio_net_hdr_to_skb(skb, vnet, true);
+	if (err || skb_is_gso(skb) || likely(ipor_lane_may_be_partial(skb, 0, skb->protocol)))
+		return err;
+
+	/* The first release leaves the checksum inside a tunnel to the receiver. */
+	return skb_checksum_help(skb);
 }

@@ -45,32 +45,76 @@ static void header_is_as_specified(struct kunit *test)
 	kfree_skb(skb);
 }
 
-static void expect_agreement(struct kunit *test, u16 proto, u16 start)
+/* @first is an IPv4 header's version and length, or IPv6's version. */
+static void fill_ip_header(void *data, u8 first, u8 transport)
 {
-	struct sk_buff *skb = packet_of(test, IPOR_HARD_LEN + 100, proto);
+	*(u8 *)data = first;
+	if (first >> 4 == 6)
+		((struct ipv6hdr *)data)->nexthdr = transport;
+	else
+		((struct iphdr *)data)->protocol = transport;
+}
+
+struct partial_case {
+	u16	proto;
+	u8	first;
+	u8	transport;
+	u16	start;		/* the only start that may stay partial, or 0 */
+	u16	offset;
+};
+
+static const struct partial_case partial_cases[] = {
+	{ ETH_P_IP, 0x45, IPPROTO_TCP, 20, 16 },
+	{ ETH_P_IP, 0x45, IPPROTO_UDP, 20, 6 },
+	{ ETH_P_IP, 0x47, IPPROTO_UDP, 28, 6 },
+	{ ETH_P_IP, 0x45, IPPROTO_UDP, 0, 16 },
+	{ ETH_P_IP, 0x45, IPPROTO_TCP, 0, 6 },
+	{ ETH_P_IP, 0x45, IPPROTO_IPIP, 0, 16 },
+	{ ETH_P_IP, 0x45, IPPROTO_GRE, 0, 4 },
+	{ ETH_P_IPV6, 0x60, IPPROTO_TCP, 40, 16 },
+	{ ETH_P_IPV6, 0x60, IPPROTO_UDP, 40, 6 },
+	{ ETH_P_IPV6, 0x60, IPPROTO_DSTOPTS, 0, 6 },
+	{ ETH_P_ARP, 0x45, IPPROTO_UDP, 0, 6 },
+};
+
+/* The header is sent in any case, as the first release would send it. */
+static void expect_agreement(struct kunit *test, const struct partial_case *c, u16 start)
+{
+	struct sk_buff *skb = packet_of(test, IPOR_HARD_LEN + 100, c->proto);
+	bool outermost = start && start == c->start;
 	struct ipor_lane_header header;
-	bool carried;
+	int err;
 
 	((struct ipor_hard_header *)skb->data)->encap.proto = skb->protocol;
-	skb_partial_csum_set(skb, IPOR_HARD_LEN + start, 6);
-	carried = ipor_lane_carries_checksum(skb);
+	fill_ip_header(skb->data + IPOR_HARD_LEN, c->first, c->transport);
+	skb_partial_csum_set(skb, IPOR_HARD_LEN + start, c->offset);
+	KUNIT_EXPECT_EQ_MSG(test, ipor_lane_carries_checksum(skb), outermost,
+			    "case %td, checksum from %u", c - partial_cases, start);
 	KUNIT_EXPECT_EQ(test, ipor_lane_encode(skb), 0);
 	memcpy(&header, skb->data, sizeof(header));
 	kfree_skb(skb);
 
-	skb = packet_of(test, 100, proto);
-	KUNIT_EXPECT_EQ_MSG(test, !ipor_lane_decode(skb, &header.vnet), carried,
-			    "protocol %#x, checksum from %u", proto, start);
+	skb = packet_of(test, 100, c->proto);
+	fill_ip_header(skb->data, c->first, c->transport);
+	skb->data[99] = 1;
+	err = ipor_lane_decode(skb, &header.vnet);
+	KUNIT_EXPECT_EQ(test, !err, (bool)(start >= ipor_lane_ip_header_len(skb->protocol)));
+	if (!err)
+		KUNIT_EXPECT_EQ_MSG(test, (int)skb->ip_summed,
+				    outermost ? CHECKSUM_PARTIAL : CHECKSUM_NONE,
+				    "case %td, checksum from %u", c - partial_cases, start);
+	if (!err && !outermost)
+		KUNIT_EXPECT_FALSE(test, ip_compute_csum(skb->data + start, 100 - start));
 	kfree_skb(skb);
 }
 
-static void both_ends_agree_on_partial_checksums(struct kunit *test)
+static void only_the_outermost_checksum_stays_partial(struct kunit *test)
 {
 	unsigned int i, start;
 
-	for (i = 0; i < ARRAY_SIZE(protos); i++)
-		for (start = 0; start < 64; start++)
-			expect_agreement(test, protos[i], start);
+	for (i = 0; i < ARRAY_SIZE(partial_cases); i++)
+		for (start = 0; start < 80; start++)
+			expect_agreement(test, &partial_cases[i], start);
 }
 
 /* Mostly plausible, or hardly any header would pass the first check. */
@@ -122,7 +166,7 @@ static void arbitrary_headers_are_refused_or_sound(struct kunit *test)
 
 static struct kunit_case ipor_lane_cases[] = {
 	KUNIT_CASE(header_is_as_specified),
-	KUNIT_CASE(both_ends_agree_on_partial_checksums),
+	KUNIT_CASE(only_the_outermost_checksum_stays_partial),
 	KUNIT_CASE(arbitrary_headers_are_refused_or_sound),
 	{}
 };
