@@ -12,7 +12,7 @@ load_dropin()
 {
 	modprobe -r ipor
 	modprobe ipor dropin=1 "$@"
-	defer rmmod ipor
+	defer unload ipor
 }
 
 # adopt HOST LINK: that link becomes the host's ib0.

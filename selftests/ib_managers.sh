@@ -18,7 +18,7 @@ start_site()
 	empty_folders /etc/modprobe.d /var/lib/misc
 	cd "$CHECKOUT" || exit
 	add_fabric
-	defer rmmod ipor
+	defer unload ipor
 	set_partitions {Default=0x7fff,One=0x1}',ipoib:ALL=full'
 	start_sm
 	start_udev

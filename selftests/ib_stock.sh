@@ -125,7 +125,7 @@ test_shares_a_port_with_stock()
 	exchange a c
 
 	LINK=ib1 add_link a
-	defer ip_on a link del ib1
+	defer remove_link ib1 -n ipor-a
 	ip_on a address add 198.51.100.1/24 dev ib1
 	ip_on a link set ib1 up
 	ip_on c address add 198.51.100.3/24 dev ib0

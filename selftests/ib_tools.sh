@@ -96,6 +96,11 @@ nft_dropped()
 	[[ $(on a nft list ruleset) == *"counter packets $1 "* ]]
 }
 
+abandon_mount()
+{
+	! mountpoint -q "$TMP/mount" || umount -f "$TMP/mount"
+}
+
 # copies_over_nfs OPTIONS: a file is intact on the server, and when read back.
 copies_over_nfs()
 {
@@ -104,7 +109,7 @@ copies_over_nfs()
 	random_file sent 1M
 	wait_for nsenter --net=/run/netns/ipor-a mount.nfs "${IP4[b]}:$TMP/export" "$TMP/mount" \
 		-o "$options,retry=0"
-	defer umount -f "$TMP/mount"
+	defer abandon_mount
 	cp "$TMP/sent" "$TMP/mount/file"
 	cmp "$TMP/sent" "$TMP/export/file"
 	dd if="$TMP/mount/file" iflag=direct bs=1M status=none | cmp - "$TMP/sent"

@@ -105,7 +105,10 @@ test_set_up_starts_no_io()
 {
 	start_subnet auto auto
 	wait_for sends_by a lane "${IP4[b]}"
-	override $TRACING/buffer_size_kb 8192
+	# Until its first use this file reads "7 (expanded: 1408)", which it would not take back.
+	[[ $(<$TRACING/buffer_size_kb) =~ ([0-9]+)\)?$ ]]
+	defer write $TRACING/buffer_size_kb "${BASH_REMATCH[1]}"
+	write $TRACING/buffer_size_kb 8192
 	defer write $TRACING/events/kmem/mm_page_alloc/trigger '!stacktrace'
 	trace_workers "!(gfp_flags & $GFP_IO)" 64
 	grep -q '=> ipor_' "$TMP/stacks"

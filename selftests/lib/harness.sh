@@ -39,7 +39,8 @@ skip()
 	exit 0
 }
 
-# defer COMMAND...: run it when the case ends, last first. It may fail.
+# defer COMMAND...: run it when the case ends, last first. If it fails, so does
+# the case.
 defer()
 {
 	DEFERRED=("${*@Q}" "${DEFERRED[@]}")
@@ -83,6 +84,9 @@ refuses()
 	[[ ${output,,} =~ ${1,,} ]] || fail "'${*:2}' said '$output', expected /$1/"
 }
 
+# Nothing ever arrives here. Waiting for that is cheaper than starting sleep.
+exec {SILENCE}<> <(:)
+
 # wait_for COMMAND...: repeat it, quietly, until it succeeds.
 wait_for()
 {
@@ -91,7 +95,7 @@ wait_for()
 	until "$@" &>"$TMP/.wait.$BASHPID"; do
 		((SECONDS < deadline)) ||
 			fail "gave up waiting for: $*"$'\n'"$(<"$TMP/.wait.$BASHPID")"
-		sleep 0.1
+		read -rt 0.1 -u "$SILENCE" _ || true
 	done
 }
 
@@ -114,8 +118,26 @@ stop()
 # override FILE VALUE: write a sysctl or the like, until the case ends.
 override()
 {
-	defer write "$1" "$(<"$1")"
+	defer restore "$1" "$(<"$1")"
 	write "$1" "$2"
+}
+
+# The file may have gone with its link or module.
+restore()
+{
+	[[ ! -e $1 ]] || write "$1" "$2"
+}
+
+# unload MODULE, if it is loaded
+unload()
+{
+	[[ ! -d /sys/module/$1 ]] || rmmod "$1"
+}
+
+# remove_link NAME [IP-OPTION...], unless it is gone already
+remove_link()
+{
+	ip "${@:2}" link del "$1" || not ip "${@:2}" link show "$1"
 }
 
 write()
@@ -125,13 +147,16 @@ write()
 
 run_deferred()
 {
-	local command
+	local command failed=0
 
 	trap - ERR
 	set +e
 	for command in "${DEFERRED[@]}"; do
-		eval "$command" &>/dev/null
+		eval "$command" &>"$TMP/.deferred" && continue
+		echo "clean-up failed: $command"$'\n'"$(<"$TMP/.deferred")"
+		failed=1
 	done
+	((failed == 0)) || exit 1
 }
 
 # A library may define diagnose, to show its state when a case has failed.
@@ -147,7 +172,7 @@ run_case()
 
 kernel_was_quiet()
 {
-	! dmesg | sed -n "\\|$1|,\$p" | grep -E -m1 -A60 "$KERNEL_REPORT"
+	! dmesg --raw --noescape --syslog | sed -n "\\|$1|,\$p" | grep -E -m1 -A60 "$KERNEL_REPORT"
 }
 
 # An object counts as leaked once it is 5 s old and two scans found it unchanged.

@@ -33,10 +33,18 @@ ip_batch()
 add_host()
 {
 	ip netns add "ipor-$1"
-	defer ip netns del "ipor-$1"
-	# A namespace dies in the background; its link must be gone before the next case.
-	defer ip_on "$1" link del ib0
+	defer remove_host "$1"
 	HOSTS+=("$1")
+}
+
+# A namespace dies in the background; its link must be gone before the next case.
+remove_host()
+{
+	local status=0
+
+	[[ -e /run/netns/ipor-$1 ]] || return 0
+	remove_link ib0 -n "ipor-$1" || status=1
+	ip netns del "ipor-$1" && return $status
 }
 
 # link_up HOST: give its ib0 the host's addresses and set it up.

@@ -20,8 +20,8 @@ add_fabric()
 	# Without an SM, each device would wait 12 s to leave its groups.
 	defer stop_sm standby
 	defer stop_sm sm
-	defer rmmod softib
-	defer rmmod ib_ipoib
+	defer unload softib
+	defer unload ib_ipoib
 	set_partitions 'Default=0x7fff,ipoib:ALL=full'
 }
 

@@ -8,7 +8,7 @@
 add_rxe_switch()
 {
 	UNDERLAY_MTU=${1:-9000}
-	defer ip link del roce-sw
+	defer remove_link roce-sw
 	ip -batch - <<-EOF
 		link add roce-sw type bridge mcast_snooping 0
 		link set roce-sw arp off addrgenmode none
@@ -22,7 +22,7 @@ add_rxe_port()
 
 	ip link add "$netdev" mtu "$UNDERLAY_MTU" type veth \
 		peer name "$netdev-sw" mtu "$UNDERLAY_MTU"
-	defer ip link del "$netdev"
+	defer remove_link "$netdev"
 	write "/proc/sys/net/ipv6/conf/$netdev-sw/disable_ipv6" 1
 	write "/proc/sys/net/ipv6/conf/$netdev/accept_dad" 0
 	# Every port's peers are addresses of this same namespace.
@@ -39,8 +39,14 @@ add_rxe_port()
 add_rxe_device()
 {
 	rdma link add "rxe_$1" type rxe netdev "roce-$1"
-	defer rdma link del "rxe_$1"
+	defer remove_rxe_device "$1"
 }
+
+# A device that has lost its netdev goes by itself, in the background.
+remove_rxe_device()
+(
+	rdma link del "rxe_$1" || wait_for test ! -e "/sys/class/infiniband/rxe_$1"
+)
 
 # impair HOST NETEM-OPTION...: what the switch does to packets on their way to it
 impair()

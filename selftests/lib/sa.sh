@@ -101,5 +101,6 @@ link_detail()
 
 link_state_is()
 {
-	prints "$2" link_detail "$1" state
+	[[ $(ip_on "$1" -d -j link show ib0) =~ \"info_data\":.*\"state\":\"([^\"]*) ]] &&
+		prints "$2" echo "${BASH_REMATCH[1]}"
 }
