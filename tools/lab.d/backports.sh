@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154
 # Linux 7 comes from Debian 13's backports, and needs Debian 13's compiler.
-# Both are only unpacked, by an apt with sources and lists of its own.
+# Processors that run in parallel need that release's QEMU.
+# All are only unpacked, by an apt with sources and lists of its own.
 
 # Points apt's commands at the current folder, and fetches the lists.
 private_apt()
@@ -64,4 +65,29 @@ unpack_backport()
 		CC = $PWD/usr/bin/x86_64-linux-gnu-gcc-14
 		override PAHOLE_VERSION = \$(CONFIG_PAHOLE_VERSION)
 	EOT
+}
+
+unpack_qemu()
+{
+	local packages
+
+	say "unpacking Debian 13's QEMU into $PWD"
+	rm -rf ./*
+	private_apt
+	mapfile -t packages < <(apt-get "${apt_options[@]}" -s --no-install-recommends \
+		install qemu-system-x86 | awk '$1 == "Inst" { print $2 }')
+	unpack_packages "${packages[@]}"
+	rm -r apt
+}
+
+# Sets qemu to the command that starts it, with its own libraries and firmware.
+use_newer_qemu()
+{
+	local usr=$cache/qemu/usr
+	local libs=$usr/lib/x86_64-linux-gnu
+
+	cached qemu unpack_qemu
+	# shellcheck disable=SC2034
+	qemu=("$libs/ld-linux-x86-64.so.2" --library-path "$libs" "$usr/bin/qemu-system-x86_64"
+	      -L "$usr/share/qemu" -L "$usr/share/seabios")
 }

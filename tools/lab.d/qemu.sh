@@ -24,9 +24,11 @@ machine_options()
 	elif [[ -w /dev/kvm ]] && grep -qwE 'svm|vmx' /proc/cpuinfo; then
 		qemu+=(-accel kvm -cpu host)
 	else
-		# With a thread each, a CPU may run a stale translation of code that
-		# the kernel has just patched, and the guest dies of "Oops: int3".
-		qemu+=(-accel "tcg,thread=$threads" -cpu "$TCG_CPU")
+		# With a thread each, a CPU of QEMU 7.2 may run a stale translation of code
+		# that the kernel has just patched, and the guest dies of "Oops: int3".
+		[[ $threads == single ]] || use_newer_qemu
+		# Without RDRAND the first reader of random bytes waits 2 s for entropy.
+		qemu+=(-accel "tcg,thread=$threads" -cpu "$TCG_CPU,+rdrand")
 	fi
 	# Without ACPI, as in the debug kernel, only a socket's first CPU is found.
 	qemu+=(-smp "$cpus,sockets=$cpus" -m "$memory"
