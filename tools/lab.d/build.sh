@@ -26,12 +26,16 @@ build_tools()
 # The guest's /lib/modules: the kernel's own modules, and ours in extra/.
 index_modules()
 {
-	local dir=$build/lib/modules/$release
+	local dir=$build/lib/modules/$release module
 
 	mkdir -p "$dir/extra"
 	ln -sfn "$kernel_dir"/modules/{kernel,modules.order,modules.builtin{,.modinfo}} "$dir"
 	ln -sfn "$kernel_dir/kdir" "$dir/build"
-	find "$build/src" -name '*.ko' -exec cp -ut "$dir/extra" {} +
+	# Loading reads the whole file, which is mostly debugging information.
+	find "$build/src" -name '*.ko' | while read -r module; do
+		[[ $dir/extra/${module##*/} -nt $module ]] ||
+			strip --strip-debug -o "$dir/extra/${module##*/}" "$module"
+	done
 	if [[ ! -e $dir/modules.dep || $(find "$dir/extra" -newer "$dir/modules.dep") ]]; then
 		depmod -b "$build" "$release"
 	fi
@@ -44,7 +48,8 @@ preload_programs()
 	local programs
 
 	mapfile -t programs < <(PATH=/usr/sbin:/usr/bin which bash cat cmp cut dmesg env \
-		ethtool grep head ip mktemp ping rdma rm sed sleep socat ss tail tc tee timeout)
+		ethtool grep head ip ln mkdir mktemp mount ping rdma rm sed sleep socat ss tail tc \
+		tee timeout)
 	cp -a "$base/root" "$1"
 	cp -P /bin /lib /lib64 /sbin "$1"
 	ldd "${programs[@]}" "$1"/usr/{bin/kmod,sbin/opensm} | grep -oP '/\S+(?= \()' |
