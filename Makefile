@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
-KERNELS ?= 6.12 6.1
+KERNELS ?= 6.12 $(if $(TESTS),6.1,6.12-queues 6.1-subset)
 JOBS ?= 2
 RELEASE = $(firstword $(shell modinfo -F vermagic ipor.ko))
 INSTALLED_RELEASES = $(patsubst $(DESTDIR)/lib/modules/%/updates/ipor.ko,%, \
@@ -52,6 +52,10 @@ test-debug: ## the same on a kernel with KASAN, lockdep, kmemleak and KUnit
 test-install: ## install the last commit in a guest in each way, use it and remove it
 	@selftests/install/run
 
+test-all: ## run every selftest on every kernel, and test-install; takes hours
+	@selftests/install/run
+	@tools/lab.d/run-tests $(JOBS) "debug debug-queues 6.12 6.12-queues 6.1 7" $(TESTS)
+
 lint: ## check style and types
 	@tools/lint
 
@@ -69,4 +73,4 @@ help: ## list these targets
 	@sed -n '/^[a-z]/s/:.*## /\t/p' Makefile | expand -t 15
 
 .PHONY: modules tools install install-tools uninstall deb demo test test-debug test-install \
-	lint bench clean help
+	test-all lint bench clean help

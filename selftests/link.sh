@@ -60,6 +60,22 @@ test_shows_its_options()
 	expect "$(link_attr a broadcast)" '=~' ':40:1b:80:0a:'
 }
 
+# Up to two cores get one each. Threads of a core do not count.
+test_a_queue_for_every_two_cpus()
+{
+	local wanted kind
+
+	wanted=$(sort -u /sys/devices/system/cpu/cpu*/topology/core_cpus | wc -l)
+	((wanted <= 2)) || wanted=$(((wanted + 1) / 2))
+	((wanted <= 16)) || wanted=16
+	needs_rxe
+	add_ports a
+	start_link a
+	for kind in tx rx; do
+		expect "$(on a ls /sys/class/net/ib0/queues | grep -c $kind)" = "$wanted"
+	done
+}
+
 test_down_and_up()
 {
 	local round
