@@ -2,7 +2,6 @@
 /* Tells rdma_cm which netdev an incoming connection request is meant for. */
 
 #include <linux/inetdevice.h>
-#include <net/addrconf.h>
 
 #include "device.h"
 
@@ -20,8 +19,7 @@ static bool ipor_cma_has_address(struct net_device *dev,
 	struct in_device *in_dev;
 
 	if (addr->sa_family == AF_INET6)
-		return IS_ENABLED(CONFIG_IPV6) &&
-		       ipv6_chk_addr(dev_net(dev), &in6->sin6_addr, dev, 1);
+		return ipor_has_ipv6_address(dev, &in6->sin6_addr);
 
 	in_dev = __in_dev_get_rcu(dev);
 	if (addr->sa_family != AF_INET || !in_dev)

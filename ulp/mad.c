@@ -3,7 +3,6 @@
 
 #include <linux/etherdevice.h>
 #include <linux/random.h>
-#include <net/addrconf.h>
 
 #include "mad.h"
 #include "roce.h"
@@ -47,9 +46,8 @@ static bool ipor_mad_can_leave(const struct ipor_link *link)
 {
 	struct net_device *underlay = link->config.underlay;
 
-	return IS_ENABLED(CONFIG_IPV6) &&
-	       netif_running(underlay) && netif_carrier_ok(underlay) &&
-	       ipv6_chk_addr(dev_net(underlay), ipor_gid_addr(&link->view.gid), underlay, 1);
+	return netif_running(underlay) && netif_carrier_ok(underlay) &&
+	       ipor_has_ipv6_address(underlay, ipor_gid_addr(&link->view.gid));
 }
 
 /* Without a @request, no reply is awaited. */

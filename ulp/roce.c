@@ -63,9 +63,7 @@ struct net_device *ipor_roce_find_netdev(struct ib_device *ibdev, u32 port,
 static bool ipor_roce_is_usable(struct net_device *underlay,
 				const struct in6_addr *addr)
 {
-	return ipv6_addr_v4mapped(addr) ||
-	       (IS_ENABLED(CONFIG_IPV6) &&
-		ipv6_chk_addr(dev_net(underlay), addr, underlay, 1));
+	return ipv6_addr_v4mapped(addr) || ipor_has_ipv6_address(underlay, addr);
 }
 
 /* Hold the GID that the user chose, or else the underlay's link-local one. */
@@ -132,7 +130,7 @@ int ipor_roce_listen(struct ipor_link *link, const union ib_gid *gid)
 	rtnl_lock();
 	in_dev = __in_dev_get_rtnl(underlay);
 	if (!ipv6_addr_v4mapped(group)) {
-		if (IS_ENABLED(CONFIG_IPV6))
+		if (ipv6_mod_enabled())
 			err = ipv6_dev_mc_inc(underlay, group);
 	} else if (in_dev) {
 		ip_mc_inc_group(in_dev, group->s6_addr32[3]);
@@ -151,7 +149,7 @@ void ipor_roce_unlisten(struct ipor_link *link, const union ib_gid *gid)
 	rtnl_lock();
 	in_dev = __in_dev_get_rtnl(underlay);
 	if (!ipv6_addr_v4mapped(group)) {
-		if (IS_ENABLED(CONFIG_IPV6))
+		if (ipv6_mod_enabled())
 			ipv6_dev_mc_dec(underlay, group);
 	} else if (in_dev) {
 		ip_mc_dec_group(in_dev, group->s6_addr32[3]);

@@ -58,6 +58,11 @@ static int ipor_device_select_underlay(struct ib_device *ibdev,
 		return -EAFNOSUPPORT;
 	}
 
+	if (!ipv6_mod_enabled() && !ipv6_addr_v4mapped(&config->local)) {
+		NL_SET_ERR_MSG(extack, "IPv6 is disabled, so local must name an IPv4 address");
+		return -EAFNOSUPPORT;
+	}
+
 	/* The address may come later, and then belongs to the port's own netdev. */
 	if (!config->underlay)
 		config->underlay =

@@ -11,6 +11,7 @@
 
 #include <linux/llist.h>
 #include <linux/rhashtable-types.h>
+#include <net/addrconf.h>
 #include <rdma/ib_sa.h>
 #include <rdma/ib_verbs.h>
 
@@ -136,6 +137,13 @@ struct ipor_link {
 static inline const struct in6_addr *ipor_gid_addr(const union ib_gid *gid)
 {
 	return (const struct in6_addr *)gid;
+}
+
+/* With ipv6.disable=1 the table that ipv6_chk_addr() reads does not exist. */
+static inline bool ipor_has_ipv6_address(const struct net_device *dev,
+					 const struct in6_addr *addr)
+{
+	return ipv6_mod_enabled() && ipv6_chk_addr(dev_net(dev), addr, dev, 1);
 }
 
 static inline bool ipor_link_is_roce(const struct ipor_link *link)
