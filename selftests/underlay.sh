@@ -63,4 +63,50 @@ test_link_cannot_become_a_slave_of_its_underlay()
 	ethtool bond0
 }
 
+# Asking for the speed would go round the loop until the stack overflowed.
+test_loop_through_a_tunnel_is_refused()
+{
+	needs_rxe
+	ip link add br0 up type bridge
+	defer ip link del br0
+	rdma link add rxe_br type rxe netdev br0
+	defer rdma link del rxe_br
+	wait_for ip link add over up link br0 type ipor
+	ip link add vx0 up type vxlan id 1 dev over remote 192.0.2.2 dstport 4789
+	refuses busy ip link set vx0 master br0
+	ethtool br0
+}
+
+test_too_deep_a_stack_is_refused()
+{
+	local level
+
+	needs_rxe
+	add_ports a
+	ip link add level1 link roce-a up type macvlan
+	for level in {2..7}; do
+		echo "link add level$level link level$((level - 1)) up type vlan id $level"
+	done | ip -batch -
+	wait_for ip link add over link level6 type ipor
+	wait_for refuses_as_too_deep ip link add further link level7 type ipor
+	not ip link show further
+}
+
+refuses_as_too_deep()
+{
+	[[ $("$@" 2>&1) == *'Too many links'* ]]
+}
+
+test_link_and_underlay_go_in_one_batch()
+{
+	needs_rxe
+	add_ports a
+	wait_for ip link add over link roce-a type ipor
+	test -e /sys/class/net/roce-a/upper_over
+	ip link add roce-a.10 link roce-a group 7 up type vlan id 10
+	wait_for ip link add batched link roce-a.10 group 7 type ipor
+	ip link del group 7
+	not ip link show batched
+}
+
 run_tests "$@"

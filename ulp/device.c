@@ -134,7 +134,7 @@ static int ipor_underlay_event(struct notifier_block *block, unsigned long event
 
 	switch (event) {
 	case NETDEV_PRE_TYPE_CHANGE:
-		/* A bond is taking an InfiniBand slave, which could be the link itself. */
+		/* A bond is taking an InfiniBand slave, but an underlay must stay Ethernet. */
 		return ipor_underlay_wake(netdev, IPOR_EVENT_PORT) ? NOTIFY_BAD : NOTIFY_DONE;
 	case NETDEV_UNREGISTER:
 		/* Not if it is only moving to another namespace */
