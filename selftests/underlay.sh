@@ -109,4 +109,58 @@ test_link_and_underlay_go_in_one_batch()
 	not ip link show batched
 }
 
+# add_vlan PORT ID
+add_vlan()
+{
+	ip link add "roce-$1.$2" link "roce-$1" type vlan id "$2"
+	write "/proc/sys/net/ipv6/conf/roce-$1.$2/accept_dad" 0
+	ip link set "roce-$1.$2" up
+}
+
+# start_link_over HOST NETDEV
+start_link_over()
+{
+	wait_for ip link add ib0 netns "ipor-$1" link "$2" type ipor
+	link_up "$1"
+	wait_for has_carrier "$1"
+}
+
+# Hosts a and c are in VLAN 10. Host b has c's port and GID, in another VLAN or in none.
+keeps_b_apart()
+{
+	local foreign
+
+	add_vlan a 10
+	add_vlan b 10
+	add_host c
+	start_link_over a roce-a.10
+	start_link_over b "$1"
+	start_link_over c roce-b.10
+	wait_for sends_by a lane "${IP4[c]}"
+
+	foreign=$(counter b rx_drop_foreign)
+	unreachable a "${IP4[b]}"
+	wait_for counter_above b rx_drop_foreign "$foreign"
+
+	ip_on a neighbour replace "${IP4[b]}" dev ib0 lladdr "$(link_attr b address)"
+	unreachable a "${IP4[b]}"
+	wait_for counter_above b conn_refused 0
+	expect "$(counter b 'rx_(ud|rc|lane)_packets')" = 0
+}
+
+test_vlans_hear_nothing_of_each_other()
+{
+	needs_rxe
+	add_ports a b
+	add_vlan b 20
+	keeps_b_apart roce-b.20
+}
+
+test_untagged_link_hears_no_vlan()
+{
+	needs_rxe
+	add_ports a b
+	keeps_b_apart roce-b
+}
+
 run_tests "$@"

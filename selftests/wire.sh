@@ -20,7 +20,6 @@ add_bad_peer()
 }
 
 # endure CASE COUNTER COUNT: bad_peer.py's case adds that much to the counter.
-# It aims at host a's address, or at $TARGET.
 endure()
 {
 	needs_rxe
@@ -29,7 +28,7 @@ endure()
 	spawn on a socat -u UDP4-RECV:6000 "CREATE:$TMP/heard"
 	wait_for listening a udp 6000
 	on c timeout $((IPOR_TEST_DEADLINE + IPOR_FUZZ_COUNT / 2)) "$SELFTESTS/lib/bad_peer.py" \
-		eth0 fe80::bad "${TARGET:-$(link_attr a address)}" "$1"
+		eth0 fe80::bad "$(link_attr a address)" "$1"
 	wait_for prints "$1" cat "$TMP/heard"
 	if (($# > 1)); then
 		wait_for prints "$3" counter a "$2"
@@ -70,16 +69,14 @@ test_malformed_requests()
 	endure bad_requests conn_malformed 4
 }
 
-test_request_to_another_gid_of_the_port()
+test_request_and_datagram_to_another_gid_of_the_port()
 {
-	local address
-
 	needs_rxe
 	start_hosts auto auto
 	ip address add fe80::99/64 dev roce-a nodad
 	wait_for grep -q 'fe80:.*:0099' -r /sys/class/infiniband/rxe_a/ports/1/gids/{1,2}
-	address=$(link_attr a address)
-	TARGET=${address:0:12}fe800000000000000000000000000099 endure other_gid conn_refused 1
+	endure other_gid conn_refused 1
+	expect "$(counter a rx_drop_foreign)" = 1
 }
 
 test_short_lane_messages()

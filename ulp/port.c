@@ -40,6 +40,7 @@ static int ipor_port_find_gid(const struct ipor_link *link,
 		return -EADDRNOTAVAIL;
 
 	view->gid = view->gid_attr->gid;
+	view->vlan_id = ipor_roce_vlan_id(link, view->gid_attr);
 	return 0;
 }
 
@@ -120,7 +121,7 @@ bool ipor_port_changed(const struct ipor_port_view *old,
 	return memcmp(&old->gid, &new->gid, sizeof(old->gid)) ||
 	       old->gid_attr != new->gid_attr || old->lid != new->lid ||
 	       old->mtu != new->mtu || old->pkey != new->pkey ||
-	       old->pkey_index != new->pkey_index;
+	       old->pkey_index != new->pkey_index || old->vlan_id != new->vlan_id;
 }
 
 void ipor_port_release(struct ipor_port_view *view)

@@ -95,6 +95,17 @@ const struct ib_gid_attr *ipor_roce_get_gid(const struct ipor_link *link,
 	return NULL;
 }
 
+/* The VLAN that the port reports for packets to @attr, or 0 */
+u16 ipor_roce_vlan_id(const struct ipor_link *link, const struct ib_gid_attr *attr)
+{
+	u16 vlan_id = rdma_vlan_dev_vlan_id(link->config.underlay);
+
+	/* An adapter sees the tag of a VLAN below the underlay too, and rxe does not. */
+	if (link->ibdev->ops.driver_id != RDMA_DRIVER_RXE)
+		rdma_read_gid_l2_fields(attr, &vlan_id, NULL);
+	return vlan_id < VLAN_N_VID ? vlan_id : 0;
+}
+
 /* An MGID is already an IPv6 group. For IPv4, hash it into one. */
 void ipor_roce_map_group(const struct ipor_link *link, union ib_gid *gid)
 {

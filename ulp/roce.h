@@ -11,6 +11,7 @@ struct net_device *ipor_roce_find_netdev(struct ib_device *ibdev, u32 port,
 					 const struct in6_addr *addr);
 const struct ib_gid_attr *ipor_roce_get_gid(const struct ipor_link *link,
 					    bool usable);
+u16 ipor_roce_vlan_id(const struct ipor_link *link, const struct ib_gid_attr *attr);
 
 void ipor_roce_map_group(const struct ipor_link *link, union ib_gid *gid);
 void ipor_roce_group_mac(const union ib_gid *gid, u8 *mac);

@@ -94,6 +94,17 @@ static bool ipor_rx_is_own_qp(const struct ipor_link *link, u32 qpn)
 	return false;
 }
 
+/* A RoCE queue pair gets what is sent to its number or its groups, in any VLAN. */
+static bool ipor_rx_is_foreign(const struct ipor_link *link, const struct ib_wc *wc,
+			       struct in6_addr *dst)
+{
+	u16 vlan_id = wc->wc_flags & IB_WC_WITH_VLAN ? wc->vlan_id : 0;
+
+	return vlan_id != link->view.vlan_id ||
+	       !(ipv6_addr_equal(dst, ipor_gid_addr(&link->view.gid)) ||
+		 rdma_is_multicast_addr(dst));
+}
+
 /* PACKET_LOOPBACK stands for the fabric's echo of our own multicast. */
 static int ipor_rx_packet_type(const struct ipor_link *link, const struct ib_wc *wc,
 			       const union rdma_network_hdr *grh)
@@ -104,6 +115,8 @@ static int ipor_rx_packet_type(const struct ipor_link *link, const struct ib_wc 
 		return PACKET_HOST;
 
 	ipor_rx_read_gids(link, grh, &src, &dst);
+	if (ipor_link_is_roce(link) && unlikely(ipor_rx_is_foreign(link, wc, &dst)))
+		return PACKET_OTHERHOST;
 	if (!rdma_is_multicast_addr(&dst))
 		return PACKET_HOST;
 	if (ipv6_addr_equal(&src, ipor_gid_addr(&link->view.gid)) &&
@@ -134,6 +147,10 @@ static void ipor_rx_ud(struct ipor_recv_slot *slot, const struct ib_wc *wc)
 	type = ipor_rx_packet_type(link, wc, &head.grh);
 	if (type == PACKET_LOOPBACK)
 		return;
+	if (unlikely(type == PACKET_OTHERHOST)) {
+		ipor_count(link, IPOR_RX_FOREIGN);
+		return;
+	}
 
 	frame.len = len;
 	frame.proto = head.encap.proto;

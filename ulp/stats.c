@@ -25,6 +25,7 @@ static const struct {
 	[IPOR_RX_BAD_HEADER]		= { "rx_drop_bad_header", SKB_DROP_REASON_DEV_HDR },
 	[IPOR_RX_NO_MEMORY]		= { "rx_drop_no_memory" },
 	[IPOR_RX_ERROR]			= { "rx_drop_error" },
+	[IPOR_RX_FOREIGN]		= { "rx_drop_foreign" },
 	[IPOR_RX_XDP_DROP]		= { "rx_drop_xdp" },
 	[IPOR_RX_XDP_ERROR]		= { "rx_drop_xdp_error" },
 	[IPOR_RX_XDP_LANE]		= { "rx_drop_xdp_lane" },

@@ -39,6 +39,7 @@ struct ipor_port_view {
 	u32				speed;		/* only for show */
 	u16				pkey;		/* with the top bit set */
 	u16				pkey_index;
+	u16				vlan_id;	/* RoCE only; 0 if untagged */
 };
 
 struct ipor_backoff {

@@ -77,9 +77,12 @@ def bad_requests():
 
 
 def other_gid():
+    peer.aim(socket.inet_pton(socket.AF_INET6, 'fe80::99'))
     try:
         connect(SERVICE_LANE)
     except Rejected:
+        send_ud(IPV4 + udp_packet(b'stray'))
+        peer.aim(address[4:])
         send_ud(IPV4 + sound)
     else:
         sys.exit('accepted')

@@ -22,12 +22,16 @@ class Rejected(Exception):
 
 class Peer:
     def __init__(self, netdev, gid, remote_gid):
-        index = socket.if_nametoindex(netdev)
-        self.gid, self.remote_gid = gid, remote_gid
+        self.index = socket.if_nametoindex(netdev)
+        self.gid = gid
         self.socket = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
         self.socket.setsockopt(socket.IPPROTO_UDP, UDP_NO_CHECK6_RX, 1)
-        self.socket.bind((socket.inet_ntop(socket.AF_INET6, gid), ROCE_PORT, 0, index))
-        self.remote = socket.inet_ntop(socket.AF_INET6, remote_gid), ROCE_PORT, 0, index
+        self.socket.bind((socket.inet_ntop(socket.AF_INET6, gid), ROCE_PORT, 0, self.index))
+        self.aim(remote_gid)
+
+    def aim(self, gid):
+        self.remote_gid = gid
+        self.remote = socket.inet_ntop(socket.AF_INET6, gid), ROCE_PORT, 0, self.index
 
     def send_packet(self, opcode, qpn, psn, payload):
         pad = -len(payload) % 4
