@@ -101,14 +101,14 @@ abandon_mount()
 	! mountpoint -q "$TMP/mount" || umount -f "$TMP/mount"
 }
 
-# copies_over_nfs OPTIONS: a file is intact on the server, and when read back.
+# copies_over_nfs OPTIONS [ADDRESS]: a file is intact on the server, and when read back.
 copies_over_nfs()
 {
 	local options=vers=3,nolock,mountport=20048,mountproto=tcp,$1
 
 	random_file sent 1M
-	wait_for nsenter --net=/run/netns/ipor-a mount.nfs "${IP4[b]}:$TMP/export" "$TMP/mount" \
-		-o "$options,retry=0"
+	wait_for nsenter --net=/run/netns/ipor-a mount.nfs "${2:-${IP4[b]}}:$TMP/export" \
+		"$TMP/mount" -o "$options,retry=0"
 	defer abandon_mount
 	cp "$TMP/sent" "$TMP/mount/file"
 	cmp "$TMP/sent" "$TMP/export/file"
@@ -159,6 +159,25 @@ test_nfs_over_rdma()
 	before=$(counter a tx_queue_._bytes)
 	copies_over_nfs proto=rdma,port=20049
 	expect "$(counter a tx_queue_._bytes)" -lt $((before + 100000))
+}
+
+test_nfs_over_rdma_to_a_service_address()
+{
+	start_nfs_server
+	ip_on b address add 192.0.2.50/32 dev lo
+	copies_over_nfs proto=rdma,port=20049 192.0.2.50
+}
+
+# Host c's link comes first on b's port, and must leave b's requests alone.
+test_nfs_over_rdma_on_a_shared_port()
+{
+	start_nfs_server
+	DEVICE[c]=${DEVICE[b]}
+	add_node c auto
+	ip_on b link del ib0
+	start_link b
+	ip_on a neighbour flush all
+	copies_over_nfs proto=rdma,port=20049
 }
 
 run_tests "$@"

@@ -42,9 +42,47 @@ static int ipor_cma_try(struct net_device *dev, struct netdev_nested_priv *priv)
 	return 1;
 }
 
+static const void *ipor_cma_gid(const struct net_device *dev)
+{
+	return dev->dev_addr + offsetof(struct ipor_addr, gid);
+}
+
+/* Is @dev an IPoIB interface, of any driver, that is up with this P_Key and GID? */
+static bool ipor_cma_serves(const struct net_device *dev, u16 pkey, const void *gid)
+{
+	struct ipor_addr broadcast;
+
+	if (dev->type != ARPHRD_INFINIBAND || !netif_running(dev) || netif_is_bond_master(dev))
+		return false;
+
+	memcpy(&broadcast, dev->broadcast, sizeof(broadcast));
+	return broadcast.gid.s6_addr16[IPOR_MGID_PKEY_WORD] == htons(pkey | IPOR_PKEY_FULL) &&
+	       !memcmp(ipor_cma_gid(dev), gid, sizeof(union ib_gid));
+}
+
+static bool ipor_cma_is_alone(const struct net_device *dev, u16 pkey)
+{
+	struct net_device *other;
+	struct net *net;
+
+	for_each_net_rcu(net)
+		for_each_netdev_rcu(net, other)
+			if (other != dev && ipor_cma_serves(other, pkey, ipor_cma_gid(dev)))
+				return false;
+	return true;
+}
+
+/* rdma_cm checks the route back through this one, and a bond has the routes. */
+static struct net_device *ipor_cma_routed_dev(struct net_device *dev)
+{
+	struct net_device *master = netdev_master_upper_dev_get_rcu(dev);
+
+	return master && !netif_is_l3_master(master) ? master : dev;
+}
+
 /*
- * Hold the link's netdev, or the bond above it, if the request is for it. The
- * address always counts, since another driver's link may share the port.
+ * Hold the link's netdev, or one above it, if the request is for it. A link that
+ * has its port and partition to itself takes any address, such as one on lo.
  */
 struct net_device *ipor_cma_match(struct ipor_link *link, u32 port, u16 pkey,
 				  const union ib_gid *gid,
@@ -52,16 +90,15 @@ struct net_device *ipor_cma_match(struct ipor_link *link, u32 port, u16 pkey,
 {
 	struct ipor_cma_search search = { .addr = addr };
 	struct netdev_nested_priv priv = { .data = &search };
+	struct net_device *dev = link->dev;
 
-	/* Going down clears @live, and unregistering then waits for readers. */
+	/* Unregistering closes the netdev, and then waits for readers. */
 	rcu_read_lock();
-	if (READ_ONCE(link->live) && port == link->port &&
-	    (pkey | IPOR_PKEY_FULL) == link->view.pkey &&
-	    (!gid || !memcmp(gid, &link->view.gid, sizeof(*gid)))) {
-		if (!addr)
-			search.found = link->dev;
-		else if (!ipor_cma_try(link->dev, &priv))
-			netdev_walk_all_upper_dev_rcu(link->dev, ipor_cma_try, &priv);
+	if (port == link->port && ipor_cma_serves(dev, pkey, gid ?: ipor_cma_gid(dev))) {
+		if (addr && !ipor_cma_try(dev, &priv))
+			netdev_walk_all_upper_dev_rcu(dev, ipor_cma_try, &priv);
+		if (!search.found && (!addr || ipor_cma_is_alone(dev, pkey)))
+			search.found = ipor_cma_routed_dev(dev);
 	}
 	dev_hold(search.found);
 	rcu_read_unlock();
