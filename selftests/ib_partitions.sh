@@ -121,4 +121,32 @@ test_first_pkey_changes()
 	wait_for pings b 198.51.100.3
 }
 
+# receiving_cpus HOST: those on which its ib0 takes in a ping from c
+receiving_cpus()
+{
+	local tracing=/sys/kernel/tracing
+
+	wait_for pings c "${IP4[$1]}"
+	: >$tracing/trace
+	write $tracing/events/net/napi_gro_receive_entry/filter 'len == 777'
+	write $tracing/events/net/napi_gro_receive_entry/enable 1
+	# A reply would be as long, and arrive on c's CPU.
+	on "$1" sysctl -q net.ipv4.icmp_echo_ignore_all=1
+	wait_for traced_ping "$1"
+	write $tracing/events/net/napi_gro_receive_entry/enable 0
+	grep -oP '\[\K\d+(?=\] .*len=777)' $tracing/trace | sort -u
+}
+
+traced_ping()
+{
+	pings c "${IP4[$1]}" -s $((777 - 28)) -W 0.2 || grep -q len=777 /sys/kernel/tracing/trace
+}
+
+test_links_of_a_device_receive_on_different_cpus()
+{
+	DEVICE[b]=${DEVICE[a]}
+	start_subnet vectors=2 datagram datagram datagram
+	expect "$(receiving_cpus a) $(receiving_cpus b)" = "000 001"
+}
+
 run_tests "$@"

@@ -11,6 +11,7 @@ struct ipor_device {
 	struct ib_event_handler	handler;
 	struct list_head	links;		/* under ipor_links_lock */
 	unsigned int		nr_links;	/* the same; counts muted ones too */
+	unsigned int		next_vector;	/* under RTNL */
 	int			port_mtu[];	/* from port 1; 0 if unusable */
 };
 

@@ -3,6 +3,7 @@
 
 #include <linux/filter.h>
 
+#include "device.h"
 #include "queue.h"
 
 static void ipor_queue_interrupt(struct ib_cq *cq, void *context)
@@ -64,12 +65,12 @@ void ipor_queue_purge(struct ipor_queue *queue)
 		;
 }
 
-static int ipor_queue_create(struct ipor_link *link, unsigned int index)
+static int ipor_queue_create(struct ipor_link *link, unsigned int index, unsigned int vector)
 {
 	struct ipor_queue *queue = &link->queues[index];
 	struct ib_cq_init_attr attr = {
 		.cqe		= link->limits.cq_size,
-		.comp_vector	= index % link->ibdev->num_comp_vectors,
+		.comp_vector	= vector,
 	};
 
 	queue->link = link;
@@ -95,7 +96,7 @@ int ipor_queues_create(struct ipor_link *link)
 {
 	unsigned int vectors = link->ibdev->num_comp_vectors;
 	struct net_device *dev = link->dev;
-	unsigned int tx, rx;
+	unsigned int tx, rx, first;
 	int err;
 
 	/* More queues than interrupts gain nothing, unless the user knows better. */
@@ -110,8 +111,10 @@ int ipor_queues_create(struct ipor_link *link)
 	if (!link->queues)
 		return -ENOMEM;
 
+	/* All of a link's UD traffic arrives on queue 0, so each link starts elsewhere. */
+	first = link->device->next_vector++;
 	for (; link->nr_queues < max(tx, rx); link->nr_queues++) {
-		err = ipor_queue_create(link, link->nr_queues);
+		err = ipor_queue_create(link, link->nr_queues, (first + link->nr_queues) % vectors);
 		if (err) {
 			ipor_queues_destroy(link);
 			return err;
