@@ -153,6 +153,8 @@ void ipor_link_send(struct ipor_link *link, struct sk_buff *skb)
 	struct netdev_queue *txq = skb_get_tx_queue(link->dev, skb);
 
 	__netif_tx_lock_bh(txq);
+	/* Older kernels' watchdog would take a queue that only we fill for a hung one. */
+	txq_trans_cond_update(txq);
 	ipor_link_xmit(link, skb, false);
 	__netif_tx_unlock_bh(txq);
 }

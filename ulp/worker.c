@@ -87,7 +87,8 @@ void ipor_worker_exit(struct ipor_link *link)
 
 int ipor_worker_module_init(void)
 {
-	ipor_wq = alloc_workqueue("ipor", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	/* Not WQ_MEM_RECLAIM: the worker waits for ib_cm and ib_addr, which have no rescuer. */
+	ipor_wq = alloc_workqueue("ipor", WQ_UNBOUND, 0);
 	return ipor_wq ? 0 : -ENOMEM;
 }
 
