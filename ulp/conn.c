@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of a connection, which the worker steps through without waiting. */
+/* The life of a connection. The worker steps through it, and waits for no peer. */
 
 #include <linux/moduleparam.h>
 
