@@ -93,6 +93,21 @@ test_record_changes()
 	wait_for pings_at_mtu a "${IP4[b]}" 1020
 }
 
+# The kernel's SA client cannot tell a busy SA from one that refuses.
+test_running_link_outlasts_a_few_refusals()
+{
+	local tracing=/sys/kernel/tracing
+
+	add_roce
+	start_sa rxe_c 'lease 3'
+	start_link a sa "${GID[c]}"
+	: >$tracing/trace
+	override $tracing/events/ipor/enable 1
+	reload_sa 'lease 3' 'domain 0x8001'
+	wait_for link_state_is a join-refused
+	expect "$(sed '/ipor_state/q' $tracing/trace | grep -c "gid=$BROADCAST err=-22")" -ge 5
+}
+
 test_no_carrier_until_the_daemon_answers()
 {
 	add_roce

@@ -50,7 +50,7 @@ struct ipor_fabric {
  * refused, with its MAD status if that is known, and another error if it could
  * not be asked. A membership may be answered again later: with a changed
  * record, or with -ENETRESET if it was lost. A running link keeps its traffic
- * while it rejoins, unless its broadcast join is refused.
+ * while it rejoins, unless its broadcast join is refused again and again.
  */
 void ipor_join_done(struct ipor_join *join, int err, u16 sa_status,
 		    const struct ib_sa_mcmember_rec *record);

@@ -20,6 +20,8 @@
 /* A second apart. The first may outrun the switches' multicast tables. */
 #define IPOR_ANNOUNCEMENTS	3
 #define IPOR_STABLE_TIME	(10 * HZ)
+/* ib_sa reports "busy" as a refusal. With backoff, this many take 4 to 8 s. */
+#define IPOR_MAX_REFUSALS	7
 
 static void ipor_state_set(struct ipor_link *link, enum ipor_state state)
 {
@@ -191,9 +193,11 @@ static void ipor_state_resize(struct ipor_link *link)
 /* The outcome of a broadcast join, the first or a later one. */
 void ipor_state_joined(struct ipor_link *link, int err, u16 sa_status)
 {
+	if (!err)
+		link->refusals = 0;
 	if (link->state == IPOR_STATE_RUNNING) {
 		/* An SA that is merely away takes nothing from a running link. */
-		if (err == -EINVAL)
+		if (err == -EINVAL && ++link->refusals >= IPOR_MAX_REFUSALS)
 			ipor_wake(link, IPOR_EVENT_RESTART);
 		return;
 	}

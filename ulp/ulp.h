@@ -98,6 +98,7 @@ struct ipor_link {
 	bool				bound;		/* @view is valid */
 	bool				built;		/* @record is valid */
 	u8				announced;	/* times */
+	u8				refusals;	/* of a rejoin, in a row */
 	bool				groups_incomplete;
 	void				*fabric_priv;
 	struct ipor_group		*broadcast;
