@@ -52,9 +52,13 @@ static int ipor_link_acquire(struct ipor_link *link, struct netlink_ext_ack *ext
 {
 	int err;
 
+	link->counters = __alloc_percpu(IPOR_NR_COUNTERS * sizeof(long), sizeof(long));
+	if (!link->counters)
+		return -ENOMEM;
+
 	err = ipor_dests_init(link);
 	if (err)
-		return err;
+		goto free_counters;
 
 	link->pd = ib_alloc_pd(link->ibdev, 0);
 	if (IS_ERR(link->pd)) {
@@ -90,6 +94,8 @@ free_pd:
 	ib_dealloc_pd(link->pd);
 exit_dests:
 	ipor_dests_exit(link);
+free_counters:
+	free_percpu(link->counters);
 	return err;
 }
 
@@ -163,6 +169,7 @@ void ipor_link_discard(struct ipor_link *link)
 	ipor_queues_destroy(link);
 	ib_dealloc_pd(link->pd);
 	ipor_dests_exit(link);
+	free_percpu(link->counters);
 	dev_put(link->config.underlay);
 	kfree(link);
 }

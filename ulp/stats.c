@@ -58,7 +58,12 @@ const char *ipor_counter_name(enum ipor_counter counter)
 
 u64 ipor_link_counter(const struct ipor_link *link, enum ipor_counter counter)
 {
-	return atomic_long_read(&link->counters[counter]);
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu_ptr(link->counters, cpu)[counter]);
+	return sum;
 }
 
 static void ipor_queue_read_stats(const struct ipor_queue_stats *stats,

@@ -68,6 +68,7 @@ struct ipor_link {
 	struct ib_cm_id			*listeners[IPOR_TRANSPORTS];
 	struct ipor_queue		*queues;
 	unsigned int			nr_queues;
+	unsigned long __percpu		*counters;	/* IPOR_NR_COUNTERS */
 	bool				ud_rx_checksum;
 	bool				ud_tx_offload;	/* checksums and LSO */
 
@@ -133,7 +134,6 @@ struct ipor_link {
 	bool				umcast;
 	struct llist_head		dead_ahs;
 	struct list_head		device_node;
-	atomic_long_t			counters[IPOR_NR_COUNTERS];
 };
 
 static inline const struct in6_addr *ipor_gid_addr(const union ib_gid *gid)
@@ -166,7 +166,7 @@ static inline bool ipor_link_takes_lanes(const struct ipor_link *link)
 
 static inline void ipor_count(struct ipor_link *link, enum ipor_counter counter)
 {
-	atomic_long_inc(&link->counters[counter]);
+	this_cpu_inc(link->counters[counter]);
 }
 
 /* stats.c */
