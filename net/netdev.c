@@ -52,8 +52,13 @@ static int ipor_change_mtu(struct net_device *dev, int mtu)
 	struct ipor_priv *priv = netdev_priv(dev);
 	enum ipor_mode mode = ipor_link_mode(priv->link);
 
-	if (!priv->applying_mtu)
-		ipor_mtu_set_admin(&priv->mtu, mode, mtu);
+	/* This is our own choice, or the core taking it back after a veto. */
+	if (priv->applying_mtu) {
+		WRITE_ONCE(dev->mtu, mtu);
+		return 0;
+	}
+
+	ipor_mtu_set_admin(&priv->mtu, mode, mtu);
 	WRITE_ONCE(dev->mtu, ipor_mtu_effective(&priv->mtu, mode));
 	if (dev->mtu < mtu)
 		netdev_info(dev, "MTU %d is capped at the broadcast group's %u\n",
