@@ -115,7 +115,7 @@ int ipor_dropin_create_child(struct net_device *parent, unsigned int pkey)
 	struct net_device *dev;
 	char name[IFNAMSIZ];
 
-	if (ipor_child_find(parent, pkey))
+	if (ipor_netdev_pkey(parent) == (pkey | IPOR_PKEY_FULL) || ipor_child_find(parent, pkey))
 		return -ENOTUNIQ;
 
 	snprintf(name, sizeof(name), "%.10s.%04x", parent->name, (u16)pkey);

@@ -104,6 +104,7 @@ test_bad_children()
 	done
 	write $NET/ib0/create_child 0x8001
 	refuses 'not unique' write $NET/ib0/create_child 1
+	refuses 'not unique' write $NET/ib0/create_child 0x7fff
 	refuses 'no such device' write $NET/ib0/delete_child 2
 	refuses invalid write $NET/ib0/umcast word
 	refuses 'first ipoib link' ip link add x type ipoib
