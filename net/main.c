@@ -11,39 +11,40 @@ static int __init ipor_init(void)
 {
 	int err;
 
-	err = rtnl_link_register(&ipor_rtnl_ops);
-	if (err)
-		return err;
-
 	err = ipor_dropin_init();
 	if (err)
-		goto unregister_kind;
+		return err;
 
 	err = ipor_ulp_init();
 	if (err)
 		goto exit_dropin;
 
-	err = genl_register_family(&ipor_genl_family);
+	/* Any earlier, "ip link add" could find the kind but not the devices. */
+	err = rtnl_link_register(&ipor_rtnl_ops);
 	if (err)
 		goto exit_ulp;
+
+	err = genl_register_family(&ipor_genl_family);
+	if (err)
+		goto unregister_kind;
 	return 0;
 
+unregister_kind:
+	rtnl_link_unregister(&ipor_rtnl_ops);
 exit_ulp:
 	ipor_ulp_exit();
 exit_dropin:
 	ipor_dropin_exit();
-unregister_kind:
-	rtnl_link_unregister(&ipor_rtnl_ops);
 	return err;
 }
 
 static void __exit ipor_exit(void)
 {
 	genl_unregister_family(&ipor_genl_family);
-	/* Every link goes with its device. */
+	rtnl_link_unregister(&ipor_rtnl_ops);
+	/* The drop-in links go with their devices. */
 	ipor_ulp_exit();
 	ipor_dropin_exit();
-	rtnl_link_unregister(&ipor_rtnl_ops);
 	/* A sysfs write may have been preempted just after it let its netdev go. */
 	synchronize_rcu_tasks();
 }
