@@ -105,6 +105,23 @@ static int op(struct net_device *dev, struct rtnl_newlink_params *params,	\
 #define compat_genl_dump_attrs(cb) (genl_info_dump(cb)->attrs)
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 6, 0)
+static inline struct net_device *compat_netdev_from(struct net *net, unsigned long *ifindex)
+{
+	struct net_device *dev, *found = NULL;
+
+	for_each_netdev(net, dev)
+		if (dev->ifindex >= *ifindex && (!found || dev->ifindex < found->ifindex))
+			found = dev;
+	if (found)
+		*ifindex = found->ifindex;
+	return found;
+}
+
+#define for_each_netdev_dump(net, dev, ifindex) \
+	for (; ((dev) = compat_netdev_from(net, &(ifindex))); (ifindex)++)
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
 #define compat_set_xdp_features(...) do { } while (0)
 #else

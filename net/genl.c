@@ -48,22 +48,22 @@ static bool ipor_put_link(struct sk_buff *skb, const struct net_device *dev)
 static int ipor_dump_links(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct ipor_dump dump = { skb, cb, IPOR_CMD_LINK_GET };
+	unsigned long ifindex = cb->args[0];
 	struct net_device *dev;
-	long seen = 0;
 	void *header;
 
 	rtnl_lock();
-	for_each_netdev(sock_net(skb->sk), dev) {
-		if (!ipor_is_ours(dev) || seen++ < cb->args[0])
+	for_each_netdev_dump(sock_net(skb->sk), dev, ifindex) {
+		if (!ipor_is_ours(dev))
 			continue;
 
 		header = ipor_dump_begin(&dump);
 		if (!header || ipor_dump_end(&dump, header, ipor_put_link(skb, dev)))
 			break;
-		cb->args[0]++;
 	}
 	rtnl_unlock();
-	return skb->len;
+	cb->args[0] = ifindex;
+	return dev ? skb->len : 0;
 }
 
 static bool ipor_put_peer(struct sk_buff *skb, const struct ipor_dest_info *info)

@@ -52,6 +52,35 @@ test_errors_name_the_cause()
 		.last_error == "refused" and .resolved == null'
 }
 
+# The kernel fills a dump's first message at once, and the next only when that is read.
+test_link_dump_misses_none_when_one_is_deleted()
+{
+	local number
+
+	add_fabric
+	modprobe ipor
+	for number in {1..60}; do
+		echo "link add many$number numtxqueues 1 numrxqueues 1 parentdev softib0 type ipor"
+	done | ip -batch -
+	python3 -IS - >"$TMP/names" <<-EOF
+		import os, re, socket, struct
+		genl = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, 16)
+		def ask(family, flags, command, attributes=b''):
+		    genl.send(struct.pack('IHH8xB3x', 20 + len(attributes), family, flags, command) +
+		              attributes)
+		ask(16, 1, 3, struct.pack('HH8s', 9, 2, b'ipor'))
+		family = re.search(rb'\x06\0\x01\0(..)', genl.recv(4096), re.S)[1]
+		ask(struct.unpack('H', family)[0], 0x301, 1)
+		os.system('ip link del many1')
+		parts = [genl.recv(4096)]
+		while not parts[-1][-20:].startswith(struct.pack('IH', 20, 3)):
+		    parts.append(genl.recv(4096))
+		assert b'many60' not in parts[0]
+		print(*re.findall(r'many(\d+)', b''.join(parts).decode('latin-1')))
+	EOF
+	expect "$(<"$TMP/names")" = "$(echo {1..60})"
+}
+
 test_a_long_list_comes_whole()
 {
 	start_subnet auto
