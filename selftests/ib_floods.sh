@@ -75,11 +75,67 @@ test_groups()
 	expect "$(counter a tx_drop_table_full)" -lt 120
 	expect "$(counter a groups_over_limit)" = 0
 	spawn crowd listen 4100
-	# Each new membership has the stack and the driver walk all the earlier ones.
-	IPOR_TEST_DEADLINE=$((5 * IPOR_TEST_DEADLINE)) wait_for counter_above a groups_over_limit 0
+	wait_for counter_above a groups_over_limit 0
 	expect $(($(unanswered joins join_failures) - answered)) -le $MAX_UNANSWERED
 	peer_still_works
 	ip_on a link set ib0 down
+}
+
+joins_traced_beyond()
+{
+	(($(grep -c ipor_join /sys/kernel/tracing/trace) > $1))
+}
+
+# A lean device holds 128 groups.
+test_groups_that_the_device_cannot_hold_cost_one_join()
+{
+	local joins hog
+
+	start_subnet lean=1 auto auto
+	spawn crowd listen 140
+	hog=$!
+	wait_for counter_above a joins 140
+	wait_for counter_above a join_failures 12
+	spawn on a socat -u UDP4-RECV:6000,ip-add-membership=239.1.2.3:ib0 "CREATE:$TMP/heard"
+	wait_for is_member a ff12:401b:ffff::f01:203
+
+	joins=$(counter a joins)
+	: >/sys/kernel/tracing/trace
+	override /sys/kernel/tracing/events/ipor/ipor_join/enable 1
+	wait_for joins_traced_beyond 50
+	# IGMP and MLD reports may still need their groups.
+	expect "$(counter a joins)" -le $((joins + 2))
+
+	stop $hog
+	wait_for says_to_group b 239.1.2.3
+}
+
+peers()
+{
+	on "$1" ipor show ib0 | grep -c fe80: || true
+}
+
+# A lean device has 4096 address handles, and its links may use half.
+test_links_share_a_device_and_make_room_for_new_peers()
+{
+	local other
+
+	DEVICE[b]=${DEVICE[a]}
+	add_fabric lean=1
+	start_sm
+	add_nodes datagram datagram datagram
+	wait_for has_carrier a
+	wait_for has_carrier b
+	wait_for has_carrier c
+
+	spawn on b "$SELFTESTS/lib/crowd.py" peers 2500 1 100
+	other=$!
+	crowd peers 2500 1 100
+	wait $other
+	# A link may always have half of an equal share.
+	expect $(($(peers a) + $(peers b))) -le $((2048 + 512))
+	pings a "${IP4[c]}" -W "$IPOR_TEST_DEADLINE"
+	pings b "${IP4[c]}" -W "$IPOR_TEST_DEADLINE"
 }
 
 arrives_by()

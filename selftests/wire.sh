@@ -119,9 +119,11 @@ test_flood_of_requests()
 	override /sys/module/ipor/parameters/max_connections 8
 	start_stream b a "${IP4[a]}"
 	failures=$(counter b 'conn_failed|conn_stalled')
-	endure requests_flood conn_accepted 8
+	endure requests_flood
 	finish_stream
-	counter_above a conn_over_limit 190
+	counter_above a conn_over_limit 100
+	# Past the limit, a request got in only by replacing an idle connection.
+	expect $(($(counter a conn_accepted) - $(counter a 'conn_closed_idle|conn_displaced'))) = 8
 	expect "$(counter b 'conn_failed|conn_stalled')" = "$failures"
 }
 

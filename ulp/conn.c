@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a connection. The worker steps through it, and waits for no peer. */
 
-#include <linux/moduleparam.h>
-
 #include "conn.h"
 #include "queue.h"
 #include "trace.h"
@@ -11,9 +9,6 @@
 #define IPOR_DIAL_TIME		(15 * HZ)
 #define IPOR_DOUBTED_STALL_TIME	HZ
 #define IPOR_OUTBOUND_IDLE	(60 * HZ)
-/* While other peers are being turned away */
-#define IPOR_CROWDED_IDLE	(2 * HZ)
-#define IPOR_CROWDED_TIME	(20 * HZ)
 /* Longer, so that it is the sender that closes, with nothing in flight. */
 #define IPOR_INBOUND_IDLE	(120 * HZ)
 #define IPOR_HEALTHY_TIME	(10 * HZ)
@@ -21,17 +16,18 @@
 #define IPOR_LAST_WQE_TIME	HZ
 #define IPOR_DRAIN_TIME		(10 * HZ)
 
-static unsigned int ipor_max_connections = 1024;
-module_param_named(max_connections, ipor_max_connections, uint, 0644);
-MODULE_PARM_DESC(max_connections, "Most RC connections of a link, in each direction");
-
 /* Any context. The worker may free @conn at once, but after a grace period. */
 void ipor_conn_notify(struct ipor_conn *conn, enum ipor_conn_event event)
 {
 	struct ipor_link *link = conn->link;
+	unsigned long flags;
 
-	if (!test_and_set_bit(event, &conn->events))
-		ipor_wake(link, IPOR_EVENT_CONNS);
+	spin_lock_irqsave(&link->news_lock, flags);
+	if (!test_and_set_bit(event, &conn->events)) {
+		list_move_tail(&conn->news, &link->conn_news);
+		ipor_wake(link, IPOR_EVENT_OTHER);
+	}
+	spin_unlock_irqrestore(&link->news_lock, flags);
 }
 
 static bool ipor_conn_saw(const struct ipor_conn *conn, enum ipor_conn_event event)
@@ -71,6 +67,13 @@ static void ipor_conn_free(struct ipor_conn *conn)
 
 	ipor_conn_destroy_qp(conn);
 	list_del(&conn->node);
+
+	/* With every bit set, no late event is news. */
+	spin_lock_irq(&link->news_lock);
+	conn->events = ULONG_MAX;
+	list_del(&conn->news);
+	spin_unlock_irq(&link->news_lock);
+
 	if (conn->inbound) {
 		spin_lock_bh(&link->lock);
 		link->nr_inbound--;
@@ -101,14 +104,19 @@ static void ipor_conn_detach(struct ipor_conn *conn, enum ipor_ending ending)
 	if (peer && conn->state == IPOR_CONN_OPEN) {
 		ipor_conn_publish(conn, false);
 		if (ipor_conn_older_than(conn, IPOR_HEALTHY_TIME))
-			peer->conn_delay = 0;
+			WRITE_ONCE(peer->conn_delay, 0);
+		ipor_peer_forget_failures(peer);
 	}
+	ipor_conn_leave_slot(conn);
 	if (conn->cm_id)
 		ib_destroy_cm_id(conn->cm_id);
 	conn->cm_id = NULL;
 	conn->peer = NULL;
 
 	if (peer) {
+		if (peer->dialling == conn)
+			peer->dialling = NULL;
+		peer->nr_conns--;
 		ipor_peer_conn_ended(peer, conn->lane, ending);
 		ipor_dest_put(&peer->dest);
 	}
@@ -126,27 +134,39 @@ static void ipor_conn_close(struct ipor_conn *conn, enum ipor_ending ending)
 
 	ipor_conn_flush(conn);
 	ipor_conn_enter(conn, IPOR_CONN_FLUSHING);
-	ipor_wake(conn->link, IPOR_EVENT_CONNS);
+	ipor_conn_notify(conn, IPOR_SAW_FLUSH);
 }
 
-static void ipor_conn_close_for(struct ipor_conn *conn, enum ipor_counter counter,
-				enum ipor_ending ending)
+void ipor_conn_close_for(struct ipor_conn *conn, enum ipor_counter counter,
+			 enum ipor_ending ending)
 {
 	ipor_conn_count(conn, counter);
 	ipor_conn_close(conn, ending);
 }
 
-void ipor_conn_dial(struct ipor_peer *peer, unsigned int queue)
+static int ipor_conn_prepare_outbound(struct ipor_conn *conn, struct ipor_queue *queue)
 {
-	enum ipor_transport transport = ipor_peer_transport(peer);
+	int err;
+
+	if (conn->link->nr_outbound > ipor_conns_ceiling(conn->link, false))
+		return -ENOSPC;
+
+	err = ipor_conn_take_slot(conn);
+	if (err)
+		return err;
+
+	/* Room on a full CQ comes back after a drain, so only for the next attempt. */
+	err = ipor_conn_create_outbound(conn, queue);
+	if (err == -ENOSPC)
+		ipor_conn_displace(conn, queue);
+	return err;
+}
+
+void ipor_conn_dial(struct ipor_peer *peer, unsigned int queue, enum ipor_transport transport)
+{
 	struct ipor_link *link = peer->dest.link;
 	struct ipor_conn *conn;
-	int err = -ENOSPC;
-
-	if (transport == IPOR_UD) {
-		ipor_peer_conn_ended(peer, queue, IPOR_ENDED_CLEANLY);
-		return;
-	}
+	int err;
 
 	conn = kzalloc(sizeof(*conn), GFP_KERNEL);
 	if (!conn) {
@@ -161,16 +181,14 @@ void ipor_conn_dial(struct ipor_peer *peer, unsigned int queue)
 	conn->lane = queue;
 	conn->peer = peer;
 	kref_get(&peer->dest.refs);
+	peer->dialling = conn;
+	peer->nr_conns++;
 	ipor_conn_enter(conn, IPOR_CONN_DIALLING);
+	INIT_LIST_HEAD(&conn->news);
 	list_add_tail(&conn->node, &link->conns);
+	link->nr_outbound++;
 
-	if (link->nr_outbound++ < min(link->limits.rc_max_outbound,
-				      READ_ONCE(ipor_max_connections)))
-		err = ipor_conn_create_outbound(conn, &link->queues[queue]);
-	if (!err)
-		err = ipor_cm_request(conn);
-	if (err == -ENOSPC)
-		link->crowded_at = jiffies;
+	err = ipor_conn_prepare_outbound(conn, &link->queues[queue]) ?: ipor_cm_request(conn);
 	if (err)
 		ipor_conn_close_for(conn, err == -ENOSPC ? IPOR_CONN_OVER_LIMIT : IPOR_CONN_FAILED,
 				    IPOR_ENDED_BUSY);
@@ -185,14 +203,14 @@ int ipor_conn_admit(struct ipor_conn *conn)
 	spin_lock_bh(&link->lock);
 	if (!link->accepting) {
 		err = -ENETDOWN;
-	} else if (link->nr_inbound >= min(link->limits.rc_max_inbound,
-					   READ_ONCE(ipor_max_connections))) {
+	} else if (link->nr_inbound >= ipor_conns_ceiling(link, true)) {
 		ipor_count(link, IPOR_CONN_OVER_LIMIT);
 		err = -ENOSPC;
 	} else {
 		link->nr_inbound++;
-		list_add_tail(&conn->node, &link->new_conns);
-		ipor_wake(link, IPOR_EVENT_CONNS);
+		INIT_LIST_HEAD(&conn->node);
+		INIT_LIST_HEAD(&conn->news);
+		ipor_conn_notify(conn, IPOR_SAW_REQ);
 	}
 	spin_unlock_bh(&link->lock);
 	return err;
@@ -200,7 +218,11 @@ int ipor_conn_admit(struct ipor_conn *conn)
 
 static void ipor_conn_step_calling(struct ipor_conn *conn)
 {
-	if (ipor_conn_create_inbound(conn) || ipor_cm_accept(conn)) {
+	int err = ipor_conn_take_slot(conn) ?: ipor_conn_create_inbound(conn);
+
+	if (err == -ENOSPC)
+		ipor_count(conn->link, IPOR_CONN_OVER_LIMIT);
+	if (err || ipor_cm_accept(conn)) {
 		ipor_cm_refuse(conn->link, conn->cm_id, IPOR_REFUSAL_BUSY);
 		ipor_conn_close(conn, IPOR_ENDED_BUSY);
 		return;
@@ -224,7 +246,11 @@ static void ipor_conn_step_dialling(struct ipor_conn *conn)
 	ipor_conn_count(conn, IPOR_CONN_OPENED);
 	ipor_conn_enter(conn, IPOR_CONN_OPEN);
 	ipor_conn_publish(conn, true);
+	conn->peer->dialling = NULL;
+	ipor_peer_forget_failures(conn->peer);
 	ipor_dest_resend(&conn->peer->dest);
+	/* Another queue may be waiting to dial. */
+	ipor_dest_poke(&conn->peer->dest);
 }
 
 /* A peer that restarts with its port down cannot say that its end has gone. */
@@ -248,23 +274,15 @@ static bool ipor_conn_is_stalled(struct ipor_conn *conn)
 	return time_after(jiffies, conn->progress_at + ipor_conn_patience(conn));
 }
 
-static bool ipor_conn_is_idle(struct ipor_conn *conn)
+/* For a connection that is open, or that we are dialling */
+bool ipor_conn_idle_for(struct ipor_conn *conn, unsigned long time)
 {
-	unsigned long crowded_at = conn->link->crowded_at, limit;
-	u32 count;
+	u32 count = conn->inbound ? READ_ONCE(conn->received) : READ_ONCE(conn->sq->head);
 
-	count = conn->inbound ? READ_ONCE(conn->received) : READ_ONCE(conn->sq->head);
 	if (count != conn->seen_count)
 		conn->active_at = jiffies;
 	conn->seen_count = count;
-
-	if (conn->inbound)
-		limit = IPOR_INBOUND_IDLE;
-	else if (time_in_range(jiffies, crowded_at, crowded_at + IPOR_CROWDED_TIME))
-		limit = IPOR_CROWDED_IDLE;
-	else
-		limit = IPOR_OUTBOUND_IDLE;
-	return time_after(jiffies, conn->active_at + limit);
+	return time_after(jiffies, conn->active_at + time);
 }
 
 static void ipor_conn_step_open(struct ipor_conn *conn)
@@ -275,7 +293,7 @@ static void ipor_conn_step_open(struct ipor_conn *conn)
 
 	if (!conn->inbound && ipor_conn_is_stalled(conn))
 		ipor_conn_close_for(conn, IPOR_CONN_STALLED, IPOR_ENDED_BADLY);
-	else if (ipor_conn_is_idle(conn))
+	else if (ipor_conn_idle_for(conn, conn->inbound ? IPOR_INBOUND_IDLE : IPOR_OUTBOUND_IDLE))
 		ipor_conn_close_for(conn, IPOR_CONN_IDLE, IPOR_ENDED_CLEANLY);
 }
 
@@ -310,7 +328,7 @@ static bool ipor_conn_is_wanted(const struct ipor_conn *conn)
 				       mode != IPOR_MODE_DATAGRAM;
 	/* A peer that refused lanes may since have opened one. */
 	return conn->inbound ||
-	       (mode == IPOR_MODE_CONNECTED && READ_ONCE(conn->peer->shun_until[IPOR_LANE]));
+	       (mode == IPOR_MODE_CONNECTED && READ_ONCE(conn->peer->lanes_at));
 }
 
 /* Close @conn if something has ended it. */
@@ -351,46 +369,75 @@ static void ipor_conn_step(struct ipor_conn *conn)
 	}
 }
 
-static void ipor_conns_collect(struct ipor_link *link, bool accepting)
+/* The first connection on @news. One that is new to us joins the link's list. */
+static struct ipor_conn *ipor_conns_take_news(struct ipor_link *link, struct list_head *news)
 {
-	spin_lock_bh(&link->lock);
-	link->accepting = accepting;
-	list_splice_tail_init(&link->new_conns, &link->conns);
-	spin_unlock_bh(&link->lock);
+	struct ipor_conn *conn;
+
+	spin_lock_irq(&link->news_lock);
+	conn = list_first_entry_or_null(news, struct ipor_conn, news);
+	if (conn)
+		list_del_init(&conn->news);
+	spin_unlock_irq(&link->news_lock);
+
+	if (conn && list_empty(&conn->node))
+		list_add_tail(&conn->node, &link->conns);
+	return conn;
 }
 
-void ipor_conns_service(struct ipor_link *link, bool news)
+/* Step the connections that have news, and all of them each tick or if @all. */
+void ipor_conns_service(struct ipor_link *link, bool all)
 {
 	struct ipor_conn *conn, *next;
+	LIST_HEAD(batch);
 
-	if (news || !time_in_range_open(jiffies, link->conns_checked,
-					link->conns_checked + IPOR_CONN_TICK)) {
+	/* News that comes during this batch waits, so that a flood cannot trap us. */
+	spin_lock_irq(&link->news_lock);
+	list_splice_init(&link->conn_news, &batch);
+	spin_unlock_irq(&link->news_lock);
+
+	while ((conn = ipor_conns_take_news(link, &batch))) {
+		ipor_conn_step(conn);
+		cond_resched();
+	}
+
+	if (all || !time_in_range_open(jiffies, link->conns_checked,
+				       link->conns_checked + IPOR_CONN_TICK)) {
 		link->conns_checked = jiffies;
-		ipor_conns_collect(link, true);
 		list_for_each_entry_safe(conn, next, &link->conns, node) {
 			ipor_conn_step(conn);
 			cond_resched();
 		}
 	}
 	if (!list_empty(&link->conns))
-		ipor_run_by(link, jiffies + IPOR_CONN_TICK);
+		ipor_run_by(link, link->conns_checked + IPOR_CONN_TICK);
 }
 
 void ipor_conns_hang_up(struct ipor_peer *peer)
 {
 	struct ipor_conn *conn;
+	unsigned int queue;
 
-	if (bitmap_empty(peer->dialled, IPOR_MAX_QUEUES))
-		return;
-
-	list_for_each_entry(conn, &peer->dest.link->conns, node)
-		if (conn->peer == peer)
+	if (peer->dialling)
+		ipor_conn_notify(peer->dialling, IPOR_SAW_HANG_UP);
+	for (queue = 0; queue < peer->dest.link->nr_queues; queue++) {
+		/* Only the worker writes it. */
+		conn = rcu_dereference_protected(peer->conns[queue], true);
+		if (conn)
 			ipor_conn_notify(conn, IPOR_SAW_HANG_UP);
+	}
+}
+
+static void ipor_conns_accept(struct ipor_link *link, bool accepting)
+{
+	spin_lock_bh(&link->lock);
+	link->accepting = accepting;
+	spin_unlock_bh(&link->lock);
 }
 
 void ipor_conns_start(struct ipor_link *link)
 {
-	ipor_conns_collect(link, true);
+	ipor_conns_accept(link, true);
 }
 
 /* The datapath has stopped, so nothing needs draining. */
@@ -398,7 +445,9 @@ void ipor_conns_destroy(struct ipor_link *link)
 {
 	struct ipor_conn *conn, *next;
 
-	ipor_conns_collect(link, false);
+	ipor_conns_accept(link, false);
+	while (ipor_conns_take_news(link, &link->conn_news))
+		;
 	list_for_each_entry_safe(conn, next, &link->conns, node) {
 		ipor_conn_detach(conn, IPOR_ENDED_CLEANLY);
 		ipor_conn_free(conn);

@@ -16,11 +16,13 @@ enum ipor_conn_state {
 
 /* Things that have happened to a connection, as bits */
 enum ipor_conn_event {
+	IPOR_SAW_REQ,
 	IPOR_SAW_REP,
 	IPOR_SAW_REJ,
 	IPOR_SAW_DATA,
 	IPOR_SAW_HANG_UP,
 	IPOR_SAW_ERROR,
+	IPOR_SAW_FLUSH,
 	IPOR_SAW_LAST_WQE,
 	IPOR_SAW_RQ_EMPTY,
 	IPOR_SAW_MARKER,
@@ -39,11 +41,14 @@ struct ipor_conn {
 	struct ipor_hello	hello;
 	enum ipor_ending	rejection;
 	unsigned long		events;
+	struct list_head	news;		/* under the link's news_lock */
 
 	/* The worker's */
 	struct list_head	node;
 	enum ipor_conn_state	state;
 	bool			inbound;
+	bool			has_slot;
+	struct ipor_caller	*caller;	/* inbound, with the slot */
 	unsigned int		lane;		/* outbound: its queue's index */
 	struct ipor_peer	*peer;		/* held until an outbound one closes */
 	struct ib_cm_id		*cm_id;
@@ -65,11 +70,20 @@ struct ipor_conn {
 /* conn.c */
 void ipor_conn_notify(struct ipor_conn *conn, enum ipor_conn_event event);
 int ipor_conn_admit(struct ipor_conn *conn);
-void ipor_conn_dial(struct ipor_peer *peer, unsigned int queue);
+void ipor_conn_dial(struct ipor_peer *peer, unsigned int queue, enum ipor_transport transport);
+bool ipor_conn_idle_for(struct ipor_conn *conn, unsigned long time);
+void ipor_conn_close_for(struct ipor_conn *conn, enum ipor_counter counter,
+			 enum ipor_ending ending);
 void ipor_conns_hang_up(struct ipor_peer *peer);
 void ipor_conns_start(struct ipor_link *link);
-void ipor_conns_service(struct ipor_link *link, bool news);
+void ipor_conns_service(struct ipor_link *link, bool all);
 void ipor_conns_destroy(struct ipor_link *link);
+
+/* conn_slots.c */
+unsigned int ipor_conns_ceiling(const struct ipor_link *link, bool inbound);
+bool ipor_conn_displace(const struct ipor_conn *conn, const struct ipor_queue *queue);
+int ipor_conn_take_slot(struct ipor_conn *conn);
+void ipor_conn_leave_slot(struct ipor_conn *conn);
 
 /* conn_qp.c */
 int ipor_conn_create_outbound(struct ipor_conn *conn, struct ipor_queue *queue);

@@ -233,8 +233,10 @@ void ipor_datapath_stop(struct ipor_link *link)
 	}
 	netif_tx_disable(link->dev);
 
-	for (i = 0; i < link->nr_queues; i++)
+	for (i = 0; i < link->nr_queues; i++) {
 		ipor_drop_all(link, &link->queues[i].too_big, IPOR_TX_TOO_BIG);
+		ipor_drop_all(link, &link->queues[i].diverted, IPOR_TX_NO_CARRIER);
+	}
 }
 
 static void ipor_ud_replace_sq(struct ipor_queue *queue)

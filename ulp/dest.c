@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What peers and groups share: the table, waiting packets, pacing and retries. */
+/* What peers and groups share: the table, waiting packets and retries. */
 
 #include "dest.h"
+#include "device.h"
 
 #define IPOR_MAX_HELD_PACKETS	64	/* per destination */
 #define IPOR_MAX_HELD_BYTES	SZ_8M	/* per link */
-#define IPOR_MAX_ASKING		32	/* unanswered requests to the fabric */
 #define IPOR_BACKOFF_REFUSED	(8 * HZ)
 #define IPOR_BACKOFF_SILENT	(2 * HZ)
 #define IPOR_RETRY_TICK		(HZ / 8)
@@ -40,6 +40,7 @@ struct ipor_dest *ipor_dest_create(struct ipor_link *link,
 	dest->used = jiffies;
 	kref_init(&dest->refs);
 	INIT_LIST_HEAD(&dest->todo);
+	INIT_LIST_HEAD(&dest->holder);
 	__skb_queue_head_init(&dest->held);
 
 	spin_lock_bh(&link->lock);
@@ -48,7 +49,8 @@ struct ipor_dest *ipor_dest_create(struct ipor_link *link,
 							  ipor_dest_params);
 	if (!other) {
 		list_add_tail(&dest->node, &list->head);
-		list->count++;
+		WRITE_ONCE(list->count, list->count + 1);
+		atomic_inc(&link->device->used[IPOR_RES_DESTS]);
 		dest->serial = ++list->serial;
 	}
 	spin_unlock_bh(&link->lock);
@@ -95,42 +97,53 @@ void ipor_dest_post_answer(struct ipor_dest *dest, int err)
 	ipor_dest_poke_locked(dest);
 }
 
+static void ipor_dest_take_held_locked(struct ipor_dest *dest, struct sk_buff_head *skbs)
+{
+	struct sk_buff *skb;
+
+	skb_queue_walk(&dest->held, skb)
+		dest->link->held_bytes -= skb->truesize;
+	skb_queue_splice_tail_init(&dest->held, skbs);
+	list_del_init(&dest->holder);
+}
+
 /* Keep @skb until @dest has a path, or the connection that @skb needs. */
 void ipor_dest_hold(struct ipor_dest *dest, struct sk_buff *skb)
 {
 	struct ipor_link *link = dest->link;
-	bool fits;
+	struct sk_buff_head dropped;
 
 	/* Its socket may have other destinations to send to meanwhile. */
 	skb_orphan(skb);
+	__skb_queue_head_init(&dropped);
 
 	spin_lock_bh(&link->lock);
-	fits = !dest->dead && skb_queue_len(&dest->held) < IPOR_MAX_HELD_PACKETS &&
-	       link->held_bytes + skb->truesize <= IPOR_MAX_HELD_BYTES;
-	if (fits) {
+	if (dest->dead || skb_queue_len(&dest->held) >= IPOR_MAX_HELD_PACKETS) {
+		__skb_queue_tail(&dropped, skb);
+	} else {
+		if (skb_queue_empty(&dest->held)) {
+			list_add_tail(&dest->holder, &link->holders);
+			/* The worker may have finished with @dest since the caller looked. */
+			ipor_dest_poke_locked(dest);
+		}
 		link->held_bytes += skb->truesize;
 		__skb_queue_tail(&dest->held, skb);
 	}
-	/* The worker may have finished with @dest since the caller looked. */
-	if (skb_queue_len(&dest->held) <= 1)
-		ipor_dest_poke_locked(dest);
+	/* The destination that has waited longest is the likeliest to be dead. */
+	while (link->held_bytes > IPOR_MAX_HELD_BYTES)
+		ipor_dest_take_held_locked(list_first_entry(&link->holders, struct ipor_dest,
+							    holder), &dropped);
 	spin_unlock_bh(&link->lock);
 
-	if (!fits)
-		ipor_drop(link, skb, IPOR_TX_HOLD_FULL);
+	ipor_drop_all(link, &dropped, IPOR_TX_HOLD_FULL);
 }
 
 static void ipor_dest_take_held(struct ipor_dest *dest, struct sk_buff_head *skbs)
 {
-	struct ipor_link *link = dest->link;
-	struct sk_buff *skb;
-
 	__skb_queue_head_init(skbs);
-	spin_lock_bh(&link->lock);
-	skb_queue_splice_init(&dest->held, skbs);
-	skb_queue_walk(skbs, skb)
-		link->held_bytes -= skb->truesize;
-	spin_unlock_bh(&link->lock);
+	spin_lock_bh(&dest->link->lock);
+	ipor_dest_take_held_locked(dest, skbs);
+	spin_unlock_bh(&dest->link->lock);
 }
 
 static void ipor_dest_drop_held(struct ipor_dest *dest)
@@ -157,39 +170,29 @@ void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah)
 	ipor_ah_put(rcu_replace_pointer(dest->ah, ah, true));
 }
 
-static void ipor_dest_park(struct ipor_dest *dest, struct list_head *list)
+/* Put @dest on @list, unless it is to be serviced anyway. */
+void ipor_dest_park(struct ipor_dest *dest, struct list_head *list, bool first)
 {
 	spin_lock_bh(&dest->link->lock);
-	/* Groups go first, so that a flood of unknown peers cannot delay a rejoin. */
 	if (list_empty(&dest->todo))
-		list_add(&dest->todo, ipor_addr_qpn(&dest->key) == IPOR_MULTICAST_QPN ?
-				      list : list->prev);
+		list_add(&dest->todo, first ? list : list->prev);
 	spin_unlock_bh(&dest->link->lock);
+}
+
+/* Has the pause after a failure ended? If not, @dest is serviced again by then. */
+bool ipor_dest_may_retry(struct ipor_dest *dest)
+{
+	if (!dest->backoff.delay || time_after_eq(jiffies, dest->backoff.until))
+		return true;
+
+	ipor_dest_park(dest, &dest->link->retrying, false);
+	return false;
 }
 
 /* May @dest ask the fabric now? If not, it is serviced again when it may. */
 bool ipor_dest_begin_asking(struct ipor_dest *dest)
 {
-	struct ipor_link *link = dest->link;
-
-	if (dest->backoff.delay && time_before(jiffies, dest->backoff.until)) {
-		ipor_dest_park(dest, &link->retrying);
-		return false;
-	}
-	if (link->nr_asking >= IPOR_MAX_ASKING) {
-		ipor_dest_park(dest, &link->starved);
-		return false;
-	}
-	dest->asking = true;
-	link->nr_asking++;
-	return true;
-}
-
-void ipor_dest_stop_asking(struct ipor_dest *dest)
-{
-	if (dest->asking)
-		dest->link->nr_asking--;
-	dest->asking = false;
+	return ipor_dest_may_retry(dest) && ipor_turn_take(dest);
 }
 
 void ipor_dest_note_error(struct ipor_dest *dest, enum ipor_error error)
@@ -215,7 +218,7 @@ static enum ipor_error ipor_dest_name_error(int err)
 /* A request has ended. After a failure any older answer stays in use. */
 void ipor_dest_settle(struct ipor_dest *dest, int err)
 {
-	ipor_dest_stop_asking(dest);
+	ipor_turn_end(dest);
 	if (!err) {
 		dest->backoff.delay = 0;
 		return;
@@ -226,7 +229,7 @@ void ipor_dest_settle(struct ipor_dest *dest, int err)
 		ipor_dest_note_error(dest, ipor_dest_name_error(err));
 	ipor_backoff_extend(&dest->backoff, err == -EINVAL || err == -EMSGSIZE ?
 			    IPOR_BACKOFF_REFUSED : IPOR_BACKOFF_SILENT);
-	ipor_dest_park(dest, &dest->link->retrying);
+	ipor_dest_park(dest, &dest->link->retrying, false);
 	if (!rcu_access_pointer(dest->ah))
 		ipor_dest_drop_held(dest);
 }
@@ -238,22 +241,34 @@ void ipor_dest_condemn(struct ipor_dest *dest, struct list_head *list)
 	list_move_tail(&dest->node, list);
 }
 
-void ipor_dest_remove(struct ipor_dest *dest)
+static void ipor_dest_remove(struct ipor_dest *dest)
 {
+	struct ipor_dest_list *list = ipor_dest_list(dest->link, &dest->key);
 	struct ipor_link *link = dest->link;
 
 	spin_lock_bh(&link->lock);
 	rhashtable_remove_fast(&link->dests, &dest->hash, ipor_dest_params);
 	list_del(&dest->node);
 	list_del_init(&dest->todo);
-	ipor_dest_list(link, &dest->key)->count--;
+	WRITE_ONCE(list->count, list->count - 1);
+	atomic_dec(&link->device->used[IPOR_RES_DESTS]);
 	spin_unlock_bh(&link->lock);
 
 	dest->ops->retire(dest);
-	ipor_dest_stop_asking(dest);
+	ipor_turn_end(dest);
 	ipor_dest_set_ah(dest, NULL);
 	ipor_dest_drop_held(dest);
 	ipor_dest_put(dest);
+}
+
+void ipor_dests_remove(struct list_head *condemned)
+{
+	struct ipor_dest *dest, *next;
+
+	list_for_each_entry_safe(dest, next, condemned, node) {
+		ipor_dest_remove(dest);
+		cond_resched();
+	}
 }
 
 static void ipor_dests_sweep(struct ipor_link *link, struct ipor_dest_list *list,
@@ -268,10 +283,7 @@ static void ipor_dests_sweep(struct ipor_link *link, struct ipor_dest_list *list
 			ipor_dest_condemn(dest, &expired);
 	spin_unlock_bh(&link->lock);
 
-	list_for_each_entry_safe(dest, next, &expired, node) {
-		ipor_dest_remove(dest);
-		cond_resched();
-	}
+	ipor_dests_remove(&expired);
 }
 
 /* Service the first destination on @list, if there is one. */
@@ -293,6 +305,7 @@ static bool ipor_dests_service_one(struct ipor_link *link, struct list_head *lis
 
 void ipor_dests_service(struct ipor_link *link)
 {
+	enum ipor_rank rank;
 	LIST_HEAD(batch);
 
 	if (!time_in_range_open(jiffies, link->swept, link->swept + IPOR_SWEEP_TICK)) {
@@ -313,9 +326,10 @@ void ipor_dests_service(struct ipor_link *link)
 
 	while (ipor_dests_service_one(link, &batch))
 		;
-	while (link->nr_asking < IPOR_MAX_ASKING &&
-	       ipor_dests_service_one(link, &link->starved))
-		;
+	for (rank = 0; rank < IPOR_NR_RANKS; rank++)
+		while (ipor_turn_is_free(link, rank) &&
+		       ipor_dests_service_one(link, &link->turns.waiting[rank]))
+			;
 
 	if (!list_empty(&link->retrying))
 		ipor_run_by(link, jiffies + IPOR_RETRY_TICK);
@@ -382,7 +396,8 @@ int ipor_dests_init(struct ipor_link *link)
 	INIT_LIST_HEAD(&link->groups.head);
 	INIT_LIST_HEAD(&link->todo);
 	INIT_LIST_HEAD(&link->retrying);
-	INIT_LIST_HEAD(&link->starved);
+	INIT_LIST_HEAD(&link->holders);
+	ipor_turns_init(&link->turns);
 	return rhashtable_init(&link->dests, &ipor_dest_params);
 }
 

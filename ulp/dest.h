@@ -52,16 +52,27 @@ struct ipor_dest {
 	/* The worker's */
 	struct ipor_backoff		backoff;
 	bool				asking;
+	bool				unapplied;	/* an answer awaits local resources */
+	enum ipor_rank			rank;		/* while asking */
+	struct ipor_sighting		*sighting;	/* the same, or NULL */
 
 	/* Under the link's lock */
 	bool				dead;
 	bool				answered;
 	int				answer;
 	struct list_head		node;	/* peers or groups */
-	struct list_head		todo;	/* todo, retrying or starved */
+	struct list_head		todo;	/* todo, retrying or waiting */
+	struct list_head		holder;
 	struct sk_buff_head		held;
 
 	struct rcu_head			rcu;
+};
+
+enum ipor_peer_flag {
+	IPOR_PEER_STALE,	/* the path wants checking */
+	IPOR_PEER_HEARD,	/* it has just spoken, so earlier failures say nothing */
+	IPOR_PEER_ALIVE,	/* it is new, or has spoken since a connection last ended */
+	IPOR_PEER_UD_ONLY,	/* it is alive, yet no connection can be had */
 };
 
 struct ipor_peer {
@@ -71,16 +82,21 @@ struct ipor_peer {
 	unsigned long		heard;
 	unsigned long		doubted_at;	/* it may have restarted just before */
 	u32			path_mtu;
-	/* By get_jiffies_64(): no connection of this kind before then */
-	u64			shun_until[IPOR_TRANSPORTS];
+	/* By get_jiffies_64(): no lane before the first, no connection before the second */
+	u64			lanes_at;
+	u64			dial_at;
+	unsigned long		conn_delay;	/* after the next failure */
 	/* Queues that have asked for a connection, or have one */
 	DECLARE_BITMAP(wanted, IPOR_MAX_QUEUES);
 
 	/* The worker's */
-	DECLARE_BITMAP(dialled, IPOR_MAX_QUEUES);
+	DECLARE_BITMAP(fresh, IPOR_MAX_QUEUES);	/* dialled since the last pause began */
 	struct ipor_peer_query	*query;
 	struct sa_path_rec	path;
-	unsigned long		conn_delay;
+	struct ipor_conn	*dialling;
+	unsigned int		nr_conns;	/* that one, and the open ones */
+	u64			give_up_at;	/* or 0 */
+	bool			silent;		/* a connection timed out or broke */
 
 	/* The open ones. Sending on one takes its queue's transmit lock. */
 	struct ipor_conn __rcu	*conns[];
@@ -143,11 +159,12 @@ void ipor_dests_exit(struct ipor_link *link);
 void ipor_dests_service(struct ipor_link *link);
 void ipor_dests_distrust(struct ipor_link *link);
 void ipor_dests_destroy(struct ipor_link *link);
+void ipor_dests_remove(struct list_head *condemned);
 void ipor_dest_condemn(struct ipor_dest *dest, struct list_head *list);
-void ipor_dest_remove(struct ipor_dest *dest);
 void ipor_dest_put(struct ipor_dest *dest);
+void ipor_dest_park(struct ipor_dest *dest, struct list_head *list, bool first);
+bool ipor_dest_may_retry(struct ipor_dest *dest);
 bool ipor_dest_begin_asking(struct ipor_dest *dest);
-void ipor_dest_stop_asking(struct ipor_dest *dest);
 void ipor_dest_note_error(struct ipor_dest *dest, enum ipor_error error);
 void ipor_dest_settle(struct ipor_dest *dest, int err);
 void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah);
@@ -164,10 +181,19 @@ void ipor_groups_sync(struct ipor_link *link);
 struct ipor_dest *ipor_peer_create(struct ipor_link *link,
 				   const struct ipor_addr *key);
 void ipor_peer_refresh(struct ipor_peer *peer);
-void ipor_peer_heard(struct ipor_link *link, const struct ipor_addr *addr, u32 lid,
+void ipor_peer_heard(struct ipor_link *link, const struct ipor_addr *addr, u32 port,
 		     bool to_group);
 void ipor_peer_has_lanes(struct ipor_link *link, const struct ipor_addr *addr);
+void ipor_peers_thin(struct ipor_link *link);
+
+/* dial.c, in any context */
 enum ipor_transport ipor_peer_transport(const struct ipor_peer *peer);
+bool ipor_peer_may_dial(const struct ipor_peer *peer);
+
+/* dial.c, in the worker */
+bool ipor_peer_dial(struct ipor_peer *peer);
+void ipor_peer_end_pause(struct ipor_peer *peer);
+void ipor_peer_forget_failures(struct ipor_peer *peer);
 void ipor_peer_conn_ended(struct ipor_peer *peer, unsigned int queue,
 			  enum ipor_ending ending);
 

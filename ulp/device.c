@@ -18,7 +18,7 @@ void ipor_device_add_link(struct ipor_link *link)
 {
 	spin_lock(&ipor_links_lock);
 	list_add_tail(&link->device_node, &link->device->links);
-	link->device->nr_links++;
+	WRITE_ONCE(link->device->nr_links, link->device->nr_links + 1);
 	spin_unlock(&ipor_links_lock);
 }
 
@@ -34,9 +34,21 @@ void ipor_device_mute_link(struct ipor_link *link)
 void ipor_device_put(struct ipor_device *device)
 {
 	spin_lock(&ipor_links_lock);
-	device->nr_links--;
+	WRITE_ONCE(device->nr_links, device->nr_links - 1);
 	spin_unlock(&ipor_links_lock);
 	wake_up(&ipor_links_gone);
+}
+
+/*
+ * How many a link that has @own may have: what the others leave of @budget, but at
+ * least half an equal share, so that no link can starve another.
+ */
+unsigned int ipor_device_allowance(const struct ipor_device *device,
+				   enum ipor_resource resource, int budget, int own)
+{
+	int others = max(atomic_read(&device->used[resource]) - own, 0);
+
+	return max_t(int, budget - others, budget / (2 * READ_ONCE(device->nr_links)));
 }
 
 static bool ipor_device_is_unused(struct ipor_device *device)

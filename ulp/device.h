@@ -4,6 +4,14 @@
 
 #include "ulp.h"
 
+/* What the links of a device draw from one budget */
+enum ipor_resource {
+	IPOR_RES_OUTBOUND,
+	IPOR_RES_INBOUND,
+	IPOR_RES_DESTS,		/* an address handle each */
+	IPOR_NR_RESOURCES,
+};
+
 /* An RDMA device and the links on it */
 struct ipor_device {
 	struct ib_device	*ibdev;
@@ -12,6 +20,7 @@ struct ipor_device {
 	struct list_head	links;		/* under ipor_links_lock */
 	unsigned int		nr_links;	/* the same; counts muted ones too */
 	unsigned int		next_vector;	/* under RTNL */
+	atomic_t		used[IPOR_NR_RESOURCES];
 	int			port_mtu[];	/* from port 1; 0 if unusable */
 };
 
@@ -22,6 +31,8 @@ struct ipor_device *ipor_device_select(struct ipor_config *config,
 void ipor_device_add_link(struct ipor_link *link);
 void ipor_device_mute_link(struct ipor_link *link);
 void ipor_device_put(struct ipor_device *device);
+unsigned int ipor_device_allowance(const struct ipor_device *device,
+				   enum ipor_resource resource, int budget, int own);
 
 struct net_device *ipor_cma_match(struct ipor_link *link, u32 port, u16 pkey,
 				  const union ib_gid *gid,

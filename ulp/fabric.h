@@ -37,6 +37,7 @@ struct ipor_query {
  * caller's business.
  */
 struct ipor_fabric {
+	unsigned int turns;			/* unanswered requests of one rank */
 	int (*open)(struct ipor_link *link);	/* optional */
 	void (*close)(struct ipor_link *link);	/* optional */
 	int (*join)(struct ipor_join *join);

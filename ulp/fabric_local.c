@@ -45,6 +45,8 @@ static int ipor_local_resolve(struct ipor_query *query)
 }
 
 const struct ipor_fabric ipor_fabric_local = {
+	/* There is no SA to spare, only the underlay's table of neighbours. */
+	.turns		= 64,
 	.join		= ipor_local_join,
 	.leave		= ipor_local_leave,
 	.resolve	= ipor_local_resolve,

@@ -309,6 +309,7 @@ static void ipor_sa_client_close(struct ipor_link *link)
 }
 
 const struct ipor_fabric ipor_fabric_mad = {
+	.turns		= 16,
 	.open		= ipor_sa_client_open,
 	.close		= ipor_sa_client_close,
 	.join		= ipor_mad_join,

@@ -74,6 +74,7 @@ static void ipor_sa_release(struct ipor_query *query)
 }
 
 const struct ipor_fabric ipor_fabric_sa = {
+	.turns		= 8,
 	.join		= ipor_sa_join,
 	.leave		= ipor_sa_leave,
 	.resolve	= ipor_sa_resolve,

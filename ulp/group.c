@@ -76,23 +76,29 @@ static bool ipor_group_has_attached_twin(const struct ipor_group *group)
 	return false;
 }
 
+static void ipor_group_detach_qp(struct ipor_group *group)
+{
+	if (!ipor_group_has_attached_twin(group))
+		ib_detach_mcast(group->dest.link->qp, &group->wire_gid, group->dest.lid);
+}
+
+/* The device comes first: it may be full, and listening sends IGMP or MLD. */
 static int ipor_group_attach(struct ipor_group *group)
 {
 	struct ipor_link *link = group->dest.link;
 	int err = 0;
 
-	if (ipor_link_is_roce(link)) {
-		err = ipor_roce_listen(link, &group->wire_gid);
-		if (err)
-			return err;
-	}
-
 	if (!ipor_group_has_attached_twin(group))
 		err = ib_attach_mcast(link->qp, &group->wire_gid, group->dest.lid);
-	if (!err)
+	if (err)
+		return err;
+
+	if (ipor_link_is_roce(link))
+		err = ipor_roce_listen(link, &group->wire_gid);
+	if (err)
+		ipor_group_detach_qp(group);
+	else
 		list_add(&group->attached_node, &link->attached);
-	else if (ipor_link_is_roce(link))
-		ipor_roce_unlisten(link, &group->wire_gid);
 	group->attached = !err;
 	return err;
 }
@@ -106,8 +112,7 @@ static void ipor_group_detach(struct ipor_group *group)
 
 	group->attached = false;
 	list_del(&group->attached_node);
-	if (!ipor_group_has_attached_twin(group))
-		ib_detach_mcast(link->qp, &group->wire_gid, group->dest.lid);
+	ipor_group_detach_qp(group);
 	if (ipor_link_is_roce(link))
 		ipor_roce_unlisten(link, &group->wire_gid);
 }
@@ -154,9 +159,13 @@ static int ipor_group_use(struct ipor_group *group,
 		return -ENOMEM;
 
 	ipor_dest_set_ah(&group->dest, ah);
-	if (group->listening && !group->attached && ipor_group_attach(group))
-		return -ENOMEM;
-	return 0;
+	if (!group->listening || group->attached || !ipor_group_attach(group))
+		return 0;
+
+	if (!group->dest.unapplied && net_ratelimit())
+		netdev_warn(link->dev, "the device has no room for group %pI6c\n",
+			    &group->dest.key.gid);
+	return -ENOMEM;
 }
 
 static void ipor_group_leave(struct ipor_group *group)
@@ -168,20 +177,23 @@ static void ipor_group_leave(struct ipor_group *group)
 
 	link->fabric->leave(&group->join);
 	group->joined = false;
-	ipor_dest_stop_asking(&group->dest);
+	group->dest.unapplied = false;
+	ipor_turn_end(&group->dest);
 	/* No answer can come now, and one that did is void. */
 	group->dest.answered = false;
 }
 
-static void ipor_group_settle(struct ipor_group *group, int err, u16 sa_status)
+static void ipor_group_settle(struct ipor_group *group, bool granted, int err, u16 sa_status)
 {
 	struct ipor_link *link = group->dest.link;
 
 	trace_ipor_join(link->dev, &group->dest.key, err);
-	if (err)
-		ipor_group_leave(group);
-	if (err && err != -ENETRESET)
+	if (err && err != -ENETRESET && !group->dest.unapplied)
 		ipor_count(link, IPOR_JOIN_FAILURES);
+	/* What this host lacks, joining again would not bring. */
+	group->dest.unapplied = granted && err == -ENOMEM;
+	if (err && !group->dest.unapplied)
+		ipor_group_leave(group);
 	ipor_dest_settle(&group->dest, err);
 	if (group == link->broadcast)
 		ipor_state_joined(link, err, sa_status);
@@ -213,7 +225,7 @@ static void ipor_group_join(struct ipor_group *group, u8 join_state)
 	err = link->fabric->join(&group->join);
 	group->joined = !err;
 	if (err)
-		ipor_group_settle(group, err, 0);
+		ipor_group_settle(group, false, err, 0);
 }
 
 void ipor_join_done(struct ipor_join *join, int err, u16 sa_status,
@@ -233,7 +245,7 @@ static void ipor_group_take_answer(struct ipor_group *group)
 {
 	struct ipor_link *link = group->dest.link;
 	struct ib_sa_mcmember_rec record;
-	bool answered;
+	bool answered, granted;
 	u16 sa_status;
 	int err;
 
@@ -244,14 +256,15 @@ static void ipor_group_take_answer(struct ipor_group *group)
 	record = group->record;
 	sa_status = group->sa_status;
 	spin_unlock_bh(&link->lock);
-	if (!answered)
+	if (!answered && !(group->dest.unapplied && ipor_dest_may_retry(&group->dest)))
 		return;
 
+	granted = !err;
 	if (!err && group == link->broadcast)
 		err = ipor_state_adopt(link, &record);
 	if (!err)
 		err = ipor_group_use(group, &record);
-	ipor_group_settle(group, err, sa_status);
+	ipor_group_settle(group, granted, err, sa_status);
 }
 
 static void ipor_group_service(struct ipor_dest *dest)
@@ -381,12 +394,20 @@ static bool ipor_groups_listen_all(struct ipor_link *link)
 
 void ipor_groups_sync(struct ipor_link *link)
 {
+	/* This walks every group, so the more there are, the more changes it awaits. */
+	unsigned long pause = READ_ONCE(link->groups.count) * HZ / IPOR_MAX_GROUPS;
 	struct ipor_group *group, *next;
 	LIST_HEAD(unwanted);
 
+	if (jiffies - link->groups_synced < pause) {
+		ipor_run_by(link, link->groups_synced + pause);
+		return;
+	}
+
+	link->groups_synced = jiffies;
 	link->broadcast->epoch = ++link->groups_epoch;
-	link->groups_incomplete = !ipor_groups_listen_all(link);
-	if (link->groups_incomplete)
+	link->groups_stale = !ipor_groups_listen_all(link);
+	if (link->groups_stale)
 		ipor_run_by(link, jiffies + HZ);
 
 	spin_lock_bh(&link->lock);
@@ -395,6 +416,5 @@ void ipor_groups_sync(struct ipor_link *link)
 			ipor_dest_condemn(&group->dest, &unwanted);
 	spin_unlock_bh(&link->lock);
 
-	list_for_each_entry_safe(group, next, &unwanted, dest.node)
-		ipor_dest_remove(&group->dest);
+	ipor_dests_remove(&unwanted);
 }

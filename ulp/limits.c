@@ -45,7 +45,7 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 	limits->rc_send_depth = min3(depth, (u32)IPOR_RC_SEND_DEPTH,
 				     (u32)attr->max_qp_wr - 1);
 
-	limits->rc_max_outbound = conns;
+	limits->rc_max_conns = conns;
 	limits->rc_max_inbound = limits->srq ? conns :
 				 min_t(u32, conns, IPOR_MAX_CONNS_NO_SRQ);
 }
@@ -69,7 +69,8 @@ int ipor_limits_derive(struct ipor_limits *limits,
 	limits->ud_send_depth = min_t(u32, limits->ud_max_send_depth, IPOR_UD_SEND_DEPTH);
 	limits->ud_recv_depth = min_t(u32, limits->ud_max_recv_depth, IPOR_UD_RECV_DEPTH);
 	/* The SA and the CM need address handles too. mthca states no limit. */
-	limits->max_peers = min_not_zero(attr->max_ah / 2, IPOR_MAX_PEERS);
+	limits->max_dests = attr->max_ah / 2 ?: INT_MAX;
+	limits->max_peers = min_t(u32, limits->max_dests, IPOR_MAX_PEERS);
 	ipor_limits_derive_rc(limits, attr);
 	return 0;
 }

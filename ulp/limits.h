@@ -7,6 +7,7 @@
 /* What IPoR uses of a device. Depths count work requests. */
 struct ipor_limits {
 	u32	cq_size;
+	u32	max_dests;	/* of all the device's links */
 	u32	max_peers;
 	u32	send_sges;
 	u32	ud_send_depth;
@@ -18,7 +19,7 @@ struct ipor_limits {
 	u32	rc_recv_depth;	/* per queue with @srq, else per connection */
 	u32	rc_pages;
 	u32	rc_recv_size;
-	u32	rc_max_outbound;
+	u32	rc_max_conns;	/* of all the device's links, in each direction */
 	u32	rc_max_inbound;
 	bool	srq;
 };

@@ -43,7 +43,8 @@ static void ipor_link_init(struct ipor_link *link)
 
 	spin_lock_init(&link->lock);
 	INIT_LIST_HEAD(&link->conns);
-	INIT_LIST_HEAD(&link->new_conns);
+	spin_lock_init(&link->news_lock);
+	INIT_LIST_HEAD(&link->conn_news);
 	init_llist_head(&link->dead_ahs);
 	ipor_worker_init(link);
 }

@@ -1,24 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Unicast peers: their paths, and which connection to try next. */
+/* Unicast peers: finding their paths, and forgetting them. */
 
 #include "conn.h"
 #include "dest.h"
+#include "device.h"
 #include "trace.h"
 
 #define IPOR_PEER_IDLE		(300 * HZ)
 #define IPOR_UNRESOLVED_IDLE	(10 * HZ)
-#define IPOR_MAX_CONN_DELAY	(16 * HZ)
-#define IPOR_SHUN_REFUSED	(60 * HZ)
-#define IPOR_SHUN_UNKNOWN	(3600 * HZ)
+#define IPOR_CROWDED_PEER_IDLE	HZ
+#define IPOR_THIN_TICK		(HZ / 8)
 
 #define IPOR_PATH_MASK	(IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_SGID |	\
 			 IB_SA_PATH_REC_NUMB_PATH | IB_SA_PATH_REC_PKEY | \
 			 IB_SA_PATH_REC_TRAFFIC_CLASS)
-
-enum ipor_peer_flag {
-	IPOR_PEER_STALE,	/* the path wants checking */
-	IPOR_PEER_HEARD,	/* it is alive, so earlier failures say nothing */
-};
 
 struct ipor_peer_query {
 	struct ipor_query	query;
@@ -33,41 +28,69 @@ void ipor_peer_refresh(struct ipor_peer *peer)
 		ipor_dest_poke(&peer->dest);
 }
 
-static struct ipor_peer *ipor_peer_find(struct ipor_link *link,
-					const struct ipor_addr *addr)
+/* Check the path when the next packet needs it. */
+static void ipor_peer_refresh_on_use(struct ipor_peer *peer)
 {
-	struct ipor_addr key = *addr;
+	WRITE_ONCE(peer->path_epoch, READ_ONCE(peer->dest.link->path_epoch) - 1);
+}
+
+static struct ipor_addr ipor_peer_key(const struct ipor_addr *addr)
+{
+	return (struct ipor_addr) { cpu_to_be32(ipor_addr_qpn(addr)), addr->gid };
+}
+
+static struct ipor_peer *ipor_peer_find(struct ipor_link *link, struct ipor_addr key)
+{
 	struct ipor_dest *dest;
 
-	if (ipor_addr_qpn(addr) == IPOR_MULTICAST_QPN)
+	if (ipor_addr_qpn(&key) == IPOR_MULTICAST_QPN)
 		return NULL;
 
-	key.flags_qpn &= cpu_to_be32(IPOR_QPN_MASK);
 	dest = ipor_dest_find(link, &key);
 	return dest ? ipor_peer_of(dest) : NULL;
 }
 
+static void ipor_peer_take_hint(struct ipor_peer *peer, u32 port, bool to_group)
+{
+	bool roce = ipor_link_is_roce(peer->dest.link);
+	bool resolved = rcu_access_pointer(peer->dest.ah);
+	bool moved = !roce && READ_ONCE(peer->dest.lid) != port;
+
+	set_bit(IPOR_PEER_ALIVE, &peer->flags);
+	if (to_group)
+		WRITE_ONCE(peer->doubted_at, jiffies);
+	if (!roce && !moved && !READ_ONCE(peer->conn_delay))
+		return;
+	if (time_in_range(jiffies, peer->heard, peer->heard + HZ))
+		return;
+
+	peer->heard = jiffies;
+	set_bit(IPOR_PEER_HEARD, &peer->flags);
+	/* On RoCE nothing shows a move, and every host hears a broadcast. */
+	if (roce && to_group && resolved)
+		ipor_peer_refresh_on_use(peer);
+	else if (roce || moved)
+		ipor_peer_refresh(peer);
+	ipor_dest_poke(&peer->dest);
+}
+
 /*
- * An ARP or ND packet named @addr as its sender. No event tells us that a peer
- * has a new LID or MAC address, but such a packet soon follows. It is only a
- * hint: the new path still comes from the fabric. One that is sent to a group
- * also hints that the peer has restarted.
+ * An ARP or ND packet from @port, a LID or a hash of a RoCE GID, named @addr as
+ * its sender. No event tells us that a peer has a new LID or MAC address, but
+ * such a packet soon follows. It is only a hint: the new path still comes from the
+ * fabric. One that is sent to a group also hints that the peer has restarted.
  */
-void ipor_peer_heard(struct ipor_link *link, const struct ipor_addr *addr, u32 lid,
+void ipor_peer_heard(struct ipor_link *link, const struct ipor_addr *addr, u32 port,
 		     bool to_group)
 {
+	struct ipor_addr key = ipor_peer_key(addr);
 	struct ipor_peer *peer;
 
+	ipor_turns_sight(&link->turns, port, &key);
 	rcu_read_lock();
-	peer = ipor_peer_find(link, addr);
-	if (peer && to_group)
-		WRITE_ONCE(peer->doubted_at, jiffies);
-	if (peer && (ipor_link_is_roce(link) || READ_ONCE(peer->dest.lid) != lid) &&
-	    !time_in_range(jiffies, peer->heard, peer->heard + HZ)) {
-		peer->heard = jiffies;
-		set_bit(IPOR_PEER_HEARD, &peer->flags);
-		ipor_peer_refresh(peer);
-	}
+	peer = ipor_peer_find(link, key);
+	if (peer)
+		ipor_peer_take_hint(peer, port, to_group);
 	rcu_read_unlock();
 }
 
@@ -77,71 +100,10 @@ void ipor_peer_has_lanes(struct ipor_link *link, const struct ipor_addr *addr)
 	struct ipor_peer *peer;
 
 	rcu_read_lock();
-	peer = ipor_peer_find(link, addr);
+	peer = ipor_peer_find(link, ipor_peer_key(addr));
 	if (peer)
-		WRITE_ONCE(peer->shun_until[IPOR_LANE], 0);
+		WRITE_ONCE(peer->lanes_at, 0);
 	rcu_read_unlock();
-}
-
-/* The best transport that is worth trying now */
-enum ipor_transport ipor_peer_transport(const struct ipor_peer *peer)
-{
-	enum ipor_mode mode = ipor_link_mode(peer->dest.link);
-	u64 now = get_jiffies_64();
-
-	if (mode == IPOR_MODE_DATAGRAM || !peer->dest.link->listeners[IPOR_RC])
-		return IPOR_UD;
-	if (now >= READ_ONCE(peer->shun_until[IPOR_LANE]))
-		return IPOR_LANE;
-	if (mode == IPOR_MODE_CONNECTED && now >= READ_ONCE(peer->shun_until[IPOR_RC]))
-		return IPOR_RC;
-	return IPOR_UD;
-}
-
-static void ipor_peer_shun(struct ipor_peer *peer, enum ipor_transport transport,
-			   unsigned long time)
-{
-	WRITE_ONCE(peer->shun_until[transport],
-		   max(peer->shun_until[transport], get_jiffies_64() + time));
-}
-
-void ipor_peer_conn_ended(struct ipor_peer *peer, unsigned int queue,
-			  enum ipor_ending ending)
-{
-	static const enum ipor_error errors[] = {
-		[IPOR_ENDED_BADLY]	= IPOR_ERROR_CONN_FAILED,
-		[IPOR_ENDED_BUSY]	= IPOR_ERROR_CONN_BUSY,
-		[IPOR_ENDED_REFUSED]	= IPOR_ERROR_LANES_REFUSED,
-		[IPOR_ENDED_UNKNOWN]	= IPOR_ERROR_LANES_UNKNOWN,
-	};
-
-	if (errors[ending])
-		ipor_dest_note_error(&peer->dest, errors[ending]);
-
-	switch (ending) {
-	case IPOR_ENDED_CLEANLY:
-		break;
-	case IPOR_ENDED_BADLY:
-		ipor_peer_refresh(peer);
-		fallthrough;
-	case IPOR_ENDED_BUSY:
-		/* Retry at once the first time: a pause lowers the path MTU. */
-		ipor_peer_shun(peer, IPOR_LANE, peer->conn_delay);
-		ipor_peer_shun(peer, IPOR_RC, peer->conn_delay);
-		peer->conn_delay = min_t(unsigned long, 2 * peer->conn_delay ?: HZ / 2,
-					 IPOR_MAX_CONN_DELAY);
-		break;
-	case IPOR_ENDED_REFUSED:
-		ipor_peer_shun(peer, IPOR_LANE, IPOR_SHUN_REFUSED);
-		break;
-	case IPOR_ENDED_UNKNOWN:
-		ipor_peer_shun(peer, IPOR_LANE, IPOR_SHUN_UNKNOWN);
-		break;
-	}
-
-	__clear_bit(queue, peer->dialled);
-	clear_bit(queue, peer->wanted);
-	ipor_dest_resend(&peer->dest);
 }
 
 static bool ipor_path_changed(struct sa_path_rec *old, struct sa_path_rec *new)
@@ -184,7 +146,8 @@ static int ipor_peer_use_path(struct ipor_peer *peer, struct sa_path_rec *path)
 
 	/* Connections follow the old path, which explains any that failed. */
 	ipor_conns_hang_up(peer);
-	peer->conn_delay = 0;
+	WRITE_ONCE(peer->conn_delay, 0);
+	WRITE_ONCE(peer->dial_at, 0);
 	return 0;
 }
 
@@ -195,6 +158,7 @@ static void ipor_peer_end_query(struct ipor_peer *peer)
 
 	peer->dest.link->fabric->release(&peer->query->query);
 	peer->dest.answered = false;
+	peer->dest.unapplied = false;
 	kfree(peer->query);
 	peer->query = NULL;
 }
@@ -204,7 +168,7 @@ static void ipor_peer_settle(struct ipor_peer *peer, int err)
 	trace_ipor_path(peer->dest.link->dev, &peer->dest.key, err);
 	if (err) {
 		ipor_count(peer->dest.link, IPOR_PATH_FAILURES);
-		set_bit(IPOR_PEER_STALE, &peer->flags);
+		ipor_peer_refresh_on_use(peer);
 	}
 	ipor_dest_settle(&peer->dest, err);
 }
@@ -261,28 +225,22 @@ static void ipor_peer_take_answer(struct ipor_peer *peer)
 	answered = dest->answered;
 	err = dest->answer;
 	spin_unlock_bh(&dest->link->lock);
-	if (!answered)
+	if (!answered || (dest->unapplied && !ipor_dest_may_retry(dest)))
 		return;
 
-	if (!err)
+	if (!err) {
 		err = ipor_peer_use_path(peer, &peer->query->query.path);
+		/* What this host lacks, asking again would not bring. */
+		if (err == -ENOMEM && !test_bit(IPOR_PEER_STALE, &peer->flags)) {
+			if (!dest->unapplied)
+				ipor_count(dest->link, IPOR_PATH_FAILURES);
+			dest->unapplied = true;
+			ipor_dest_settle(dest, err);
+			return;
+		}
+	}
 	ipor_peer_end_query(peer);
 	ipor_peer_settle(peer, err);
-}
-
-/* Returns true while a connection is on its way, which held packets may need. */
-static bool ipor_peer_dial(struct ipor_peer *peer)
-{
-	unsigned int queue;
-	bool waiting = false;
-
-	for_each_set_bit(queue, peer->wanted, peer->dest.link->nr_queues) {
-		if (!__test_and_set_bit(queue, peer->dialled))
-			ipor_conn_dial(peer, queue);
-		waiting |= test_bit(queue, peer->dialled) &&
-			   !rcu_access_pointer(peer->conns[queue]);
-	}
-	return waiting;
 }
 
 static void ipor_peer_service(struct ipor_dest *dest)
@@ -293,8 +251,10 @@ static void ipor_peer_service(struct ipor_dest *dest)
 	int err;
 
 	ipor_peer_take_answer(peer);
-	if (test_and_clear_bit(IPOR_PEER_HEARD, &peer->flags))
+	if (test_and_clear_bit(IPOR_PEER_HEARD, &peer->flags)) {
 		dest->backoff.delay = 0;
+		ipor_peer_end_pause(peer);
+	}
 
 	if (rcu_access_pointer(dest->ah)) {
 		if (!had_path || !ipor_peer_dial(peer))
@@ -311,9 +271,14 @@ static void ipor_peer_service(struct ipor_dest *dest)
 	}
 }
 
+static bool ipor_peer_is_busy(const struct ipor_dest *dest)
+{
+	return dest->asking || ipor_peer_of(dest)->nr_conns;
+}
+
 static bool ipor_peer_expired(const struct ipor_dest *dest)
 {
-	return !dest->asking && bitmap_empty(ipor_peer_of(dest)->dialled, IPOR_MAX_QUEUES) &&
+	return !ipor_peer_is_busy(dest) &&
 	       ipor_dest_idle_for(dest, rcu_access_pointer(dest->ah) ?
 				  IPOR_PEER_IDLE : IPOR_UNRESOLVED_IDLE);
 }
@@ -348,12 +313,54 @@ static const struct ipor_dest_ops ipor_peer_ops = {
 	.retire		= ipor_peer_retire,
 };
 
+static unsigned int ipor_peers_allowed(const struct ipor_link *link)
+{
+	return min(link->limits.max_peers,
+		   ipor_device_allowance(link->device, IPOR_RES_DESTS, link->limits.max_dests,
+					 READ_ONCE(link->peers.count)));
+}
+
 struct ipor_dest *ipor_peer_create(struct ipor_link *link,
 				   const struct ipor_addr *key)
 {
+	unsigned int allowed = ipor_peers_allowed(link);
 	struct ipor_peer *peer;
+	struct ipor_dest *dest;
 
-	return ipor_dest_create(link, key, &ipor_peer_ops,
-				struct_size(peer, conns, link->nr_queues),
-				link->limits.max_peers);
+	if (READ_ONCE(link->peers.count) >= allowed - allowed / 8)
+		ipor_wake(link, IPOR_EVENT_CROWDED);
+
+	dest = ipor_dest_create(link, key, &ipor_peer_ops,
+				struct_size(peer, conns, link->nr_queues), allowed);
+	if (!IS_ERR(dest))
+		set_bit(IPOR_PEER_ALIVE, &ipor_peer_of(dest)->flags);
+	return dest;
+}
+
+/* Make room for new peers, by forgetting the oldest that are idle or have no path. */
+void ipor_peers_thin(struct ipor_link *link)
+{
+	unsigned int keep = ipor_peers_allowed(link) / 4 * 3, left;
+	struct ipor_dest *dest, *next;
+	LIST_HEAD(unwanted);
+
+	if (jiffies - link->thinned < IPOR_THIN_TICK)
+		return;
+
+	spin_lock_bh(&link->lock);
+	left = link->peers.count;
+	list_for_each_entry_safe(dest, next, &link->peers.head, node) {
+		if (left <= keep)
+			break;
+		if (ipor_peer_is_busy(dest) || (rcu_access_pointer(dest->ah) &&
+						!ipor_dest_idle_for(dest, IPOR_CROWDED_PEER_IDLE)))
+			continue;
+
+		ipor_dest_condemn(dest, &unwanted);
+		left--;
+	}
+	spin_unlock_bh(&link->lock);
+
+	ipor_dests_remove(&unwanted);
+	link->thinned = jiffies;
 }

@@ -31,6 +31,8 @@ static int ipor_queue_poll(struct napi_struct *napi, int budget)
 
 	if (unlikely(!skb_queue_empty_lockless(&queue->too_big)))
 		ipor_tx_report_too_big(queue);
+	if (unlikely(!skb_queue_empty_lockless(&queue->diverted)))
+		ipor_tx_send_diverted(queue);
 
 	do {
 		asked = min(budget - done, IPOR_POLL_BATCH);
@@ -78,6 +80,7 @@ static int ipor_queue_create(struct ipor_link *link, unsigned int index, unsigne
 	if (index < link->dev->num_tx_queues)
 		queue->txq = netdev_get_tx_queue(link->dev, index);
 	skb_queue_head_init(&queue->too_big);
+	skb_queue_head_init(&queue->diverted);
 	INIT_LIST_HEAD(&queue->received);
 	u64_stats_init(&queue->tx.sync);
 	u64_stats_init(&queue->rx.sync);

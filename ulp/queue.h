@@ -132,6 +132,7 @@ struct ipor_queue {
 	unsigned int		cq_room;
 
 	struct sk_buff_head	too_big;	/* for NAPI to report */
+	struct sk_buff_head	diverted;	/* by other queues, for NAPI to send */
 
 	/* Under the transmit lock */
 	struct ipor_queue_stats	tx ____cacheline_aligned_in_smp;
@@ -220,6 +221,9 @@ void ipor_rq_repost(struct ipor_queue *queue);
 /* rx.c */
 void ipor_rx_ud_done(struct ib_cq *cq, struct ib_wc *wc);
 void ipor_rx_conn_done(struct ib_cq *cq, struct ib_wc *wc);
+
+/* tx.c */
+void ipor_tx_send_diverted(struct ipor_queue *queue);
 
 /* offload.c */
 bool ipor_tx_fits(const struct sk_buff *skb, unsigned int mtu);

@@ -84,6 +84,18 @@ static void ipor_rx_read_gids(const struct ipor_link *link,
 	}
 }
 
+static u32 ipor_rx_source_port(const struct ipor_link *link, const struct ib_wc *wc,
+			       const union rdma_network_hdr *grh)
+{
+	struct in6_addr src, dst;
+
+	if (!ipor_link_is_roce(link))
+		return wc->slid;
+
+	ipor_rx_read_gids(link, grh, &src, &dst);
+	return ipv6_addr_hash(&src);
+}
+
 static bool ipor_rx_is_own_qp(const struct ipor_link *link, u32 qpn)
 {
 	unsigned int i;
@@ -163,7 +175,8 @@ static void ipor_rx_ud(struct ipor_recv_slot *slot, const struct ib_wc *wc)
 		ipor_count(link, IPOR_RX_MULTICAST);
 	if (unlikely(ipor_netdev_is_discovery(skb, 0, skb->protocol)) &&
 	    ipor_netdev_discovery_sender(skb, &sender))
-		ipor_peer_heard(link, &sender, wc->slid, type != PACKET_HOST);
+		ipor_peer_heard(link, &sender, ipor_rx_source_port(link, wc, &head.grh),
+				type != PACKET_HOST);
 	ipor_rx_deliver(queue, skb, IPOR_UD);
 }
 

@@ -278,8 +278,11 @@ void ipor_state_advance(struct ipor_link *link, unsigned long events)
 
 	if (events & BIT(IPOR_EVENT_SUBNET))
 		ipor_dests_distrust(link);
-	if (link->state == IPOR_STATE_RUNNING &&
-	    (events & BIT(IPOR_EVENT_GROUPS) || link->groups_incomplete))
+	if (events & BIT(IPOR_EVENT_CROWDED))
+		ipor_peers_thin(link);
+	if (events & BIT(IPOR_EVENT_GROUPS))
+		link->groups_stale = true;
+	if (link->state == IPOR_STATE_RUNNING && link->groups_stale)
 		ipor_groups_sync(link);
 	ipor_dests_service(link);
 

@@ -44,6 +44,7 @@ static const struct {
 	[IPOR_CONN_FAILED]		= { "conn_failed" },
 	[IPOR_CONN_STALLED]		= { "conn_stalled" },
 	[IPOR_CONN_IDLE]		= { "conn_closed_idle" },
+	[IPOR_CONN_DISPLACED]		= { "conn_displaced" },
 	[IPOR_CONN_OVER_LIMIT]		= { "conn_over_limit" },
 	[IPOR_CONN_ACCEPTED]		= { "conn_accepted" },
 	[IPOR_CONN_REFUSED]		= { "conn_refused" },

@@ -9,30 +9,76 @@
 
 /* A smaller packet is likely to be a request or a response. */
 #define IPOR_MAX_MESSAGE	SZ_1K
+#define IPOR_MAX_DIVERTED	256
+
+/* Hand @skb to a queue that has a connection. We may not take its lock, so its NAPI sends. */
+static bool ipor_tx_divert(struct ipor_queue *queue, struct ipor_peer *peer,
+			   struct sk_buff *skb)
+{
+	struct ipor_link *link = queue->link;
+	struct ipor_queue *other;
+	unsigned int i;
+
+	for (i = 1; i < link->nr_queues; i++) {
+		other = &link->queues[(queue->index + i) % link->nr_queues];
+		if (!rcu_access_pointer(peer->conns[other->index]))
+			continue;
+
+		if (skb_queue_len_lockless(&other->diverted) >= IPOR_MAX_DIVERTED) {
+			ipor_drop(link, skb, IPOR_TX_BACKLOG_FULL);
+		} else {
+			skb_set_queue_mapping(skb, other->index);
+			skb_queue_tail(&other->diverted, skb);
+			napi_schedule(&other->napi);
+		}
+		return true;
+	}
+	return false;
+}
+
+void ipor_tx_send_diverted(struct ipor_queue *queue)
+{
+	unsigned int budget = IPOR_MAX_DIVERTED;
+	struct sk_buff *skb;
+
+	while (budget-- && (skb = skb_dequeue(&queue->diverted)))
+		ipor_link_send(queue->link, skb);
+}
 
 /* Returns false if UD should carry the packet. */
 static bool ipor_tx_try_connection(struct ipor_queue *queue, struct ipor_peer *peer,
 				   struct sk_buff *skb)
 {
 	struct ipor_conn *conn = rcu_dereference(peer->conns[queue->index]);
+	bool wanted;
 
 	if (likely(conn)) {
 		ipor_tx_connected(conn, skb);
 		return true;
 	}
 
-	if (!test_bit(queue->index, peer->wanted)) {
-		if (ipor_peer_transport(peer) == IPOR_UD)
-			return false;
+	wanted = test_bit(queue->index, peer->wanted);
+	if (!wanted && ipor_peer_transport(peer) == IPOR_UD)
+		return false;
+	if (!wanted && ipor_peer_may_dial(peer)) {
 		set_bit(queue->index, peer->wanted);
 		ipor_dest_poke(&peer->dest);
+		wanted = true;
 	}
 
+	/* After a refusal, this queue may get no connection of its own. */
+	if (READ_ONCE(peer->conn_delay) && ipor_tx_divert(queue, peer, skb))
+		return true;
 	/* Only a packet that UD cannot carry waits for the connection. */
 	if (ipor_tx_fits(skb, queue->link->mcast_mtu))
 		return false;
 
-	ipor_dest_hold(&peer->dest, skb);
+	if (wanted)
+		ipor_dest_hold(&peer->dest, skb);
+	else if (!test_bit(IPOR_PEER_UD_ONLY, &peer->flags))
+		ipor_drop(queue->link, skb, IPOR_TX_UNRESOLVED);
+	else
+		return false;
 	return true;
 }
 

@@ -9,6 +9,7 @@
 #ifndef _IPOR_ULP_H
 #define _IPOR_ULP_H
 
+#include <linux/hashtable.h>
 #include <linux/llist.h>
 #include <linux/rhashtable-types.h>
 #include <net/addrconf.h>
@@ -17,6 +18,7 @@
 
 #include "limits.h"
 #include "link.h"
+#include "turns.h"
 
 /* Why the worker was woken */
 enum ipor_event {
@@ -26,7 +28,8 @@ enum ipor_event {
 	IPOR_EVENT_PORT,	/* the port may have changed */
 	IPOR_EVENT_SUBNET,	/* any path may have changed */
 	IPOR_EVENT_GROUPS,	/* the netdev's multicast list has */
-	IPOR_EVENT_CONNS,
+	IPOR_EVENT_CROWDED,	/* the table of peers is filling up */
+	IPOR_EVENT_CONNS,	/* which connections are wanted has changed */
 	IPOR_EVENT_OTHER,
 };
 
@@ -100,21 +103,23 @@ struct ipor_link {
 	bool				built;		/* @record is valid */
 	u8				announced;	/* times */
 	u8				refusals;	/* of a rejoin, in a row */
-	bool				groups_incomplete;
+	bool				groups_stale;
 	void				*fabric_priv;
 	struct ipor_group		*broadcast;
 	struct list_head		attached;	/* groups */
 	struct list_head		conns;
 	unsigned int			nr_outbound;
-	unsigned int			nr_asking;
+	unsigned int			nr_slots[2];	/* taken outbound, and inbound */
+	DECLARE_HASHTABLE(callers, 6);
 	unsigned int			groups_epoch;
 	struct ipor_backoff		bind_backoff;
 	unsigned long			next_run;
 	unsigned long			live_since;
 	unsigned long			retried;
 	unsigned long			swept;
+	unsigned long			thinned;
+	unsigned long			groups_synced;
 	unsigned long			conns_checked;
-	unsigned long			crowded_at;
 
 	/* Guards the rest of this group. Nests inside a transmit lock. */
 	spinlock_t			lock;
@@ -122,12 +127,16 @@ struct ipor_link {
 	struct ipor_dest_list		groups;
 	struct list_head		todo;		/* dests with news */
 	struct list_head		retrying;	/* dests that back off */
-	struct list_head		starved;	/* dests that await a turn */
+	struct list_head		holders;	/* dests with packets, oldest first */
 	unsigned int			held_bytes;
-	struct list_head		new_conns;
 	unsigned int			nr_inbound;
 	bool				accepting;
 
+	/* Guards @conn_news. Innermost, and taken in interrupts too. */
+	spinlock_t			news_lock;
+	struct list_head		conn_news;
+
+	struct ipor_turns		turns;
 	struct delayed_work		work;
 	unsigned long			events;
 	bool				dying;

@@ -150,11 +150,10 @@ def requests_random():
 
 
 def requests_flood():
-    first = connect(SERVICE_LANE)
     for _ in range(200):
         with contextlib.suppress(Rejected):
-            connect(SERVICE_LANE)
-    first.send(lane_header() + sound)
+            last = connect(SERVICE_LANE)
+    last.send(lane_header() + sound)
 
 
 random.seed(os.environ['IPOR_FUZZ_SEED'])

@@ -1,0 +1,82 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Dead and made-up peers delay no live one. On RoCE each takes 2 s to give up on.
+
+# shellcheck source=selftests/lib/ipor.sh
+source "$(dirname "$0")/lib/ipor.sh"
+
+TRACING=/sys/kernel/tracing
+
+# Host a has the GID fe80::1, and so on. No host has sent to another yet.
+start_strangers()
+{
+	local host
+
+	needs_rxe
+	add_ports "$@"
+	for host; do
+		ip address add "fe80::${NUMBER[$host]}/64" dev "roce-$host" nodad
+		start_link "$host" mode datagram local "fe80::${NUMBER[$host]}"
+	done
+}
+
+# Their packets also fill the 8 MiB that may wait.
+test_new_peer_goes_before_dead_ones()
+{
+	start_strangers a b
+	on a "$SELFTESTS/lib/crowd.py" peers 1200 1 4000
+	counter_above a tx_drop_hold_full 0
+	pings a "${IP4[b]}" -s 4000 -W "$IPOR_TEST_DEADLINE"
+	expect "$(counter a path_queries)" -lt 600
+}
+
+test_new_peer_gets_through_an_arp_flood()
+{
+	local flooder
+
+	start_strangers a b c
+	spawn on c "$SELFTESTS/lib/crowd.py" arp "$(link_attr a address)"
+	flooder=$!
+	wait_for counter_above a rx_ud_packets 1500
+	wait_for pings b "${IP4[a]}"
+	kill -0 $flooder
+	expect "$(counter a path_queries)" -lt $(($(counter a rx_ud_packets) / 2))
+}
+
+failures_for()
+{
+	grep -c "gid=$1 err=-" $TRACING/trace || true
+}
+
+fails_often_for_a_made_up_peer()
+{
+	pings a 192.0.2.9 -W 0.1
+	(($(failures_for fe80::9) >= 3))
+}
+
+test_dead_peer_is_asked_for_only_while_in_use()
+{
+	start_strangers a b
+	set_mode a auto
+	set_mode b auto
+	wait_for sends_by a lane "${IP4[b]}"
+	ip_batch a <<-EOF
+		neighbour replace ${IP4[b]} dev ib0 lladdr $(link_attr b address)
+		neighbour add 192.0.2.9 dev ib0 lladdr 00:00:00:09:fe:80$(printf ':00%.0s' {1..13}):09
+	EOF
+
+	cable b down
+	ip neighbour flush dev roce-a
+	spawn on a ping -nq -i 0.2 "${IP4[b]}"
+	wait_for counter_above a path_failures 0
+	stop $!
+	# Without lanes, no connection that times out can prompt a query.
+	set_mode a datagram
+
+	: >$TRACING/trace
+	override $TRACING/events/ipor/ipor_path/enable 1
+	wait_for fails_often_for_a_made_up_peer
+	expect "$(failures_for fe80::2)" -le 1
+}
+
+run_tests "$@"
