@@ -8,7 +8,7 @@ ipor-y += $(addprefix ulp/, device.o select.o cma.o link.o worker.o state.o port
 	limits.o fabric_sa.o fabric_local.o roce.o ah.o dest.o group.o peer.o \
 	conn.o conn_qp.o cm.o datapath.o queue.o sq.o rq.o tx.o rx.o lane.o \
 	moderation.o stats.o trace.o fabric_mad.o mad.o sa_record.o hello.o \
-	offload.o turns.o dial.o conn_slots.o)
+	offload.o turns.o dial.o conn_slots.o rings.o)
 
 obj-m += tools/softib/
 obj-$(if $(CONFIG_KUNIT),m) += selftests/kunit/

@@ -115,7 +115,7 @@ struct ipor_xdp *ipor_link_swap_xdp(struct ipor_link *link, struct ipor_xdp *xdp
 void ipor_link_firmware(const struct ipor_link *link, char *version);
 void ipor_link_get_rings(const struct ipor_link *link, struct ipor_sizes *now,
 			 struct ipor_sizes *most);
-void ipor_link_set_rings(struct ipor_link *link, const struct ipor_sizes *sizes);
+int ipor_link_set_rings(struct ipor_link *link, const struct ipor_sizes *sizes);
 void ipor_link_get_channels(const struct ipor_link *link, struct ipor_sizes *now,
 			    struct ipor_sizes *most);
 void ipor_link_set_rx_channels(struct ipor_link *link, unsigned int count);

@@ -86,14 +86,18 @@ static int ipor_set_ringparam(struct net_device *dev, struct ethtool_ringparam *
 			      struct netlink_ext_ack *extack)
 {
 	struct ipor_sizes sizes = { .tx = ring->tx_pending, .rx = ring->rx_pending };
+	int err;
 
 	if (min(sizes.tx, sizes.rx) < IPOR_MIN_RING) {
 		NL_SET_ERR_MSG(extack,
 			       "A ring has at least " __stringify(IPOR_MIN_RING) " entries");
 		return -EINVAL;
 	}
-	ipor_link_set_rings(ipor_link_of(dev), &sizes);
-	return 0;
+
+	err = ipor_link_set_rings(ipor_link_of(dev), &sizes);
+	if (err)
+		NL_SET_ERR_MSG(extack, "No resources for the new rings, so the old ones stay");
+	return err;
 }
 
 static void ipor_get_channels(struct net_device *dev, struct ethtool_channels *channels)

@@ -88,6 +88,23 @@ test_receive_recovers_from_having_no_pages()
 	transfer a c "${IP4[c]}" 1M
 }
 
+test_failed_resize_keeps_the_old_rings()
+{
+	local rings changes
+
+	needs_fault_injection
+	start_hosts datagram datagram
+	rings=$(on a ethtool -g ib0)
+	changes=$(link_attr a carrier_changes)
+	override $FAULTS/fail_page_alloc/min-order 0
+	inject fail_page_alloc ipor_rq_resize
+	refuses 'old ones stay' on a ethtool -G ib0 tx 512 rx 2048
+	expect "$(on a ethtool -g ib0)" = "$rings"
+	transfer b a "${IP4[a]}" 256K
+	transfer a b "${IP4[b]}" 256K
+	expect "$(link_attr a carrier_changes)" = "$changes"
+}
+
 # set_up_fails_in FUNCTION
 set_up_fails_in()
 {

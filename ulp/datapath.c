@@ -10,8 +10,6 @@
 
 #include "queue.h"
 
-#define IPOR_FLUSH_TIME	(10 * HZ)
-
 static void ipor_ud_event(struct ib_event *event, void *context)
 {
 	struct ipor_link *link = context;
@@ -85,20 +83,19 @@ static int ipor_ud_activate(struct ipor_link *link, struct ib_qp *qp)
 	return ib_modify_qp(qp, &attr, IB_QP_STATE | IB_QP_SQ_PSN);
 }
 
-static struct ipor_sq *ipor_ud_create_sq(struct ipor_queue *queue)
+struct ipor_sq *ipor_ud_create_sq(struct ipor_queue *queue, u32 depth)
 {
 	struct ipor_link *link = queue->link;
 	struct ib_qp_init_attr init;
 	struct ipor_sq *sq;
 
 	ipor_ud_init_attr(link, &init);
-	init.cap.max_send_wr = link->limits.ud_send_depth;
-	sq = ipor_sq_create(queue, &init, link->limits.ud_send_depth);
+	init.cap.max_send_wr = depth;
+	sq = ipor_sq_create(queue, &init, depth);
 	if (!sq || ipor_ud_activate(link, sq->qp)) {
 		ipor_sq_destroy(sq);
 		return NULL;
 	}
-	WRITE_ONCE(queue->ud_qpn, sq->qp->qp_num);
 	return sq;
 }
 
@@ -106,17 +103,21 @@ static int ipor_datapath_build_queue(struct ipor_queue *queue)
 {
 	const struct ipor_limits *limits = &queue->link->limits;
 
-	/* A failed send ring may still be flushing beside its successor. */
-	queue->cq_room = limits->cq_size - 2 * limits->ud_send_depth;
+	/* Rings may grow, and a send ring may still be flushing beside its successor. */
+	queue->cq_room = limits->cq_size - 2 * limits->ud_max_send_depth;
 	if (!queue->index)
-		queue->cq_room -= limits->ud_recv_depth;
+		queue->cq_room -= limits->ud_max_recv_depth;
 	if (limits->srq)
 		queue->cq_room -= limits->rc_recv_depth;
 	if (!queue->txq)
 		return 0;
 
-	queue->ud_sq = ipor_ud_create_sq(queue);
-	return queue->ud_sq ? 0 : -ENOMEM;
+	queue->ud_sq = ipor_ud_create_sq(queue, limits->ud_send_depth);
+	if (!queue->ud_sq)
+		return -ENOMEM;
+
+	WRITE_ONCE(queue->ud_qpn, queue->ud_sq->qp->qp_num);
+	return 0;
 }
 
 /* If the reset fails the device may still fill the ring, which then has to stay. */
@@ -137,6 +138,7 @@ static int ipor_datapath_build_receiver(struct ipor_link *link)
 {
 	struct ipor_rq_attr attr = {
 		.depth		= link->limits.ud_recv_depth,
+		.max_depth	= link->limits.ud_max_recv_depth,
 		.head_len	= IPOR_UD_HEAD_LEN,
 		.nr_pages	= link->limits.ud_pages,
 		.done		= ipor_rx_ud_done,
@@ -181,9 +183,9 @@ void ipor_datapath_destroy(struct ipor_link *link)
 	for (i = 0; i < link->nr_queues; i++) {
 		queue = &link->queues[i];
 		ipor_sq_destroy(queue->ud_sq);
-		ipor_sq_destroy(queue->failed_sq);
+		ipor_sq_destroy(queue->old_sq);
 		queue->ud_sq = NULL;
-		queue->failed_sq = NULL;
+		queue->old_sq = NULL;
 		ipor_queue_purge(queue);
 	}
 }
@@ -236,59 +238,5 @@ void ipor_datapath_stop(struct ipor_link *link)
 	for (i = 0; i < link->nr_queues; i++) {
 		ipor_drop_all(link, &link->queues[i].too_big, IPOR_TX_TOO_BIG);
 		ipor_drop_all(link, &link->queues[i].diverted, IPOR_TX_NO_CARRIER);
-	}
-}
-
-static void ipor_ud_replace_sq(struct ipor_queue *queue)
-{
-	struct ipor_sq *sq = ipor_ud_create_sq(queue);
-
-	if (!sq) {
-		ipor_link_fault(queue->link);
-		return;
-	}
-
-	queue->failed_sq = queue->ud_sq;
-	queue->failed_at = jiffies;
-
-	__netif_tx_lock_bh(queue->txq);
-	ipor_sq_drop_backlog(queue->ud_sq);
-	queue->ud_sq = sq;
-	if (READ_ONCE(queue->link->live))
-		netif_tx_wake_queue(queue->txq);
-	__netif_tx_unlock_bh(queue->txq);
-}
-
-static void ipor_ud_reap_sq(struct ipor_queue *queue)
-{
-	struct ipor_sq *sq = queue->failed_sq;
-
-	if (READ_ONCE(sq->tail) == sq->head) {
-		/* NAPI may still be on its way out of the last completion. */
-		synchronize_net();
-		ipor_sq_destroy(sq);
-		queue->failed_sq = NULL;
-	} else if (ipor_due(queue->link, queue->failed_at + IPOR_FLUSH_TIME)) {
-		ipor_link_fault(queue->link);
-	}
-}
-
-/*
- * One failed send ends a UD queue pair, and rxe fails a send whenever its
- * underlay drops the packet. Replace that queue pair and leave the rest alone.
- */
-void ipor_datapath_repair(struct ipor_link *link)
-{
-	struct ipor_queue *queue;
-	unsigned int i;
-
-	for (i = 0; i < link->nr_queues; i++) {
-		queue = &link->queues[i];
-		if (queue->failed_sq)
-			ipor_ud_reap_sq(queue);
-		if (!queue->failed_sq && queue->ud_sq && READ_ONCE(queue->ud_sq->failed)) {
-			ipor_ud_replace_sq(queue);
-			ipor_wake(link, IPOR_EVENT_OTHER);
-		}
 	}
 }

@@ -6,8 +6,8 @@
 #include "limits.h"
 #include "link.h"
 
-/* Room for the UD rings, and for connections to and from 256 peers */
-#define IPOR_CQ_SIZE		10240
+/* Room for the largest UD rings, and for connections to and from 256 peers */
+#define IPOR_CQ_SIZE		15360
 #define IPOR_UD_MAX_DEPTH	2048
 #define IPOR_UD_SEND_DEPTH	256
 #define IPOR_UD_RECV_DEPTH	min_t(u32, 512, SZ_8M / PAGE_SIZE)	/* a page each */

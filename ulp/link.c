@@ -41,6 +41,7 @@ static void ipor_link_init(struct ipor_link *link)
 	link->rings.rx = link->limits.ud_recv_depth;
 	link->coalesce.adaptive = link->ibdev->ops.modify_cq;
 
+	mutex_init(&link->rings_lock);
 	spin_lock_init(&link->lock);
 	INIT_LIST_HEAD(&link->conns);
 	spin_lock_init(&link->news_lock);
@@ -276,22 +277,6 @@ void ipor_link_status(const struct ipor_link *link, struct ipor_status *status)
 void ipor_link_firmware(const struct ipor_link *link, char *version)
 {
 	ib_get_device_fw_str(link->ibdev, version);
-}
-
-void ipor_link_get_rings(const struct ipor_link *link, struct ipor_sizes *now,
-			 struct ipor_sizes *most)
-{
-	*now = link->rings;
-	most->tx = link->limits.ud_max_send_depth;
-	most->rx = link->limits.ud_max_recv_depth;
-}
-
-void ipor_link_set_rings(struct ipor_link *link, const struct ipor_sizes *sizes)
-{
-	ASSERT_RTNL();
-	WRITE_ONCE(link->rings.tx, sizes->tx);
-	WRITE_ONCE(link->rings.rx, sizes->rx);
-	ipor_wake(link, IPOR_EVENT_RESIZE);
 }
 
 /* Every queue stays built, and a channel count only chooses those to use. */

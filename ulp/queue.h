@@ -81,6 +81,7 @@ struct ipor_recv_slot {
 
 struct ipor_rq_attr {
 	u32	depth;
+	u32	max_depth;	/* for ipor_rq_resize(), or 0 */
 	u32	head_len;
 	u32	nr_pages;	/* a slot's size, and the most SGEs that its pages take */
 	void	(*done)(struct ib_cq *cq, struct ib_wc *wc);
@@ -93,9 +94,13 @@ struct ipor_rq {
 	struct ib_srq		*srq;
 	struct page_pool	*pool;
 	struct page_pool	*large_pool;	/* or NULL */
+	void			(*done)(struct ib_cq *cq, struct ib_wc *wc);
 	void			*slots;
+	void			*end;		/* slots from here on are not reposted */
 	u32			slot_size;
 	u32			depth;
+	u32			max_depth;
+	u32			buffer_size;
 	u32			head_len;
 	u32			nr_pages;
 	u32			active;		/* slots that have not been flushed */
@@ -122,11 +127,13 @@ struct ipor_queue {
 	struct ib_cq		*cq;
 	unsigned int		index;
 
-	/* The worker's */
+	/* Under the link's rings_lock while it is live, else the worker's */
 	struct ipor_sq		*ud_sq;		/* replaced under the transmit lock */
 	u32			ud_qpn;
-	struct ipor_sq		*failed_sq;	/* its predecessor, still flushing */
-	unsigned long		failed_at;
+	struct ipor_sq		*old_sq;	/* its predecessor, still flushing */
+	unsigned long		replaced_at;
+
+	/* The worker's */
 	struct ipor_rq		*shared_rq;
 	unsigned int		nr_inbound;
 	unsigned int		cq_room;
@@ -198,13 +205,18 @@ void ipor_datapath_destroy(struct ipor_link *link);
 void ipor_datapath_start(struct ipor_link *link);
 void ipor_datapath_stop(struct ipor_link *link);
 
-void ipor_datapath_repair(struct ipor_link *link);
+struct ipor_sq *ipor_ud_create_sq(struct ipor_queue *queue, u32 depth);
+
+/* rings.c */
+void ipor_rings_catch_up(struct ipor_link *link);
+void ipor_rings_repair(struct ipor_link *link);
 
 /* sq.c */
 struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
 			       struct ib_qp_init_attr *init, u32 depth);
 void ipor_sq_destroy(struct ipor_sq *sq);
 void ipor_sq_send(const struct ipor_target *to, struct sk_buff *skb);
+int ipor_sq_flush(struct ipor_sq *sq);
 void ipor_sq_drop_backlog(struct ipor_sq *sq);
 void ipor_batch_post(struct ipor_queue *queue);
 
@@ -212,6 +224,7 @@ void ipor_batch_post(struct ipor_queue *queue);
 struct ipor_rq *ipor_rq_create(struct ipor_queue *queue, const struct ipor_rq_attr *attr);
 void ipor_rq_destroy(struct ipor_rq *rq);
 int ipor_rq_fill(struct ipor_rq *rq);
+int ipor_rq_resize(struct ipor_rq *rq, u32 depth);
 void ipor_rq_read_head(struct ipor_recv_slot *slot, void *buf);
 void ipor_rq_read(struct ipor_recv_slot *slot, u32 index, u32 offset, void *buf, u32 len);
 struct sk_buff *ipor_rq_take(struct ipor_recv_slot *slot, u32 offset, u32 len);

@@ -180,9 +180,27 @@ void ipor_rq_repost(struct ipor_queue *queue)
 	queue->reposts = NULL;
 }
 
+static void ipor_slot_exit(struct ipor_rq *rq, struct ipor_recv_slot *slot)
+{
+	u32 i;
+
+	if (slot->head)
+		ib_dma_unmap_single(ipor_rq_ibdev(rq), slot->sges[0].addr,
+				    rq->head_len, DMA_FROM_DEVICE);
+	kfree(slot->head);
+	for (i = 0; slot->pages && i < rq->nr_pages && slot->pages[i]; i++)
+		page_pool_put_full_page(ipor_rq_pool(rq, i), slot->pages[i], false);
+	memset(slot, 0, rq->slot_size);
+}
+
 void ipor_rq_recycle(struct ipor_recv_slot *slot)
 {
 	struct ipor_queue *queue = slot->rq->queue;
+
+	if (unlikely((void *)slot >= slot->rq->end)) {
+		ipor_slot_exit(slot->rq, slot);
+		return;
+	}
 
 	if (queue->repost_rq != slot->rq) {
 		ipor_rq_repost(queue);
@@ -224,12 +242,13 @@ static int ipor_slot_alloc_head(struct ipor_recv_slot *slot)
 	return 0;
 }
 
-static int ipor_slot_init(struct ipor_rq *rq, struct ipor_recv_slot *slot, u32 size)
+static int ipor_slot_init(struct ipor_rq *rq, struct ipor_recv_slot *slot)
 {
-	u32 nr_sges = rq->nr_pages + !!rq->head_len, i;
+	u32 nr_sges = rq->nr_pages + !!rq->head_len, size = rq->buffer_size, i;
 	struct page *page;
 
 	slot->rq = rq;
+	slot->cqe.done = rq->done;
 	slot->page_sges = slot->sges + !!rq->head_len;
 	slot->pages = (struct page **)(slot->sges + nr_sges);
 	slot->wr.wr_cqe = &slot->cqe;
@@ -251,16 +270,44 @@ static int ipor_slot_init(struct ipor_rq *rq, struct ipor_recv_slot *slot, u32 s
 	return rq->head_len ? ipor_slot_alloc_head(slot) : 0;
 }
 
-static void ipor_slot_exit(struct ipor_rq *rq, struct ipor_recv_slot *slot)
+static void ipor_rq_set_depth(struct ipor_rq *rq, u32 depth)
 {
+	rq->depth = depth;
+	rq->end = ipor_rq_slot(rq, depth);
+}
+
+/*
+ * NAPI is off. A failure changes nothing. A ring shrinks as its surplus slots
+ * complete, since only a reset would take them back from the device.
+ */
+int ipor_rq_resize(struct ipor_rq *rq, u32 depth)
+{
+	struct ib_recv_wr *added = NULL;
+	struct ipor_recv_slot *slot;
+	int err = 0;
 	u32 i;
 
-	if (slot->head)
-		ib_dma_unmap_single(ipor_rq_ibdev(rq), slot->sges[0].addr,
-				    rq->head_len, DMA_FROM_DEVICE);
-	kfree(slot->head);
-	for (i = 0; slot->pages && i < rq->nr_pages && slot->pages[i]; i++)
-		page_pool_put_full_page(ipor_rq_pool(rq, i), slot->pages[i], false);
+	for (i = rq->depth; i < depth && !err; i++) {
+		slot = ipor_rq_slot(rq, i);
+		if (slot->rq)
+			continue;
+
+		err = ipor_slot_init(rq, slot);
+		slot->wr.next = added;
+		added = &slot->wr;
+	}
+	while (err && added) {
+		slot = container_of(added, struct ipor_recv_slot, wr);
+		added = added->next;
+		ipor_slot_exit(rq, slot);
+	}
+	if (err)
+		return err;
+
+	ipor_rq_set_depth(rq, depth);
+	if (added && ipor_rq_post(rq, added))
+		ipor_link_fault(rq->queue->link);
+	return 0;
 }
 
 /* Each ring has its own pools, so the worker can fill one while NAPI runs. */
@@ -270,8 +317,8 @@ static struct page_pool *ipor_rq_create_pool(const struct ipor_rq *rq, u32 order
 	struct ib_device *ibdev = ipor_rq_ibdev(rq);
 	struct page_pool_params params = {
 		.order		= order,
-		/* Enough to take back a full TCP window */
-		.pool_size	= 2 * rq->depth * per_slot,
+		/* Enough to take back a full TCP window, also if the ring grows */
+		.pool_size	= max(2 * rq->depth, rq->max_depth / 2) * per_slot,
 		.nid		= NUMA_NO_NODE,
 		.dev		= ibdev->dma_device,
 		.dma_dir	= DMA_FROM_DEVICE,
@@ -298,6 +345,9 @@ static struct ipor_rq *ipor_rq_build(struct ipor_queue *queue,
 
 	rq->queue = queue;
 	rq->depth = attr->depth;
+	rq->max_depth = attr->max_depth ?: attr->depth;
+	rq->done = attr->done;
+	rq->buffer_size = attr->nr_pages * PAGE_SIZE;
 	rq->head_len = attr->head_len;
 	rq->nr_pages = nr_large ? 1 + nr_large : attr->nr_pages;
 	rq->pool = ipor_rq_create_pool(rq, 0, rq->nr_pages - nr_large);
@@ -308,16 +358,14 @@ static struct ipor_rq *ipor_rq_build(struct ipor_queue *queue,
 
 	rq->slot_size = ALIGN(struct_size(slot, sges, rq->nr_pages + !!rq->head_len) +
 			      rq->nr_pages * sizeof(*slot->pages), __alignof__(*slot));
-	rq->slots = kvcalloc(rq->depth, rq->slot_size, GFP_KERNEL | __GFP_NOWARN);
+	rq->slots = kvcalloc(rq->max_depth, rq->slot_size, GFP_KERNEL | __GFP_NOWARN);
 	if (!rq->slots)
 		goto destroy;
 
-	for (i = 0; i < rq->depth; i++) {
-		slot = ipor_rq_slot(rq, i);
-		slot->cqe.done = attr->done;
-		if (ipor_slot_init(rq, slot, attr->nr_pages * PAGE_SIZE))
+	ipor_rq_set_depth(rq, attr->depth);
+	for (i = 0; i < rq->depth; i++)
+		if (ipor_slot_init(rq, ipor_rq_slot(rq, i)))
 			goto destroy;
-	}
 	return rq;
 
 destroy:
@@ -343,7 +391,7 @@ void ipor_rq_destroy(struct ipor_rq *rq)
 	if (!rq)
 		return;
 
-	for (i = 0; rq->slots && i < rq->depth; i++)
+	for (i = 0; rq->slots && i < rq->max_depth; i++)
 		ipor_slot_exit(rq, ipor_rq_slot(rq, i));
 	page_pool_destroy(rq->large_pool);
 	page_pool_destroy(rq->pool);

@@ -359,8 +359,29 @@ static void ipor_sq_done(struct ib_cq *cq, struct ib_wc *wc)
 		ipor_conn_notify(sq->conn, IPOR_SAW_ERROR);
 	} else {
 		WRITE_ONCE(sq->failed, true);
-		ipor_wake(sq->queue->link, IPOR_EVENT_OTHER);
+		ipor_wake(sq->queue->link, IPOR_EVENT_RINGS);
 	}
+}
+
+/* Nothing sends on this UD ring any more. Make its tail reach its head. */
+int ipor_sq_flush(struct ipor_sq *sq)
+{
+	struct ipor_send_slot *slot = ipor_sq_slot(sq, sq->head);
+	struct ib_ud_wr marker = {
+		.wr.wr_cqe	= &slot->cqe,
+		.wr.opcode	= IB_WR_SEND,
+		.wr.send_flags	= IB_SEND_SIGNALED,
+	};
+	int err = ipor_qp_move(sq->qp, IB_QPS_ERR);
+
+	/* A full ring ends in a signalled request, so there is room for a marker. */
+	if (err || sq->signalled == sq->head)
+		return err;
+
+	marker.ah = sq->ah->ah;
+	slot->seq = sq->head;
+	WRITE_ONCE(sq->head, sq->head + 1);
+	return ib_post_send(sq->qp, &marker.wr, NULL);
 }
 
 static struct ib_qp *ipor_sq_create_qp(struct ipor_queue *queue,

@@ -39,16 +39,6 @@ static void ipor_state_set(struct ipor_link *link, enum ipor_state state)
 		netdev_info(link->dev, "no carrier: %s\n", names[state]);
 }
 
-static void ipor_state_unbuild(struct ipor_link *link)
-{
-	if (!link->built)
-		return;
-
-	ipor_conns_destroy(link);
-	ipor_datapath_destroy(link);
-	link->built = false;
-}
-
 void ipor_state_reset(struct ipor_link *link)
 {
 	if (!link->bound)
@@ -63,7 +53,11 @@ void ipor_state_reset(struct ipor_link *link)
 		ipor_state_set(link, IPOR_STATE_JOINING);
 	rtnl_unlock();
 
-	ipor_state_unbuild(link);
+	if (link->built) {
+		ipor_conns_destroy(link);
+		ipor_datapath_destroy(link);
+		link->built = false;
+	}
 	ipor_dests_destroy(link);
 	link->broadcast = NULL;
 	if (link->fabric->close)
@@ -164,6 +158,7 @@ static void ipor_state_go_live(struct ipor_link *link)
 		ipor_netdev_set_mcast_mtu(link->dev, link->mcast_mtu);
 		ipor_conns_start(link);
 		ipor_datapath_start(link);
+		ipor_rings_catch_up(link);
 		ipor_state_set(link, IPOR_STATE_RUNNING);
 	}
 	rtnl_unlock();
@@ -171,23 +166,6 @@ static void ipor_state_go_live(struct ipor_link *link)
 	link->live_since = jiffies;
 	link->announced = 0;
 	ipor_wake(link, IPOR_EVENT_GROUPS);
-}
-
-/* Build the rings anew, and keep the carrier, the groups and the paths. */
-static void ipor_state_resize(struct ipor_link *link)
-{
-	bool running = link->state == IPOR_STATE_RUNNING;
-
-	rtnl_lock();
-	ipor_datapath_stop(link);
-	rtnl_unlock();
-
-	ipor_state_unbuild(link);
-	link->built = running && !ipor_datapath_build(link);
-	if (link->built)
-		ipor_state_go_live(link);
-	else
-		ipor_state_reset(link);
 }
 
 /* The outcome of a broadcast join, the first or a later one. */
@@ -264,8 +242,6 @@ void ipor_state_advance(struct ipor_link *link, unsigned long events)
 		link->bind_backoff.delay = 0;
 	} else if (events & BIT(IPOR_EVENT_FAULT) && link->built) {
 		ipor_state_recover(link);
-	} else if (events & BIT(IPOR_EVENT_RESIZE) && link->built) {
-		ipor_state_resize(link);
 	}
 
 	if (port_event ||
@@ -287,7 +263,8 @@ void ipor_state_advance(struct ipor_link *link, unsigned long events)
 	ipor_dests_service(link);
 
 	if (link->state == IPOR_STATE_RUNNING) {
-		ipor_datapath_repair(link);
+		if (events & BIT(IPOR_EVENT_RINGS) || link->rings_flushing)
+			ipor_rings_repair(link);
 		ipor_conns_service(link, events & BIT(IPOR_EVENT_CONNS));
 		ipor_state_announce(link);
 	}

@@ -24,7 +24,7 @@
 enum ipor_event {
 	IPOR_EVENT_RESTART,	/* start again from nothing */
 	IPOR_EVENT_FAULT,	/* the same, after a pause */
-	IPOR_EVENT_RESIZE,	/* rebuild only the rings */
+	IPOR_EVENT_RINGS,	/* a UD send ring has failed, or been replaced */
 	IPOR_EVENT_PORT,	/* the port may have changed */
 	IPOR_EVENT_SUBNET,	/* any path may have changed */
 	IPOR_EVENT_GROUPS,	/* the netdev's multicast list has */
@@ -78,7 +78,7 @@ struct ipor_link {
 	/* Written under RTNL */
 	enum ipor_mode			mode;
 	struct ipor_xdp __rcu		*xdp;
-	struct ipor_sizes		rings;		/* for the next build */
+	struct ipor_sizes		rings;
 	unsigned int			rx_channels;
 	struct ipor_coalesce		coalesce;
 	bool				want_up;
@@ -104,6 +104,7 @@ struct ipor_link {
 	u8				announced;	/* times */
 	u8				refusals;	/* of a rejoin, in a row */
 	bool				groups_stale;
+	bool				rings_flushing;
 	void				*fabric_priv;
 	struct ipor_group		*broadcast;
 	struct list_head		attached;	/* groups */
@@ -135,6 +136,9 @@ struct ipor_link {
 	/* Guards @conn_news. Innermost, and taken in interrupts too. */
 	spinlock_t			news_lock;
 	struct list_head		conn_news;
+
+	/* Guards replacing and resizing the UD rings. Nests inside RTNL. */
+	struct mutex			rings_lock;
 
 	struct ipor_turns		turns;
 	struct delayed_work		work;
