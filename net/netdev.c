@@ -142,19 +142,10 @@ static int ipor_get_iflink(const struct net_device *dev)
 	return READ_ONCE(ipor_netdev_lower(dev)->ifindex);
 }
 
-void ipor_netdev_unlink(struct net_device *dev)
-{
-	struct net_device *underlay = ipor_link_underlay(ipor_link_of(dev));
-
-	if (underlay && netdev_has_upper_dev(underlay, dev))
-		netdev_upper_dev_unlink(underlay, dev);
-}
-
 static void ipor_uninit(struct net_device *dev)
 {
 	struct ipor_priv *priv = netdev_priv(dev);
 
-	ipor_netdev_unlink(dev);
 	list_del(&priv->sibling);
 }
 
@@ -278,13 +269,7 @@ int ipor_netdev_register(struct net_device *dev,
 	/* Not earlier: a failed registration would call it under RTNL. */
 	dev->priv_destructor = ipor_netdev_destroy;
 	ipor_link_publish(link);
-
-	/* The core then refuses a loop of devices, and too deep a stack of them. */
-	if (ipor_link_underlay(link))
-		err = netdev_upper_dev_link(ipor_link_underlay(link), dev, extack);
-	if (err)
-		unregister_netdevice(dev);
-	return err;
+	return 0;
 
 discard_link:
 	ipor_link_discard(link);

@@ -55,7 +55,6 @@ void ipor_netdev_setup(struct net_device *dev);
 int ipor_netdev_register(struct net_device *dev,
 			 const struct ipor_config *config, enum ipor_mode mode,
 			 unsigned int mtu, struct netlink_ext_ack *extack);
-void ipor_netdev_unlink(struct net_device *dev);
 void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode);
 void ipor_netdev_set_xdp_mtu(struct net_device *dev, unsigned int mtu);
 u16 ipor_netdev_pkey(const struct net_device *dev);

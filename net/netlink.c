@@ -82,13 +82,6 @@ static int ipor_newlink(struct net_device *dev, struct rtnl_newlink_params *para
 
 COMPAT_NEWLINK(ipor_newlink_op, ipor_newlink)
 
-/* The underlay may be ahead of us in @head, and must have no upper device by then. */
-static void ipor_dellink(struct net_device *dev, struct list_head *head)
-{
-	ipor_netdev_unlink(dev);
-	unregister_netdevice_queue(dev, head);
-}
-
 static int ipor_changelink(struct net_device *dev, struct nlattr *tb[],
 			   struct nlattr *data[], struct netlink_ext_ack *extack)
 {
@@ -166,7 +159,6 @@ struct rtnl_link_ops ipor_rtnl_ops __read_mostly = {
 	.policy			= ipor_policy,
 	.validate		= ipor_validate,
 	.newlink		= ipor_newlink_op,
-	.dellink		= ipor_dellink,
 	.changelink		= ipor_changelink,
 	.get_size		= ipor_get_size,
 	.fill_info		= ipor_fill_info,

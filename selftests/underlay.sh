@@ -63,50 +63,69 @@ test_link_cannot_become_a_slave_of_its_underlay()
 	ethtool bond0
 }
 
+# add_rxe_bridge NAME: a bridge with an RDMA device
+add_rxe_bridge()
+{
+	ip link add "$1" up type bridge
+	defer ip link del "$1"
+	rdma link add "rxe_$1" type rxe netdev "$1"
+	defer rdma link del "rxe_$1"
+}
+
+add_tunnel_over_a_link()
+{
+	needs_rxe
+	add_rxe_bridge br0
+	wait_for ip link add over up link br0 type ipor
+	ip link add vx0 up type vxlan id 1 dev over remote 192.0.2.2 dstport 4789
+}
+
 # Asking for the speed would go round the loop until the stack overflowed.
 test_loop_through_a_tunnel_is_refused()
 {
-	needs_rxe
-	ip link add br0 up type bridge
-	defer ip link del br0
-	rdma link add rxe_br type rxe netdev br0
-	defer rdma link del rxe_br
-	wait_for ip link add over up link br0 type ipor
-	ip link add vx0 up type vxlan id 1 dev over remote 192.0.2.2 dstport 4789
-	refuses busy ip link set vx0 master br0
+	add_tunnel_over_a_link
+	refuses 'underlay cannot run over' ip link set vx0 master br0
+	ip link add vx0.5 link vx0 type vlan id 5
+	refuses 'underlay cannot run over' ip link set vx0.5 master br0
 	ethtool br0
 }
 
-test_too_deep_a_stack_is_refused()
+# A chain of links would be as deep as its maker liked.
+test_link_over_a_link_is_refused()
 {
-	local level
+	add_tunnel_over_a_link
+	add_rxe_bridge br1
+	ip link set vx0 master br1
+	refuses 'underlay cannot run over' ip link add further link br1 type ipor
 
-	needs_rxe
-	add_ports a
-	ip link add level1 link roce-a up type macvlan
-	for level in {2..7}; do
-		echo "link add level$level link level$((level - 1)) up type vlan id $level"
-	done | ip -batch -
-	wait_for ip link add over link level6 type ipor
-	wait_for refuses_as_too_deep ip link add further link level7 type ipor
-	not ip link show further
+	ip link set vx0 nomaster
+	ip link add further link br1 type ipor
+	refuses 'underlay cannot run over' ip link set vx0 master br1
 }
 
-refuses_as_too_deep()
+gid_netdevs()
 {
-	[[ $("$@" 2>&1) == *'Too many links'* ]]
+	cat /sys/class/infiniband/rxe_br0/ports/1/gid_attrs/ndevs/{0..7} 2>/dev/null || true
 }
 
-test_link_and_underlay_go_in_one_batch()
+has_gid_for()
+{
+	[[ $(gid_netdevs) == *"$1"* ]]
+}
+
+# ib_core makes GIDs for a port's upper devices whenever the port gains a lower one.
+test_link_takes_no_gid_of_its_port()
 {
 	needs_rxe
-	add_ports a
-	wait_for ip link add over link roce-a type ipor
-	test -e /sys/class/net/roce-a/upper_over
-	ip link add roce-a.10 link roce-a group 7 up type vlan id 10
-	wait_for ip link add batched link roce-a.10 group 7 type ipor
-	ip link del group 7
-	not ip link show batched
+	add_rxe_bridge br0
+	wait_for ip link add over up link br0 type ipor
+	ip address add 192.0.2.1/24 dev over
+	ip link add port0 up master br0 type veth peer port1
+	defer ip link del port0
+	ip link add witness link br0 up type macvlan
+	ip address add 198.51.100.1/24 dev witness
+	wait_for has_gid_for witness
+	not has_gid_for over
 }
 
 # add_vlan PORT ID

@@ -138,6 +138,58 @@ static bool ipor_underlay_wake(const struct net_device *netdev, enum ipor_event 
 	return found;
 }
 
+static bool ipor_is_at_or_under(struct net_device *lower, struct net_device *upper)
+{
+	return lower == upper || netdev_has_upper_dev(lower, upper);
+}
+
+static bool ipor_link_is_under(const struct ipor_link *link, struct net_device *netdev)
+{
+	return ipor_is_at_or_under(link->dev, netdev);
+}
+
+static bool ipor_link_is_over(const struct ipor_link *link, struct net_device *netdev)
+{
+	return ipor_is_at_or_under(netdev, link->config.underlay);
+}
+
+static bool ipor_any_roce_link(bool (*is)(const struct ipor_link *, struct net_device *),
+			       struct net_device *netdev)
+{
+	struct ipor_device *device;
+	struct ipor_link *link;
+	bool found = false;
+
+	ASSERT_RTNL();
+	spin_lock(&ipor_links_lock);
+	list_for_each_entry(device, &ipor_devices, node)
+		list_for_each_entry(link, &device->links, device_node)
+			found = found || (ipor_link_is_roce(link) && is(link, netdev));
+	spin_unlock(&ipor_links_lock);
+	return found;
+}
+
+/*
+ * No RoCE link may lie under an underlay, which rules out loops and bounds the
+ * depth. netdev_upper_dev_link() would do that too, but ib_core then makes GIDs of
+ * the link's addresses, and can keep their references to it for ever.
+ */
+int ipor_underlay_may_rest_on(struct net_device *netdev, struct netlink_ext_ack *extack)
+{
+	if (!ipor_any_roce_link(ipor_link_is_under, netdev))
+		return 0;
+
+	NL_SET_ERR_MSG(extack, "An IPoR link's underlay cannot run over an IPoR link on RoCE");
+	return -EBUSY;
+}
+
+static int ipor_underlay_check_stacking(const struct netdev_notifier_changeupper_info *info)
+{
+	if (!info->linking || !ipor_any_roce_link(ipor_link_is_over, info->upper_dev))
+		return 0;
+	return ipor_underlay_may_rest_on(info->info.dev, info->info.extack);
+}
+
 static int ipor_underlay_event(struct notifier_block *block, unsigned long event,
 			       void *info)
 {
@@ -145,6 +197,8 @@ static int ipor_underlay_event(struct notifier_block *block, unsigned long event
 	struct ipor_device *device;
 
 	switch (event) {
+	case NETDEV_PRECHANGEUPPER:
+		return notifier_from_errno(ipor_underlay_check_stacking(info));
 	case NETDEV_PRE_TYPE_CHANGE:
 		/* A bond is taking an InfiniBand slave, but an underlay must stay Ethernet. */
 		return ipor_underlay_wake(netdev, IPOR_EVENT_PORT) ? NOTIFY_BAD : NOTIFY_DONE;

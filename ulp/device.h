@@ -28,6 +28,7 @@ extern struct list_head ipor_devices;
 
 struct ipor_device *ipor_device_select(struct ipor_config *config,
 				       struct netlink_ext_ack *extack);
+int ipor_underlay_may_rest_on(struct net_device *netdev, struct netlink_ext_ack *extack);
 void ipor_device_add_link(struct ipor_link *link);
 void ipor_device_mute_link(struct ipor_link *link);
 void ipor_device_put(struct ipor_device *device);

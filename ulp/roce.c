@@ -50,8 +50,7 @@ struct net_device *ipor_roce_find_netdev(struct ib_device *ibdev, u32 port,
 		if (!attr)
 			continue;
 
-		/* ib_core may give GIDs to a link too, as an upper device of the port's. */
-		match = owner->type == ARPHRD_ETHER && (!netdev || owner == netdev) &&
+		match = (!netdev || owner == netdev) &&
 			(!addr || ipv6_addr_equal(addr, ipor_gid_addr(&attr->gid)));
 		rdma_put_gid_attr(attr);
 		if (match && owner->reg_state == NETREG_REGISTERED)

@@ -72,7 +72,7 @@ static int ipor_device_select_underlay(struct ib_device *ibdev,
 		NL_SET_ERR_MSG(extack, "The port has no RoCE v2 GID");
 		return -EADDRNOTAVAIL;
 	}
-	return 0;
+	return ipor_underlay_may_rest_on(config->underlay, extack);
 }
 
 /* Find the port that @config means, and fill in its device, port and underlay. */
