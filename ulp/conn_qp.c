@@ -85,7 +85,10 @@ static unsigned int ipor_conn_completions(const struct ipor_conn *conn)
 
 static int ipor_conn_join_queue(struct ipor_conn *conn, struct ipor_queue *queue)
 {
-	if (queue->cq_room < ipor_conn_completions(conn))
+	/* Outbound connections take far more room, and must leave some for callers. */
+	unsigned int kept = conn->inbound ? 0 : conn->link->limits.cq_size / 16;
+
+	if (queue->cq_room < ipor_conn_completions(conn) + kept)
 		return -ENOSPC;
 
 	queue->cq_room -= ipor_conn_completions(conn);

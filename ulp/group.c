@@ -399,10 +399,8 @@ void ipor_groups_sync(struct ipor_link *link)
 	struct ipor_group *group, *next;
 	LIST_HEAD(unwanted);
 
-	if (jiffies - link->groups_synced < pause) {
-		ipor_run_by(link, link->groups_synced + pause);
+	if (!ipor_rested(link, link->groups_synced, pause))
 		return;
-	}
 
 	link->groups_synced = jiffies;
 	link->broadcast->epoch = ++link->groups_epoch;

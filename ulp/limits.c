@@ -7,7 +7,7 @@
 #include "link.h"
 
 /* Room for the largest UD rings, and for connections to and from 256 peers */
-#define IPOR_CQ_SIZE		15360
+#define IPOR_CQ_SIZE		16320
 #define IPOR_UD_MAX_DEPTH	2048
 #define IPOR_UD_SEND_DEPTH	256
 #define IPOR_UD_RECV_DEPTH	min_t(u32, 512, SZ_8M / PAGE_SIZE)	/* a page each */

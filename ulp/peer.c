@@ -344,9 +344,10 @@ void ipor_peers_thin(struct ipor_link *link)
 	struct ipor_dest *dest, *next;
 	LIST_HEAD(unwanted);
 
-	if (jiffies - link->thinned < IPOR_THIN_TICK)
+	if (!ipor_rested(link, link->thinned, IPOR_THIN_TICK))
 		return;
 
+	link->crowded = false;
 	spin_lock_bh(&link->lock);
 	left = link->peers.count;
 	list_for_each_entry_safe(dest, next, &link->peers.head, node) {

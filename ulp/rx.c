@@ -110,7 +110,8 @@ static bool ipor_rx_is_own_qp(const struct ipor_link *link, u32 qpn)
 static bool ipor_rx_is_foreign(const struct ipor_link *link, const struct ib_wc *wc,
 			       struct in6_addr *dst)
 {
-	u16 vlan_id = wc->wc_flags & IB_WC_WITH_VLAN ? wc->vlan_id : 0;
+	/* mlx4 sets the flag for an untagged frame too, with the ID 0xffff. */
+	u16 vlan_id = wc->wc_flags & IB_WC_WITH_VLAN && wc->vlan_id < VLAN_N_VID ? wc->vlan_id : 0;
 
 	return vlan_id != link->view.vlan_id ||
 	       !(ipv6_addr_equal(dst, ipor_gid_addr(&link->view.gid)) ||

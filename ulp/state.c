@@ -255,6 +255,8 @@ void ipor_state_advance(struct ipor_link *link, unsigned long events)
 	if (events & BIT(IPOR_EVENT_SUBNET))
 		ipor_dests_distrust(link);
 	if (events & BIT(IPOR_EVENT_CROWDED))
+		link->crowded = true;
+	if (link->crowded)
 		ipor_peers_thin(link);
 	if (events & BIT(IPOR_EVENT_GROUPS))
 		link->groups_stale = true;

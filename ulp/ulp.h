@@ -105,6 +105,7 @@ struct ipor_link {
 	u8				refusals;	/* of a rejoin, in a row */
 	bool				groups_stale;
 	bool				rings_flushing;
+	bool				crowded;	/* its peers await thinning */
 	void				*fabric_priv;
 	struct ipor_group		*broadcast;
 	struct list_head		attached;	/* groups */
@@ -200,6 +201,7 @@ void ipor_worker_exit(struct ipor_link *link);
 void ipor_wake(struct ipor_link *link, enum ipor_event event);
 void ipor_run_by(struct ipor_link *link, unsigned long when);
 bool __must_check ipor_due(struct ipor_link *link, unsigned long when);
+bool __must_check ipor_rested(struct ipor_link *link, unsigned long since, unsigned long pause);
 void ipor_backoff_extend(struct ipor_backoff *backoff, unsigned long limit);
 bool ipor_backoff_over(struct ipor_link *link, const struct ipor_backoff *backoff);
 

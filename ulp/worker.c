@@ -36,6 +36,12 @@ bool ipor_due(struct ipor_link *link, unsigned long when)
 	return false;
 }
 
+/* The same for @pause after @since, which may be any time ago */
+bool ipor_rested(struct ipor_link *link, unsigned long since, unsigned long pause)
+{
+	return jiffies - since >= pause || ipor_due(link, since + pause);
+}
+
 /* The jitter keeps a subnet's hosts from retrying in step. */
 void ipor_backoff_extend(struct ipor_backoff *backoff, unsigned long limit)
 {
