@@ -11,19 +11,21 @@ source "$(dirname "$0")/lib/ib.sh"
 source "$SELFTESTS/lib/programs.sh"
 
 # What b does with a packet: its name, the host that gets it, the addresses that
-# a sends to, and that host's own if they differ
+# a sends to, and that host's own if they differ. Translation changes their sum.
 FATES=(
 	"local b ${IP4[b]} ${IP6[b]}"
 	'routed c 10.1.0.3 2001:db8:1::3'
 	'no-offloads c 10.2.0.3 2001:db8:2::3'
-	'nat c 10.3.0.3 2001:db8:3::3 10.2.0.4 2001:db8:2::4'
+	'nat c 10.3.0.3 2001:db8:3::3 10.2.0.7 2001:db8:2::7'
 )
 
 # The name, the outer IP version, and the options of "ip link add". N is a number.
+# Each fate has its own UDP ports: Linux 6.1 spoils the checksums of packets that
+# it forwards if it has a VXLAN socket on their port.
 TUNNELS=(
-	'vxlan-csum 4 vxlan id N dstport 4789 udpcsum local LOCAL'
-	'vxlan 4 vxlan id N dstport 4790 noudpcsum local LOCAL'
-	'vxlan6 6 vxlan id N dstport 4792 local LOCAL'
+	'vxlan-csum 4 vxlan id N dstport PORT1 udpcsum local LOCAL'
+	'vxlan 4 vxlan id N dstport PORT2 noudpcsum local LOCAL'
+	'vxlan6 6 vxlan id N dstport PORT3 local LOCAL'
 	'gre-csum 4 gre csum local LOCAL'
 	'ipip 4 ipip local LOCAL'
 	'ip6tnl 6 ip6tnl mode ipip6 encaplimit none local LOCAL'
@@ -89,7 +91,7 @@ queue_sinks()
 		queue_device b $device $((++subnet)) 2
 		queue_device c $device $subnet 3
 	done
-	queue_device c bare 2 4
+	queue_device c bare 2 7
 	queue b "route add default via ${IP4[a]}" "route add default via ${IP6[a]}"
 	queue c 'route add default via 10.2.0.2' 'route add default via 2001:db8:2::2'
 }
@@ -106,14 +108,15 @@ queue_tunnel()
 # Each fate gets each tunnel. This also lists them all for shapes.py.
 queue_tunnels()
 {
-	local fate host tunnel name version options line number=0
+	local fate host tunnel name version options line number=0 ports=500
 	local -a to own from=([4]=${IP4[a]} [6]=${IP6[a]})
 
 	for line in "${FATES[@]}"; do
 		read -r fate host 'to[4]' 'to[6]' 'own[4]' 'own[6]' <<<"$line"
 		printf '%s\n' "$fate $host ${to[4]}" "$fate $host ${to[6]}"
+		ports=$((ports + 1))
 		for tunnel in "${TUNNELS[@]}"; do
-			read -r name version options <<<"$tunnel"
+			read -r name version options <<<"${tunnel/PORT/$ports}"
 			queue_tunnel a $((++number)) "$options" "${from[version]}" "${to[version]}" \
 				172.16.$number.1
 			queue_tunnel "$host" $number "$options" "${own[version]:-${to[version]}}" \
@@ -135,6 +138,7 @@ set_offloads()
 	on a ethtool -K list gro on rx-gro-list on
 	on a ethtool -K summed gro on rx-gro-list on
 	on b ethtool -K bare tx off sg off
+	on c ethtool -K bare tx off
 } >/dev/null
 
 # Tunnels choose their own source ports, so c's packets need a rule too.
@@ -145,13 +149,13 @@ translate()
 		table inet shapes {
 			chain in {
 				type nat hook prerouting priority dstnat
-				ip daddr 10.3.0.3 dnat ip to 10.2.0.4
-				ip6 daddr 2001:db8:3::3 dnat ip6 to 2001:db8:2::4
+				ip daddr 10.3.0.3 dnat ip to 10.2.0.7
+				ip6 daddr 2001:db8:3::3 dnat ip6 to 2001:db8:2::7
 			}
 			chain out {
 				type nat hook postrouting priority srcnat
-				ip saddr 10.2.0.4 snat ip to 10.3.0.3
-				ip6 saddr 2001:db8:2::4 ip6 daddr ${IP6[a]} snat ip6 to 2001:db8:3::3
+				ip saddr 10.2.0.7 snat ip to 10.3.0.3
+				ip6 saddr 2001:db8:2::7 ip6 daddr ${IP6[a]} snat ip6 to 2001:db8:3::3
 			}
 		}
 	EOF

@@ -39,7 +39,7 @@ BUFFER = 4 << 20
 # One experimental option, which hosts skip
 IPV6_OPTIONS = bytes((0, 2, 0x1e, 20)) + bytes(20)
 HOST_A = {AF_INET: '192.0.2.1', AF_INET6: '2001:db8::1'}
-TRANSLATED = {'10.3.0.3': '10.2.0.4', '2001:db8:3::3': '2001:db8:2::4'}
+TRANSLATED = {'10.3.0.3': '10.2.0.7', '2001:db8:3::3': '2001:db8:2::7'}
 
 libc = ctypes.CDLL(None)
 namespaces = {host: os.open(f'/run/netns/ipor-{host}', os.O_RDONLY) for host in 'sabc'}
