@@ -8,6 +8,7 @@ source "$(dirname "$0")/lib/ipor.sh"
 start_lane()
 {
 	start_hosts auto auto
+	one_queue a
 	# TCP sizes its packets by its rate, down to two segments in a slow guest.
 	on a sysctl -q net.ipv4.tcp_min_tso_segs=16
 	wait_for sends_by a lane "${IP4[b]}"
@@ -46,15 +47,24 @@ add_ethernet_host()
 	wait_for pings a 2001:db8:1::3
 }
 
-# transfer_by_lane TO ADDRESS: a checked transfer from a, over its lane to b
+# transfer_by_lane TO ADDRESS SIZE: a checked transfer from a, over its lane to b.
+# It sets MESSAGES to the number that this took.
 transfer_by_lane()
 {
-	local before size=$((4 << 20))
-
-	before=$(counter b rx_lane_packets)
-	transfer a "$1" "$2" $size
-	counter_above b rx_lane_packets $((before + size / 65536 / 2))
+	MESSAGES=$(counter b rx_lane_packets)
+	transfer a "$@"
+	MESSAGES=$(($(counter b rx_lane_packets) - MESSAGES))
+	expect "$MESSAGES" -ge $(($3 / 65536))
 	expect "$(snmp "$1" TcpInCsumErrors)" = 0
+}
+
+# transfer_by_gso TO ADDRESS: on average a message holds twice the MTU or more.
+transfer_by_gso()
+{
+	local size=$((4 << 20))
+
+	transfer_by_lane "$@" $size
+	expect "$MESSAGES" -le $((size / 2 / $(link_attr a mtu)))
 }
 
 test_a_message_holds_many_segments()
@@ -63,14 +73,15 @@ test_a_message_holds_many_segments()
 	on b ethtool -K ib0 gro off
 	spawn on b tcpdump -nqp -i ib0 -c 1 -w "$TMP/large" -Z root greater 20000
 	wait_for test -e "$TMP/large"
-	transfer_by_lane b "${IP4[b]}"
+	transfer_by_gso b "${IP4[b]}"
 	wait_for test -s "$TMP/large"
 	expect "$(tcpdump -nr "$TMP/large" -Z root)" '=~' 'length [0-9]{5}'
 }
 
 test_many_flows_both_ways()
 {
-	start_lane
+	start_hosts auto auto
+	wait_for sends_by a lane "${IP4[b]}"
 	spawn on b iperf3 -s -1
 	wait_for listening b tcp 5201
 	on a iperf3 -c "${IP4[b]}" -P 8 -n 8M --bidir
@@ -115,7 +126,9 @@ test_first_packet_does_not_wait()
 	start_link a
 	start_link b
 	drop_cm_messages b
-	wait_for pings a "${IP4[b]}"
+	# This one packet is answered long before the lane's request times out.
+	pings a "${IP4[b]}" -W 5
+	wait_for counter_above a conn_requests 0
 	transfer a b "${IP4[b]}" 256K
 	expect "$(counter a tx_lane_packets)" = 0
 }
@@ -140,8 +153,8 @@ test_forwards_to_ethernet()
 	add_ethernet_host 1500
 	# A veth may drop what is sent while it comes up.
 	before=$(ethernet_drops)
-	transfer_by_lane c 203.0.113.3
-	transfer_by_lane c 2001:db8:1::3
+	transfer_by_gso c 203.0.113.3
+	transfer_by_gso c 2001:db8:1::3
 	transfer c a "${IP4[a]}" 1M
 	expect "$(ethernet_drops)" = "$before"
 }
@@ -152,37 +165,38 @@ ethernet_drops()
 	on c cat /sys/class/net/eth0/statistics/rx_dropped
 }
 
-# tunnel VXLAN-OPTION...: from a to c, so b forwards what it cannot look into.
+# tunnel ID PORT VXLAN-OPTION: from a to c, so b forwards what it cannot look into.
 tunnel()
 {
-	start_lane
-	add_ethernet_host 9000
-	ip_on a link add vx0 type vxlan id 1 remote 203.0.113.3 dstport 4789 "$@"
-	ip_on c link add vx0 type vxlan id 1 remote "${IP4[a]}" dstport 4789 "$@"
-	ip_on a address add 10.1.0.1/24 dev vx0
-	ip_on c address add 10.1.0.3/24 dev vx0
-	ip_on a link set vx0 up
-	ip_on c link set vx0 up
-	wait_for pings a 10.1.0.3
-	transfer_by_lane c 10.1.0.3
+	local host
+	local -A remote=([a]=203.0.113.3 [c]=${IP4[a]})
+
+	for host in a c; do
+		ip_batch $host <<-EOF
+			link add vx$1 type vxlan id $1 remote ${remote[$host]} dstport $2 $3
+			address add 10.$1.0.${NUMBER[$host]}/24 dev vx$1
+			link set vx$1 up
+		EOF
+	done
+	wait_for pings a "10.$1.0.3"
+	transfer_by_lane c "10.$1.0.3" $((1 << 20))
 	expect "$(snmp c UdpInCsumErrors)" = 0
 }
 
-test_tunnel_with_outer_checksum()
+test_tunnels()
 {
-	tunnel udpcsum
-}
-
-test_tunnel_without_outer_checksum()
-{
-	tunnel noudpcsum
+	start_lane
+	add_ethernet_host 9000
+	tunnel 1 4789 udpcsum
+	tunnel 2 4790 noudpcsum
 }
 
 # udp_gso TO ADDRESS: one send of 10,500 bytes arrives as datagrams of 1,000.
 udp_gso()
 {
-	local udp_segment=17:103 receiver
+	local udp_segment=17:103 receiver before
 
+	before=$(counter b rx_lane_packets)
 	random_file sent 10500
 	spawn on "$1" socat -u -d -d -d -lf "$TMP/log" UDP6-RECV:6000 "CREATE:$TMP/received"
 	receiver=$!
@@ -192,6 +206,8 @@ udp_gso()
 	stop $receiver
 	expect "$(grep -oP 'transferred \K\d+' "$TMP/log" | uniq -c | xargs)" = '10 1000 1 500'
 	rm "$TMP"/{log,received}
+	# Linux 6.1 segments before the lane.
+	[[ $(uname -r) == 6.1.* ]] || expect "$(counter b rx_lane_packets)" = $((before + 1))
 }
 
 test_udp_gso()
