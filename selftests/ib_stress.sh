@@ -50,6 +50,7 @@ test_frozen_peer_holds_up_no_other()
 	wait_for sends_by a lane "${IP4[b]}"
 	wait_for sends_by a rc "${IP4[c]}"
 	set_port c frozen 1
+	backlog pass "${IP4[c]}" "${IP4[b]}"
 	flood a "${IP4[c]}"
 	wait_for port_counter_above a rc_timeout 0
 	transfer a b "${IP4[b]}" 1M

@@ -90,6 +90,7 @@ test_frozen_peer_holds_up_no_other()
 	wait_for sends_by a lane "${IP4[b]}"
 	wait_for sends_by a lane "${IP4[c]}"
 	impair c loss 100%
+	backlog pass "${IP4[c]}" "${IP4[b]}"
 	flood a "${IP4[c]}"
 	transfer a b "${IP4[b]}" 1M
 	mend c
@@ -108,8 +109,20 @@ test_full_queues_drain_unaided()
 {
 	local cpu host senders=()
 
+	needs_rxe
 	start_hosts connected auto datagram
 	on a sysctl -q net.ipv6.conf.ib0.disable_ipv6=1
+	on a ethtool -G ib0 tx 16
+	one_queue a
+	wait_for sends_by a lane "${IP4[b]}"
+	wait_for sends_by a rc "${IP4[c]}"
+	# Late acknowledgements let a connection's ring fill.
+	impair a delay 100ms limit 100000
+	backlog fill "${IP4[b]}" "${IP4[c]}" 192.0.2.255
+	expect "$(counter a 'tx_drop_send_error|conn_stalled|faults')" = 0
+	mend a
+
+	on a ethtool -L ib0 combined 2
 	for cpu in 0 1; do
 		for host in "${IP4[b]}" "${IP4[c]}" 192.0.2.255; do
 			spawn on a taskset -c $cpu socat -u -b 900 /dev/zero,readbytes=450000 \

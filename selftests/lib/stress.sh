@@ -13,6 +13,12 @@ load_every_transport()
 	wait_for counter_above a rx_ud_packets 100
 }
 
+# backlog ARG...: lib/backlog.py, on host a
+backlog()
+{
+	on a "$SELFTESTS/lib/backlog.py" "$IPOR_TEST_DEADLINE" "$@"
+}
+
 all_reach_a()
 {
 	wait_for pings b "${IP4[a]}"
