@@ -168,21 +168,36 @@ test_peer_returns_with_a_new_qpn()
 	wait_for sends_by a lane "${IP4[b]}"
 }
 
+switch_has_dropped()
+{
+	[[ $(tc -s qdisc show dev roce-b-sw) =~ dropped\ [1-9] ]]
+}
+
 # poor_network MODE-OF-A MODE-OF-B TRANSPORT
 poor_network()
 {
-	local before
+	local named all
 
 	needs_rxe
 	start_hosts "$1" "$2"
 	one_queue a
 	wait_for sends_by a "$3" "${IP4[b]}"
-	before=$(counter b "rx_$3_packets")
+	named=$(counter b "rx_$3_packets")
+	all=$(counter b 'rx_(ud|rc|lane)_packets')
 	impair a loss 1% delay 1ms reorder 5%
 	impair b loss 2% duplicate 1% delay 1ms reorder 5%
-	transfer a b "${IP4[b]}" 1M
-	counter_above b "rx_$3_packets" "$before"
-	expect "$(tc -s qdisc show dev roce-b-sw)" '=~' 'dropped [1-9]'
+	# A transfer may be lucky, and lose nothing.
+	for _ in 1 2 3 4; do
+		transfer a b "${IP4[b]}" 1M
+		switch_has_dropped && break
+	done
+	switch_has_dropped
+
+	# Only the few packets that find neighbours may take another transport.
+	named=$(($(counter b "rx_$3_packets") - named))
+	all=$(($(counter b 'rx_(ud|rc|lane)_packets') - all))
+	expect $named -ge $(((1 << 20) / 65536))
+	expect $((all - named)) -le 30
 }
 
 test_ud_under_loss_and_reordering()
