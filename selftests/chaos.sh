@@ -16,6 +16,8 @@ declare -A WEIGHT=(
 	[flap_port]=3 [reboot]=2 [replug]=2 [restart_sm]=1
 )
 OPERATIONS_PER_CHECK=30
+# From when the subnet is up until each host reaches each other
+RECOVERY_MS=5000
 declare -A IP_COMMANDS IP_ANSWERS
 
 # A slow guest takes so long to start a program that a link would settle between
@@ -140,50 +142,33 @@ restart_sm()
 	spawn_sm sm
 }
 
-milliseconds()
-{
-	echo $((${EPOCHREALTIME/./} / 1000))
-}
-
 fabric_is_up()
 {
 	port_is a ACTIVE && port_is b ACTIVE && port_is c ACTIVE
 }
 
-intact_messages()
+# A sweep's events could hide a wake-up that a link has lost. So OpenSM is asked
+# for one only if its own, of which it makes one a second, have missed a port.
+fabric_is_up_or_prodded()
 {
-	stat -c %s "$TMP/intact"
+	fabric_is_up && return
+	if ((SECONDS >= PROD_AT)); then
+		echo "chaos: a port is stuck" >/dev/kmsg
+		sweep_subnet
+		PROD_AT=$((SECONDS + 4))
+	fi
+	return 1
 }
 
-more_intact_than()
+# A witness's address and IP version tell which pair a message crossed.
+all_pairs_are_intact()
 {
-	(($(intact_messages) > $1))
+	(($(sort -u "$TMP/intact" | wc -l) == 6))
 }
 
-# time_pings NAME: adds a line to $TMP/NAME, the time until every pair could talk.
-time_pings()
+serve_probes()
 {
-	local start delay
-
-	start=$(milliseconds)
-	wait_for pings a "${IP4[b]}" -W 0.3
-	wait_for pings b "${IP4[c]}" -W 0.3
-	wait_for pings c "${IP4[a]}" -W 0.3
-	delay=$(($(milliseconds) - start))
-	echo $delay >>"$TMP/$1"
-	echo "chaos: $1 pings took $delay ms" >/dev/kmsg
-}
-
-check_traffic_returns()
-{
-	local intact
-
-	sweep_subnet
-	wait_for fabric_is_up
-	intact=$(intact_messages)
-	time_pings disturbed
-	wait_for more_intact_than "$intact"
-	expect "$(<"$TMP/corrupt")" = ""
+	"$SELFTESTS/lib/reach.py" $RECOVERY_MS >"$TMP/probe.answers" <"$TMP/probe.requests"
 }
 
 start_witnesses()
@@ -192,20 +177,36 @@ start_witnesses()
 	spawn on a nice "$SELFTESTS/lib/witness.py" "$TMP" "${IP4[b]}" "${IP6[c]}"
 	spawn on b nice "$SELFTESTS/lib/witness.py" "$TMP" "${IP4[c]}" "${IP6[a]}"
 	spawn on c nice "$SELFTESTS/lib/witness.py" "$TMP" "${IP4[a]}" "${IP6[b]}"
-	wait_for more_intact_than 5
+	mkfifo "$TMP"/probe.{requests,answers}
+	spawn serve_probes
+	exec {PROBE_ANSWERS}<"$TMP/probe.answers" {PROBE_REQUESTS}>"$TMP/probe.requests"
+	wait_for all_pairs_are_intact
+}
+
+check_traffic_returns()
+{
+	local delay silent
+
+	wait_for grep -q 'SUBNET UP' "$TMP/sm/log"
+	PROD_AT=$((SECONDS + 4))
+	wait_for fabric_is_up_or_prodded
+	echo >&"$PROBE_REQUESTS"
+	read -r -u "$PROBE_ANSWERS" delay silent
+	[[ -z $silent ]] || fail "not heard within $RECOVERY_MS ms: $silent"
+	echo "$delay" >>"$TMP/delays"
+
+	: >"$TMP/intact"
+	wait_for all_pairs_are_intact
+	expect "$(<"$TMP/corrupt")" = ""
 }
 
 report()
 {
-	local name delays
+	local delays
 
-	echo "$IPOR_CHAOS_COUNT operations from seed $IPOR_CHAOS_SEED;" \
-		"$(intact_messages) TCP messages arrived intact"
-	for name in disturbed undisturbed; do
-		mapfile -t delays < <(sort -n "$TMP/$name")
-		echo "${#delays[@]} rounds of $name pings: median ${delays[${#delays[@]} / 2]} ms," \
-			"worst ${delays[-1]} ms, $(awk '$1 > 5000' "$TMP/$name" | wc -l) above 5 s"
-	done
+	mapfile -t delays < <(sort -n "$TMP/delays")
+	echo "$IPOR_CHAOS_COUNT operations from seed $IPOR_CHAOS_SEED; ${#delays[@]} recoveries:" \
+		"median ${delays[${#delays[@]} / 2]} ms, worst ${delays[-1]} ms"
 }
 
 test_chaos()
@@ -229,10 +230,6 @@ test_chaos()
 		create $host
 	done
 	start_witnesses
-	# In a slow guest, most of a round is the time to start ping.
-	for i in {1..5}; do
-		time_pings undisturbed
-	done
 
 	for ((i = 1; i <= IPOR_CHAOS_COUNT; i++)); do
 		pick a b c

@@ -3,8 +3,8 @@
 """Usage: witness.py FOLDER PEER...
 
 Keeps sending known bytes to the peers, by TCP and UDP, and checks all that
-arrives. Loss is allowed. Each intact TCP message adds a byte to FOLDER/intact,
-and anything wrong adds a line to FOLDER/corrupt.
+arrives. Loss is allowed. Each intact TCP message adds its sender's address to
+FOLDER/intact, and anything wrong adds a line to FOLDER/corrupt.
 """
 
 import contextlib
@@ -36,7 +36,7 @@ def check(message, sender):
     if len(message) >= 4 and message != passage(start, len(message)):
         note('corrupt', f'{len(message)} bytes from {sender}, at offset {start}\n')
     elif len(message) > 4 and start + len(message) - 4 == len(TEXT):
-        note('intact', '.')
+        note('intact', f'{sender[0]}\n')
 
 
 def receive_stream(connection, sender):
