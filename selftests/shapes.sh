@@ -108,15 +108,15 @@ queue_tunnel()
 # Each fate gets each tunnel. This also lists them all for shapes.py.
 queue_tunnels()
 {
-	local fate host tunnel name version options line number=0 ports=500
+	local fate host tunnel name version options line number=0 prefix=500
 	local -a to own from=([4]=${IP4[a]} [6]=${IP6[a]})
 
 	for line in "${FATES[@]}"; do
 		read -r fate host 'to[4]' 'to[6]' 'own[4]' 'own[6]' <<<"$line"
 		printf '%s\n' "$fate $host ${to[4]}" "$fate $host ${to[6]}"
-		ports=$((ports + 1))
+		prefix=$((prefix + 1))
 		for tunnel in "${TUNNELS[@]}"; do
-			read -r name version options <<<"${tunnel/PORT/$ports}"
+			read -r name version options <<<"${tunnel/PORT/$prefix}"
 			queue_tunnel a $((++number)) "$options" "${from[version]}" "${to[version]}" \
 				172.16.$number.1
 			queue_tunnel "$host" $number "$options" "${own[version]:-${to[version]}}" \
