@@ -43,7 +43,7 @@ deb: ## build the packages ipor-dkms and ipor-tools, into build/
 demo: ## show two hosts talking in each mode, in a guest
 	@tools/lab tools/demo
 
-test: ## run the selftests in guests; narrow with KERNELS=6.1 or TESTS=mtu[:CASE]
+test: ## run the selftests in guests; choose with KERNELS=6.1 or TESTS=mtu[:CASE]
 	@tools/lab.d/run-tests $(JOBS) "$(KERNELS)" $(TESTS)
 
 test-debug: ## the same on a kernel with KASAN, lockdep, kmemleak and KUnit
