@@ -83,6 +83,7 @@ test_peer_that_was_cut_off_leaves_no_mtu()
 
 	set_port b link down
 	wait_for counter_above a 'tx_drop_unresolved|tx_drop_too_big' 0
+	expect "$(counter a tx_drop_too_big)" = 0
 	set_port b link up
 	wait_for has_lanes a b $QUEUES
 	carries_every_flow a

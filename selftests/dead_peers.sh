@@ -38,7 +38,9 @@ test_new_peer_gets_through_an_arp_flood()
 	spawn on c "$SELFTESTS/lib/crowd.py" arp "$(link_attr a address)"
 	flooder=$!
 	wait_for counter_above a rx_ud_packets 1500
-	wait_for pings b "${IP4[a]}"
+	# Host b gives up before host a forgets the first of the made-up peers.
+	on b sysctl -q net.ipv4.neigh.ib0.mcast_solicit=8
+	pings b "${IP4[a]}" -W "$IPOR_TEST_DEADLINE"
 	kill -0 $flooder
 	expect "$(counter a path_queries)" -lt $(($(counter a rx_ud_packets) / 2))
 }

@@ -147,8 +147,6 @@ start_link_over()
 # Hosts a and c are in VLAN 10. Host b has c's port and GID, in another VLAN or in none.
 keeps_b_apart()
 {
-	local foreign
-
 	add_vlan a 10
 	add_vlan b 10
 	add_host c
@@ -157,9 +155,9 @@ keeps_b_apart()
 	start_link_over c roce-b.10
 	wait_for sends_by a lane "${IP4[c]}"
 
-	foreign=$(counter b rx_drop_foreign)
 	unreachable a "${IP4[b]}"
-	wait_for counter_above b rx_drop_foreign "$foreign"
+	expect "$(counter b rx_ud_packets)" = 0
+	wait_for counter_above b rx_drop_foreign 0
 
 	ip_on a neighbour replace "${IP4[b]}" dev ib0 lladdr "$(link_attr b address)"
 	unreachable a "${IP4[b]}"
