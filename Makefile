@@ -54,7 +54,7 @@ test-install: ## install the last commit in a guest in each way, use it and remo
 
 test-all: ## run every selftest on every kernel, and test-install; takes hours
 	@selftests/install/run
-	@tools/lab.d/run-tests $(JOBS) "debug debug-queues 6.12 6.12-queues 6.1 7" $(TESTS)
+	@tools/lab.d/run-tests $(JOBS) "debug debug-parallel 6.12 6.12-queues 6.1 7" $(TESTS)
 
 lint: ## check style and types
 	@tools/lint
