@@ -31,6 +31,8 @@ TUN_F_TCP, TUN_F_UDP = 0x0f, 0x60
 
 KERNEL = tuple(int(part) for part in os.uname().release.split('.')[:2])
 HAS_UDP_GSO = KERNEL >= (6, 2)
+# Older sockets refuse UDP GSO behind extension headers, or with no checksum offload.
+HAS_UNSUMMED_UDP_GSO = KERNEL >= (6, 11)
 # Not a multiple of anything, so that segments start at odd offsets.
 SEGMENT = 1101
 # A frame this long holds several segments.
@@ -240,9 +242,8 @@ SHAPES = (
     UdpGso('udp gso', tunnels=True),
     UdpGso('udp gso, cloned', tap='ib0', longer=AGGREGATE * HAS_UDP_GSO),
     UdpGso('udp gso, zero copy', send=without_copying),
-    # Before Linux 6.11 the socket refuses to segment behind extension headers.
     UdpGso('udp gso, options', option=with_ip_options,
-           families=(AF_INET, AF_INET6) if KERNEL >= (6, 11) else (AF_INET,)),
+           families=(AF_INET, AF_INET6) if HAS_UNSUMMED_UDP_GSO else (AF_INET,)),
     Tcp('tcp'),
     # After GRO, Linux 6.12 gives a short last segment the wrong GRE checksum.
     Tcp('tcp, full segments', size=16 * SEGMENT, tunnels=True),
@@ -257,16 +258,20 @@ SHAPES = (
 
     UdpGso('udp gso, forwarded', via='whole', tap='whole'),
     UdpGso('udp gro', via='gro', tap='gro'),
-    UdpGso('udp fraglist', via='list', tunnels=True),
+    # Linux 6.1 segments a list without mending the headers of its tunnel.
+    UdpGso('udp fraglist', via='list', tunnels=KERNEL >= (6, 12)),
     UdpGso('udp fraglist, cloned', via='list', tap='list'),
-    UdpGso('udp fraglist, checksummed', via='summed', tap='summed'),
+    UdpGso('udp fraglist, checksummed', via='summed', tap='summed',
+           families=(AF_INET, AF_INET6) if HAS_UNSUMMED_UDP_GSO else ()),
     UdpGso('udp gso, dodgy', via='tun', tap='tun', longer=AGGREGATE * HAS_UDP_GSO),
     Udp('udp ufo', size=6000, send=by_ufo, via='tun', families=(AF_INET,)),
     Tcp('tcp gro', via='gro', tap='gro'),
     Tcp('tcp fraglist', via='list'),
     Tcp('tcp fraglist, checksummed', via='summed', tap='summed'),
     Tcp('tcp, dodgy', via='tun', tap='tun'),
-    Tcp('tcp, big', size=150000, via='whole', tap='whole', longer=1 << 16, families=(AF_INET6,)),
+    # Linux 6.1 spoils the IPv6 headers when it segments these.
+    Tcp('tcp, big', size=150000, via='whole', tap='whole', longer=1 << 16,
+        families=(AF_INET6,) if KERNEL >= (6, 12) else ()),
 )
 
 
