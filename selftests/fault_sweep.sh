@@ -1,15 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Each verb and each allocation of an operation fails in turn. Needs a kernel
-# with fault injection. softib reports leaked objects, and kmemleak the rest.
+# Each verb of an operation fails in turn, and so does a sample of its allocations.
+# Needs a kernel with fault injection. softib reports leaked objects, and kmemleak
+# the rest.
 
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/faults.sh
 source "$SELFTESTS/lib/faults.sh"
 
-# 1 fails every call, which takes an emulated guest about an hour.
-: "${IPOR_FAULT_STRIDE:=7}"
+# The first allocation fails, and then every Nth from a start that differs between
+# runs. A stride of 1 takes an emulated guest about an hour.
+: "${IPOR_FAULT_STRIDE:=7}" "${IPOR_FAULT_START:=$((2 + RANDOM % IPOR_FAULT_STRIDE))}"
 
 VERBS=softib/fail_verbs
 
@@ -86,11 +88,13 @@ arm()
 # sweep SOURCE OPERATION: fail its first call, then its second, and so on.
 sweep()
 {
-	local call extra
+	local call=1 next=$IPOR_FAULT_START stride=$IPOR_FAULT_STRIDE failures=0 extra
 
-	for ((call = 1; ; call += IPOR_FAULT_STRIDE)); do
+	[[ $1 != "$VERBS" ]] || next=2 stride=1
+	echo "$2, $1: failing calls 1, $next, $((next + stride)) and so on"
+	for ((; ; call = next, next += stride, failures++)); do
 		echo "failing call $call of $2" >/dev/kmsg
-		arm "$1" $call
+		arm "$1" "$call"
 		attempt "$1" "$2"
 		has_fired "$1" || break
 	done
@@ -98,8 +102,8 @@ sweep()
 		has_fired "$1" || attempt "$1" "$2"
 	done
 	has_fired "$1"
-	echo "$2 survived $(((call - 1) / IPOR_FAULT_STRIDE + 1)) failures from $1"
-	expect $call -gt 1
+	echo "$2 survived $failures failures from $1"
+	expect $failures -gt 0
 }
 
 a_reaches_b()
