@@ -56,8 +56,11 @@ test_unknown_peers()
 
 	start_with_a_silent_sa
 	answered=$(unanswered path_queries path_failures)
-	# Only the link's 8 MiB can turn away a peer's one packet.
 	crowd peers 5000 1 2000
+	# Only the link's 8 MiB can cost a peer its one packet. A slow host must fill
+	# them before it forgets the peers.
+	set_mode a connected
+	crowd peers 300 1 60000
 	counter_above a tx_drop_hold_full 0
 	expect $(($(unanswered path_queries path_failures) - answered)) -le $MAX_UNANSWERED
 	peer_still_works
@@ -128,12 +131,16 @@ test_links_share_a_device_and_make_room_for_new_peers()
 	wait_for has_carrier b
 	wait_for has_carrier c
 
+	# A slow SA would still be answering the flood when the pings need it.
+	set_port sm drop_mads 100
+	defer set_port sm drop_mads 0
 	spawn on b "$SELFTESTS/lib/crowd.py" peers 2500 1 100
 	other=$!
 	crowd peers 2500 1 100
 	wait $other
 	# A link may always have half of an equal share.
 	expect $(($(peers a) + $(peers b))) -le $((2048 + 512))
+	set_port sm drop_mads 0
 	pings a "${IP4[c]}" -W "$IPOR_TEST_DEADLINE"
 	pings b "${IP4[c]}" -W "$IPOR_TEST_DEADLINE"
 }

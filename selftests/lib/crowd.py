@@ -25,6 +25,8 @@ PREFIXES = {'peers': '00000042 fe800000 00000000 0200dead',
 kind, count, *traffic = sys.argv[1:]
 link = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
 link.bind(('ib0', 0))
+listeners = []
+index = socket.if_nametoindex('ib0')
 if kind == 'arp':
     request = bytes.fromhex(count.replace(':', '') + '08060000 0020 0800 14 04 0001')
     for number in itertools.count():
@@ -34,8 +36,11 @@ if kind == 'arp':
 for number in range(int(count)):
     address = bytes.fromhex(PREFIXES[kind]) + number.to_bytes(4, 'big')
     if kind == 'listen':
-        link.setsockopt(SOL_PACKET, PACKET_ADD_MEMBERSHIP, struct.pack(
-            'iHH20s', socket.if_nametoindex('ib0'), PACKET_MR_MULTICAST, len(address), address))
+        # A socket walks all its memberships for each new one.
+        if number % 128 == 0:
+            listeners.append(socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0))
+        listeners[-1].setsockopt(SOL_PACKET, PACKET_ADD_MEMBERSHIP, struct.pack(
+            'iHH20s', index, PACKET_MR_MULTICAST, len(address), address))
     else:
         for _ in range(int(traffic[0])):
             link.send(address + IPV4 + bytes(int(traffic[1])))
