@@ -63,7 +63,7 @@ test_shows_its_options()
 # Up to two cores get one each. Threads of a core do not count.
 test_a_queue_for_every_two_cpus()
 {
-	local wanted kind
+	local wanted
 
 	wanted=$(sort -u /sys/devices/system/cpu/cpu*/topology/core_cpus | wc -l)
 	((wanted <= 2)) || wanted=$(((wanted + 1) / 2))
@@ -71,9 +71,9 @@ test_a_queue_for_every_two_cpus()
 	needs_rxe
 	add_ports a
 	start_link a
-	for kind in tx rx; do
-		expect "$(on a ls /sys/class/net/ib0/queues | grep -c $kind)" = "$wanted"
-	done
+	expect "$(on a ls /sys/class/net/ib0/queues | grep -c tx)" = "$wanted"
+	# A kernel without RPS shows no receive queues in sysfs.
+	expect "$(on a ethtool -l ib0 | sed -n '/^Current/,$s/^Combined:\s*//p')" = "$wanted"
 }
 
 test_down_and_up()
