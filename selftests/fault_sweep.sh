@@ -233,8 +233,13 @@ has_new_qps()
 
 try_resize()
 {
-	on a ethtool -G ib0 tx "$RING" rx "$RING"
-	wait_for has_new_qps
+	if on a ethtool -G ib0 tx "$RING" rx "$RING"; then
+		wait_for has_new_qps
+	else
+		# The old rings stay, so the next attempt asks for the same again.
+		RING=$((RING == 17 ? 16 : 17))
+	fi
+	expect "$(on a ethtool -g ib0 | sed -n '/^Current/,$s/^TX:\s*//p')" = "$RING"
 	a_reaches_b
 }
 

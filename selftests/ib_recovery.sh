@@ -122,8 +122,12 @@ test_port_flap()
 test_restarted_peers_lane_is_given_up_early()
 {
 	start_subnet auto auto
+	# The lane of queue 1 dies too, and must not be tried in place of queue 0's.
+	queue_per_cpu a
+	wait_for on a taskset -c 1 ping -nq -c 1 -W 2 "${IP4[b]}"
 	one_queue a
 	wait_for sends_by a lane "${IP4[b]}"
+	wait_for counter_above a conn_opened 1
 	set_port b link down
 	wait_for not has_carrier b
 	set_port b link up

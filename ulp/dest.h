@@ -72,6 +72,7 @@ enum ipor_peer_flag {
 	IPOR_PEER_STALE,	/* the path wants checking */
 	IPOR_PEER_HEARD,	/* it has just spoken, so earlier failures say nothing */
 	IPOR_PEER_ALIVE,	/* it is new, or has spoken since a connection last ended */
+	IPOR_PEER_REFUSED,	/* its last connection was turned away */
 	IPOR_PEER_UD_ONLY,	/* it is alive, yet no connection can be had */
 };
 

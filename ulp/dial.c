@@ -101,6 +101,7 @@ void ipor_peer_conn_ended(struct ipor_peer *peer, unsigned int queue,
 
 	if (errors[ending])
 		ipor_dest_note_error(&peer->dest, errors[ending]);
+	assign_bit(IPOR_PEER_REFUSED, &peer->flags, ending == IPOR_ENDED_BUSY);
 
 	switch (ending) {
 	case IPOR_ENDED_CLEANLY:

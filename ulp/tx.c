@@ -66,8 +66,8 @@ static bool ipor_tx_try_connection(struct ipor_queue *queue, struct ipor_peer *p
 		wanted = true;
 	}
 
-	/* After a refusal, this queue may get no connection of its own. */
-	if (READ_ONCE(peer->conn_delay) && ipor_tx_divert(queue, peer, skb))
+	/* Only after a refusal: after a failure, the other connections may be dead too. */
+	if (test_bit(IPOR_PEER_REFUSED, &peer->flags) && ipor_tx_divert(queue, peer, skb))
 		return true;
 	/* Only a packet that UD cannot carry waits for the connection. */
 	if (ipor_tx_fits(skb, queue->link->mcast_mtu))
