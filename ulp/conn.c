@@ -124,10 +124,10 @@ static void ipor_conn_detach(struct ipor_conn *conn, enum ipor_ending ending)
 
 static void ipor_conn_close(struct ipor_conn *conn, enum ipor_ending ending)
 {
-	bool posted = conn->inbound ? !!conn->qp : conn->state == IPOR_CONN_OPEN;
+	bool in_use = conn->inbound ? conn->may_receive : conn->state == IPOR_CONN_OPEN;
 
 	ipor_conn_detach(conn, ending);
-	if (!posted) {
+	if (!in_use) {
 		ipor_conn_free(conn);
 		return;
 	}

@@ -48,6 +48,7 @@ struct ipor_conn {
 	enum ipor_conn_state	state;
 	bool			inbound;
 	bool			has_slot;
+	bool			may_receive;	/* its QP has reached RTR */
 	struct ipor_caller	*caller;	/* inbound, with the slot */
 	unsigned int		lane;		/* outbound: its queue's index */
 	struct ipor_peer	*peer;		/* held until an outbound one closes */

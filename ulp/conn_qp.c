@@ -190,11 +190,6 @@ int ipor_conn_create_inbound(struct ipor_conn *conn)
 
 	conn->qp = qp;
 	err = ipor_conn_init_qp(conn);
-	if (err) {
-		/* From the reset state it cannot be flushed. */
-		ib_destroy_qp(qp);
-		conn->qp = NULL;
-	}
 	if (err || !conn->rq)
 		return err;
 
@@ -202,32 +197,42 @@ int ipor_conn_create_inbound(struct ipor_conn *conn)
 	return ipor_rq_fill(conn->rq);
 }
 
-/* Take the queue pair to RTS, with the timeout that ib_cm derives. */
+static int ipor_conn_cm_attr(struct ipor_conn *conn, enum ib_qp_state state,
+			     struct ib_qp_attr *attr, int *mask)
+{
+	int err;
+
+	*attr = (struct ib_qp_attr){ .qp_state = state };
+	err = ib_cm_init_qp_attr(conn->cm_id, attr, mask);
+
+	/* ib_cm would learn it only from a REP that is yet to be sent. */
+	attr->rq_psn = conn->psn;
+	attr->max_dest_rd_atomic = 0;
+	attr->max_rd_atomic = 0;
+	/* NAPI refills a ring in microseconds. ib_cm asks for 655 ms. */
+	attr->min_rnr_timer = IB_RNR_TIMER_000_04;
+	return err;
+}
+
+/*
+ * Take the queue pair to RTS, with the timeout that ib_cm derives. ib_cm stops
+ * answering when the peer gives up, so it is asked before the first step:
+ * firmware may flush no marker from a queue pair that stopped short of RTS.
+ */
 int ipor_conn_activate(struct ipor_conn *conn)
 {
-	enum ib_qp_state state;
-	struct ib_qp_attr attr;
-	int mask, err;
+	struct ib_qp_attr rtr, rts;
+	int rtr_mask, rts_mask, err;
 
-	for (state = IB_QPS_RTR; state <= IB_QPS_RTS; state++) {
-		memset(&attr, 0, sizeof(attr));
-		attr.qp_state = state;
-		err = ib_cm_init_qp_attr(conn->cm_id, &attr, &mask);
-		if (err)
-			return err;
+	err = ipor_conn_cm_attr(conn, IB_QPS_RTR, &rtr, &rtr_mask) ?:
+	      ipor_conn_cm_attr(conn, IB_QPS_RTS, &rts, &rts_mask) ?:
+	      ib_modify_qp(conn->qp, &rtr, rtr_mask);
+	if (err)
+		return err;
 
-		/* ib_cm would learn it only from a REP that is yet to be sent. */
-		attr.rq_psn = conn->psn;
-		attr.max_dest_rd_atomic = 0;
-		attr.max_rd_atomic = 0;
-		/* NAPI refills a ring in microseconds. ib_cm asks for 655 ms. */
-		attr.min_rnr_timer = IB_RNR_TIMER_000_04;
-		err = ib_modify_qp(conn->qp, &attr, mask);
-		if (err)
-			return err;
-	}
-	conn->stall_time = ipor_limits_stall_time(attr.timeout);
-	return 0;
+	conn->may_receive = true;
+	conn->stall_time = ipor_limits_stall_time(rts.timeout);
+	return ib_modify_qp(conn->qp, &rts, rts_mask);
 }
 
 void ipor_conn_flush(struct ipor_conn *conn)
@@ -259,7 +264,7 @@ void ipor_conn_post_marker(struct ipor_conn *conn)
 	ib_post_send(conn->qp, &wr, NULL);
 }
 
-/* Undoes any part of creating. NAPI has seen the marker, or is off. */
+/* Undoes any part of creating. NAPI has seen the marker, is off, or never saw the QP. */
 void ipor_conn_destroy_qp(struct ipor_conn *conn)
 {
 	struct ipor_queue *queue = conn->queue;
