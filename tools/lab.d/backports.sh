@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154
 # Linux 7 comes from Debian 13's backports, and needs Debian 13's compiler.
-# Processors that run in parallel need that release's QEMU.
+# Processors that run in parallel, and ConnectX adapters, need that release's QEMU.
 # All are only unpacked, by an apt with sources and lists of its own.
 
-# Points apt's commands at the current folder, and fetches the lists.
+# private_apt [sources]: points apt's commands at the current folder, and fetches
+# the lists.
 private_apt()
 {
 	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg mirror
@@ -17,6 +18,7 @@ private_apt()
 	mkdir -p apt/lists/partial
 	printf 'deb [arch=amd64 target=Packages signed-by=%s] %s %s main\n' \
 		"$keyring" "$mirror" trixie "$keyring" "$mirror" trixie-backports >apt/sources.list
+	[[ -z ${1-} ]] || echo "deb-src [signed-by=$keyring] $mirror trixie main" >>apt/sources.list
 	cat >apt/conf <<-EOT
 		Dir::Etc::SourceList "$PWD/apt/sources.list";
 		Dir::Etc::SourceParts "/dev/null";
@@ -67,27 +69,49 @@ unpack_backport()
 	EOT
 }
 
+# Debian's patches change QEMU's structures, so only its own source fits the binary.
+unpack_qemu_headers()
+{
+	apt-get "${apt_options[@]}" -qq source qemu-system-x86 >/dev/null
+	mv qemu-*/include include
+	cp -r qemu-*/host/include/generic/host include
+	python3 qemu-*/scripts/qapi-gen.py -b -o include/qapi qemu-*/qapi/qapi-schema.json
+	: >include/config-poison.h
+	printf '#define CONFIG_%s 1\n' LINUX POSIX IOVEC ATOMIC64 INT128 TCG PLUGIN \
+		>include/config-host.h
+	rm -r qemu[-_]*
+}
+
 unpack_qemu()
 {
 	local packages
 
-	say "unpacking Debian 13's QEMU into $PWD"
+	say "unpacking Debian 13's QEMU and its headers into $PWD"
 	rm -rf ./*
-	private_apt
+	private_apt sources
 	mapfile -t packages < <(apt-get "${apt_options[@]}" -s --no-install-recommends \
 		install qemu-system-x86 | awk '$1 == "Inst" { print $2 }')
 	unpack_packages "${packages[@]}"
+	unpack_qemu_headers
 	rm -r apt
 }
 
-# Sets qemu to the command that starts it, with its own libraries and firmware.
+prepare_newer_qemu()
+{
+	cached qemu-trixie unpack_qemu
+	qemu_dir=$cache/qemu-trixie
+}
+
+# use_newer_qemu [LOADER-OPTION...]: sets qemu to the command that starts it, with
+# its own libraries and firmware.
 use_newer_qemu()
 {
-	local usr=$cache/qemu/usr
-	local libs=$usr/lib/x86_64-linux-gnu
+	local usr libs
 
-	cached qemu unpack_qemu
+	prepare_newer_qemu
+	usr=$qemu_dir/usr
+	libs=$usr/lib/x86_64-linux-gnu
 	# shellcheck disable=SC2034
-	qemu=("$libs/ld-linux-x86-64.so.2" --library-path "$libs" "$usr/bin/qemu-system-x86_64"
-	      -L "$usr/share/qemu" -L "$usr/share/seabios")
+	qemu=("$libs/ld-linux-x86-64.so.2" --library-path "$libs" "$@"
+	      "$usr/bin/qemu-system-x86_64" -L "$usr/share/qemu" -L "$usr/share/seabios")
 }

@@ -19,6 +19,10 @@ TCG_CPU=qemu64,-cx16
 
 machine_options()
 {
+	if ((connectx)); then
+		use_newer_qemu --preload "$top/build/connectx/connectx.so"
+		add_adapters
+	fi
 	if ((icount)); then
 		qemu+=(-accel tcg -cpu "$TCG_CPU" -icount "shift=0,sleep=off")
 	elif [[ -w /dev/kvm ]] && grep -qwE 'svm|vmx' /proc/cpuinfo; then
@@ -26,7 +30,7 @@ machine_options()
 	else
 		# With a thread each, a CPU of QEMU 7.2 may run a stale translation of code
 		# that the kernel has just patched, and the guest dies of "Oops: int3".
-		[[ $threads == single ]] || use_newer_qemu
+		[[ $threads == single ]] || ((connectx)) || use_newer_qemu
 		# Without RDRAND the first reader of random bytes waits 2 s for entropy.
 		qemu+=(-accel "tcg,thread=$threads" -cpu "$TCG_CPU,+rdrand")
 	fi
