@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
-KERNELS ?= 6.12 $(if $(TESTS),6.1,6.12-queues 6.1-subset)
+KERNELS ?= 6.12 $(if $(TESTS),6.1,6.12-queues 6.12-connectx-subset 6.1-subset)
 JOBS ?= 2
 RELEASE = $(firstword $(shell modinfo -F vermagic ipor.ko))
 INSTALLED_RELEASES = $(patsubst $(DESTDIR)/lib/modules/%/updates/ipor.ko,%, \
@@ -41,7 +41,7 @@ deb: ## build the packages ipor-dkms and ipor-tools, into build/
 	mv build/deb/ipor-dkms_*.deb build/deb/ipor-tools_*.deb build
 
 demo: ## show two hosts talking in each mode, in a guest
-	@tools/lab tools/demo
+	@tools/lab --connectx 2 tools/demo
 
 test: ## run the selftests in guests; choose with KERNELS=6.1 or TESTS=mtu[:CASE]
 	@tools/lab.d/run-tests $(JOBS) "$(KERNELS)" $(TESTS)
@@ -54,7 +54,8 @@ test-install: ## install the last commit in a guest in each way, use it and remo
 
 test-all: ## run every selftest on every kernel, and test-install; takes hours
 	@selftests/install/run
-	@tools/lab.d/run-tests $(JOBS) "debug debug-parallel 6.12 6.12-queues 6.1 7" $(TESTS)
+	@tools/lab.d/run-tests $(JOBS) \
+		"debug debug-parallel 6.12 6.12-queues 6.12-connectx 6.1 6.1-connectx 7" $(TESTS)
 
 lint: ## check style and types
 	@tools/lint
