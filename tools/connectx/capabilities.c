@@ -6,10 +6,13 @@
 #include "hca.h"
 
 #define CURRENT_VALUES		BIT(0)
+#define COMPARE_SWAP		BIT(0)
+#define FETCH_ADD		BIT(1)
 
-enum cap_type { CAP_GENERAL, CAP_IPOIB_ENHANCED = 6, CAP_FLOW_TABLE };
+enum cap_type { CAP_GENERAL, CAP_ATOMIC = 3, CAP_IPOIB_ENHANCED = 6, CAP_FLOW_TABLE };
 
 #define GENERAL(f)		FIELD_OF(cmd_hca_cap, f)
+#define ATOMIC(f)		FIELD_OF(atomic_caps, f)
 #define IPOIB(f)		FIELD_OF(per_protocol_networking_offload_caps, f)
 #define STEERING(f)		FIELD_OF(flow_table_nic_cap, flow_table_properties_nic_receive.f)
 
@@ -23,6 +26,7 @@ static const struct capability general[] = {
 	{ GENERAL(ib_virt), 1 },
 	{ GENERAL(rc), 1 },
 	{ GENERAL(ud), 1 },
+	{ GENERAL(atomic), 1 },
 	{ GENERAL(set_deth_sqpn), 1 },
 	{ GENERAL(block_lb_mc), 1 },
 	{ GENERAL(pkv), 1 },
@@ -77,6 +81,13 @@ static const struct capability general[] = {
 	{ }
 };
 
+/* The model runs no atomics, but rdma_cm allows them on the QPs that it connects. */
+static const struct capability atomic[] = {
+	{ ATOMIC(atomic_operations), COMPARE_SWAP | FETCH_ADD },
+	{ ATOMIC(atomic_size_qp), MLX5_ATOMIC_CAPS_ATOMIC_SIZE_QP_8_BYTES },
+	{ }
+};
+
 static const struct capability ipoib[] = {
 	{ IPOIB(csum_cap), 1 },
 	{ IPOIB(max_lso_cap), LOG_MAX_LSO },
@@ -124,6 +135,9 @@ enum command_status caps_query(struct command *cmd)
 			memcpy(out, cmd->hca->caps, sizeof(cmd->hca->caps));
 		else
 			report_general(cmd->hca, out);
+		return STATUS_OK;
+	case CAP_ATOMIC:
+		report(out, atomic);
 		return STATUS_OK;
 	case CAP_IPOIB_ENHANCED:
 		report(out, ipoib);
