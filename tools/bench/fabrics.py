@@ -10,6 +10,8 @@ from pathlib import Path
 
 from hosts import LOCAL, Failure, Host, wait_for
 
+MTU_CODES = {2048: 4, 4096: 5}
+
 
 @dataclass(frozen=True)
 class Port:
@@ -25,6 +27,16 @@ class Port:
     @property
     def is_softib(self) -> bool:
         return self.device.startswith("softib")
+
+    @property
+    def is_emulated_connectx(self) -> bool:
+        return self.device.startswith("mlx5_") and bool(self.host.netns)
+
+    def set_wire(self, mbps: int, delay_ns: int) -> None:
+        if not self.is_emulated_connectx:
+            raise Failure("only an emulated ConnectX has a wire to set")
+        LOCAL.run("connectx", self.device.removeprefix("mlx5_"), f"rate_mbps={mbps}",
+                  f"delay_ns={delay_ns}")
 
     def read(self, attribute: str) -> str:
         return self.owner.read(
@@ -43,6 +55,13 @@ class SubnetManager:
     """OpenSM, on the first port."""
 
     process: subprocess.Popen[bytes] | None = None
+    partitions = Path("/run/partitions.conf")
+
+    def start(self, ports: list[Port], mtu: int) -> None:
+        LOCAL.run("modprobe", "ib_umad")
+        self.partitions.write_text(f"Default=0x7fff,ipoib,mtu={MTU_CODES[mtu]}:ALL=full;\n")
+        self.restart()
+        wait_for("OpenSM", lambda: all("ACTIVE" in port.read("state") for port in ports))
 
     def restart(self) -> None:
         if self.process:
@@ -50,7 +69,8 @@ class SubnetManager:
             self.process.wait()
         # Without periodic sweeps it takes no time from a measurement.
         self.process = subprocess.Popen(
-            ["opensm", "--sweep", "0", "--log_file", "/run/opensm.log"], stdout=subprocess.DEVNULL,
+            ["opensm", "--sweep", "0", "--log_file", "/run/opensm.log",
+             "--Pconfig", self.partitions], stdout=subprocess.DEVNULL,
             env=os.environ | {"OSM_CACHE_DIR": "/run", "OSM_TMP_DIR": "/run"})
 
 
@@ -60,10 +80,21 @@ SUBNET_MANAGER = SubnetManager()
 def softib(offload: bool) -> list[Port]:
     ports = namespace_ports("softib", 4)
     LOCAL.run("modprobe", "softib", f"hcas={len(ports)}", *["offload=1"] * offload)
-    LOCAL.run("modprobe", "ib_umad")
-    SUBNET_MANAGER.restart()
-    wait_for("OpenSM", lambda: all("ACTIVE" in port.read("state") for port in ports))
+    SUBNET_MANAGER.start(ports, 2048)
     return ports
+
+
+def connectx(mtu: int) -> list[Port]:
+    ports = namespace_ports("mlx5_", int(os.environ["LAB_CONNECTX"]))
+    LOCAL.run("modprobe", "-a", "mlx5_ib", "qemu_fw_cfg")
+    SUBNET_MANAGER.start(ports, mtu)
+    return ports
+
+
+def check_adapters() -> None:
+    for adapter in range(int(os.environ["LAB_CONNECTX"])):
+        if int(LOCAL.run("connectx", adapter, "errors")):
+            raise Failure(f"adapter {adapter} has met what firmware would refuse")
 
 
 @contextmanager

@@ -24,12 +24,15 @@ class Host:
     netns: str = ""
     ssh: str = ""
     roundtrip: str = str(HERE / "roundtrip")
+    cpus: tuple[int, ...] = ()  # its own, if it has any
 
     def argv(self, command: tuple[object, ...], hang_up: bool = False) -> list[str]:
         words = [str(word) for word in command]
         if self.ssh:
             # With a terminal, the remote command ends when ssh does.
             return ["ssh", "-tt" if hang_up else "-T", "--", self.ssh, shlex.join(words)]
+        if self.cpus:
+            words = ["taskset", "--cpu-list", ",".join(map(str, self.cpus)), *words]
         return ["ip", "netns", "exec", self.netns, *words] if self.netns else words
 
     def run(self, *command: object, stdin: str = "", seconds: float = 0) -> str:

@@ -9,26 +9,65 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 
+import meter
 from fabrics import Port
 from hosts import Failure, Host, wait_for
-from plan import CONTENDERS, VETH, Contender, End
+from plan import COALESCING, CONTENDERS, VETH, Contender, End
 
 NAME = "iporbench"
 CONNECTED_MTU = 65520
 VETH_MTU = 2044
 LARGEST_DATAGRAM = 10240
+ENHANCED_OFFLOADS = ["rx-checksumming", "tx-checksum-ipv4", "tx-checksum-ipv6", "scatter-gather",
+                     "tx-tcp-segmentation", "tx-tcp6-segmentation", "generic-receive-offload",
+                     "receive-hashing"]
 MIN_SHARE = 0.95  # of packets on the claimed transport
 
 
 @cache
 def stock_parent(port: Port) -> str:
-    """Stock's own link on the port. Measuring on a child leaves it as it is."""
+    """Stock's own link on the port."""
     port.owner.run("modprobe", "ib_ipoib")
     guid = port.read("gids/0").replace(":", "")[16:]
     for link in json.loads(port.owner.run("ip", "-j", "link", "show", "type", "ipoib")):
         if link.get("address", "").replace(":", "").endswith(guid) and not link.get("link"):
             return str(link["ifname"])
     raise Failure(f"ib_ipoib has no link on {port.device}/{port.number}")
+
+
+def is_enhanced(host: Host, name: str) -> bool:
+    return "mlx5_core" in host.run("ethtool", "-i", name)
+
+
+def add_stock_child(link: "Link", cleanup: ExitStack) -> None:
+    """Measuring on a child leaves the parent's settings as they are."""
+    owner, parent = link.port.owner, stock_parent(link.port)
+    # mlx5's child receives through its parent's queues.
+    if is_enhanced(owner, parent) and not owner.run("ip", "link", "show", parent, "up"):
+        owner.ip(f"link set {parent} up")
+        cleanup.callback(owner.ip, f"link set {parent} down")
+    # mlx5 looks for the parent in the namespace where the child is made.
+    owner.ip(f"link add {NAME} link {parent} type ipoib mode {link.end.mode}",
+             *[f"link set {NAME} netns {link.host.netns}"] * bool(link.host.netns))
+    cleanup.callback(link.delete)
+
+
+def borrow_enhanced_link(link: "Link", cleanup: ExitStack) -> None:
+    """Stock at its best runs on the parent itself, which only the lab can spare."""
+    owner, parent = link.port.owner, stock_parent(link.port)
+    if not link.port.is_emulated_connectx or not is_enhanced(owner, parent):
+        raise Failure("that contender needs an emulated ConnectX")
+    owner.ip(f"link set {parent} netns {link.host.netns} name {NAME}")
+    cleanup.callback(link.host.ip, f"link set {NAME} down", f"link set {NAME} netns 1 name {parent}")
+    features = link.host.run("ethtool", "--show-features", NAME)
+    for feature in ENHANCED_OFFLOADS:
+        if f"{feature}: on" not in features:
+            raise Failure(f"stock has no {feature}")
+    # mlx5 ignores values that come with a change of adaptivity.
+    adaptive = "off" if link.end.mode in COALESCING else "on"
+    link.host.run("ethtool", "--coalesce", NAME, "adaptive-rx", adaptive, "adaptive-tx", adaptive)
+    if adaptive == "off":
+        link.host.run("ethtool", "--coalesce", NAME, *COALESCING[link.end.mode].split())
 
 
 def delete_links(host: Host, which: str) -> None:
@@ -61,6 +100,10 @@ class Link:
         return [f"link set {self.name} addrgenmode none {mtu}",
                 f"address add {self.address}/24 dev {self.name}",
                 f"link set {self.name} up"]
+
+    def ping(self, far: "Link") -> None:
+        # -U asks for no timestamps. They patch the running kernel, which QEMU may not survive.
+        self.host.run("ping", "-nqU", "-c", 3, "-i", 0.02, "-w", 30, far.address)
 
     def hardware_address(self) -> str:
         return self.host.read(f"/sys/class/net/{self.name}/address")
@@ -114,6 +157,20 @@ class Network:
             raise Failure(f"expected packets too large for UD, but counted {sent}")
 
 
+def add(link: Link, receiver: Link, cleanup: ExitStack) -> None:
+    if link.end.kind == "enhanced":
+        borrow_enhanced_link(link, cleanup)
+    elif link.end.kind == "ipoib":
+        add_stock_child(link, cleanup)
+    else:
+        if link.end != VETH:
+            link.port.owner.ip(link.add_command())
+        elif link is not receiver:
+            link.host.ip(f"link add {NAME} mtu {VETH_MTU} type veth "
+                         f"peer name {NAME} mtu {VETH_MTU} netns {receiver.host.netns}")
+        cleanup.callback(link.delete)
+
+
 @contextmanager
 def network(name: str, ports: list[Port], senders: int) -> Iterator[Network]:
     """The receiver is on the second port, and the senders are on the others."""
@@ -122,23 +179,24 @@ def network(name: str, ports: list[Port], senders: int) -> Iterator[Network]:
         raise Failure(f"there are no ports for {senders} senders")
     # With a subnet each, none inherits another's TCP metrics or path MTU.
     subnet = f"198.18.{list(CONTENDERS).index(name)}"
+    ports = ports[:senders + 1]
+    if ports[0].is_emulated_connectx:
+        ports = meter.place(ports)
     links = [Link(port, contender.receiver if i == 1 else contender.sender, f"{subnet}.{i + 1}")
-             for i, port in enumerate(ports[:senders + 1])]
+             for i, port in enumerate(ports)]
     receiver = links[1]
 
     with ExitStack() as cleanup:
         for link in links:
-            if link.end != VETH:
-                link.port.owner.ip(link.add_command())
-            elif link is not receiver:
-                link.host.ip(f"link add {NAME} mtu {VETH_MTU} type veth "
-                             f"peer name {NAME} mtu {VETH_MTU} netns {receiver.host.netns}")
-            cleanup.callback(link.delete)
+            add(link, receiver, cleanup)
             link.host.ip(*link.start_commands())
         for link in links:
             wait_for_carrier(link.host)
-        links.remove(receiver)
         for link in links:
-            # -U asks for no timestamps. They patch the running kernel, which QEMU may not survive.
-            link.host.run("ping", "-nqU", "-c", 3, "-i", 0.02, "-w", 30, receiver.address)
+            if link is not receiver:
+                link.ping(receiver)
+        for port in ports:
+            if port.host.cpus:
+                meter.steer_interrupts(port)
+        links.remove(receiver)
         yield Network(contender, links, receiver)

@@ -22,8 +22,17 @@ DATAGRAM = End("ipor", "datagram")
 CONNECTED = End("ipor", "connected")
 STOCK_DATAGRAM = End("ipoib", "datagram")
 STOCK_CONNECTED = End("ipoib", "connected")
+ENHANCED = End("enhanced", "adaptive")
+ENHANCED_BULK = End("enhanced", "bulk")
+ENHANCED_PROMPT = End("enhanced", "prompt")
 VETH = End("veth")
 VERBS = End("verbs")
+
+# What "ethtool --coalesce" sets on enhanced stock, unless that adapts as by default
+COALESCING = {
+    "bulk": "rx-usecs 1000 rx-frames 256 tx-usecs 1000 tx-frames 256",
+    "prompt": "rx-usecs 0 rx-frames 1 tx-usecs 256 tx-frames 128",
+}
 
 CONTENDERS = {
     "ipor-auto": Contender(AUTO, AUTO, "lane"),
@@ -33,6 +42,11 @@ CONTENDERS = {
     "stock-to-ipor": Contender(STOCK_CONNECTED, CONNECTED, "rc"),
     "stock-datagram": Contender(STOCK_DATAGRAM, STOCK_DATAGRAM, "ud"),
     "stock-connected": Contender(STOCK_CONNECTED, STOCK_CONNECTED, "rc"),
+    "ipor-to-enhanced": Contender(AUTO, ENHANCED, "ud"),
+    "enhanced-to-ipor": Contender(ENHANCED, AUTO, "ud"),
+    "enhanced": Contender(ENHANCED, ENHANCED, "ud"),
+    "enhanced-bulk": Contender(ENHANCED_BULK, ENHANCED_BULK, "ud"),
+    "enhanced-prompt": Contender(ENHANCED_PROMPT, ENHANCED_PROMPT, "ud"),
     "veth": Contender(VETH, VETH, ""),
     "verbs-rc": Contender(VERBS, VERBS, "rc"),
     "verbs-ud": Contender(VERBS, VERBS, "ud"),
@@ -41,6 +55,16 @@ CONTENDERS = {
 IPOR = ["ipor-auto", "ipor-datagram", "ipor-connected"]
 STOCK = ["stock-datagram", "stock-connected"]
 MIXED = ["ipor-to-stock", "stock-to-ipor"]
+ENHANCED_STOCK = ["enhanced", "enhanced-bulk", "enhanced-prompt"]
+RIVALS = ["enhanced", "enhanced-bulk"]  # for throughput
+MIXED_ENHANCED = ["ipor-to-enhanced", "enhanced-to-ipor"]
+OLDER = ["ipor-auto", "ipor-connected", "stock-connected"]
+
+# A wire's rate in Mbit/s, and a round trip on it in µs. The guest's CPU is a tenth
+# as fast as a server's, so these stand for ten times the rate and a tenth of the time.
+USUAL_WIRE = 10000, 20
+WIRES = {f"wire-{mbps}-{micros}": (mbps, micros)
+         for mbps in (2500, 5600, 10000) for micros in (20, 1000, 10000)}
 
 # The workloads of the setting "scale", and their full sizes
 SCALES = {"neighbours": 10000, "groups": 1000, "peers": 256, "links": 100}
@@ -54,30 +78,52 @@ class Setting:
     work: dict[str, list[str]]  # each workload's contenders
     icount: bool = False
     offload: bool = False
+    mtu: int = 2048
+    by_default: bool = True
 
 
 SETTINGS = {
+    "connectx": Setting(
+        "emulated ConnectX, IB MTU 2048, by instructions", "connectx", 0.2, icount=True,
+        work={
+            "tcp1": ["ipor-auto", "ipor-datagram", *MIXED_ENHANCED, *RIVALS, "veth"],
+            "ipv6": ["ipor-auto", *MIXED_ENHANCED, *RIVALS],
+            "vxlan": ["ipor-auto", *RIVALS],
+            "ipip": ["ipor-auto", *RIVALS],
+            "fanin12": ["ipor-auto", "enhanced-to-ipor", *RIVALS],
+            "udp64": ["ipor-auto", *RIVALS],
+            "rtt": ["ipor-auto", "enhanced", "enhanced-prompt"],
+        }),
+    "connectx-4k": Setting(
+        "emulated ConnectX, IB MTU 4096, by instructions", "connectx", 0.2, icount=True, mtu=4096,
+        work={
+            "tcp1": ["ipor-auto", *MIXED_ENHANCED, *RIVALS],
+            **{name: ["ipor-auto", *RIVALS] for name in ("ipv6", "vxlan", "ipip", "fanin12")},
+        }),
+    "wire": Setting(
+        "emulated ConnectX, IB MTU 4096, one TCP stream", "connectx", 0.2, icount=True, mtu=4096,
+        work={name: ["ipor-auto", *RIVALS] for name in WIRES}),
     "count": Setting(
         "softib, one CPU, by instructions", "softib", 0.2, icount=True,
         work={
-            "tcp1": IPOR + MIXED + STOCK + ["veth"],
-            "udp64": IPOR + STOCK + ["veth"],
-            "rtt": IPOR + STOCK + ["veth"],
+            "tcp1": OLDER + MIXED + ["veth"],
+            "udp64": OLDER + ["veth"],
+            "rtt": OLDER + ["veth"],
             "drop": ["ipor-datagram", "stock-datagram"],
             "drop-tc": ["ipor-datagram"],
         }),
     "offload": Setting(
         "softib with offloads, one CPU, by instructions", "softib", 0.2, icount=True, offload=True,
-        work={"tcp1": ["ipor-datagram", "stock-datagram"]}),
+        by_default=False, work={"tcp1": ["ipor-datagram", "stock-datagram"]}),
     "wall": Setting(
         "softib, two CPUs, by the wall clock", "softib", 1.0,
         work={
-            "tcp1": IPOR + STOCK + ["veth"],
-            "tcp8": IPOR + STOCK + ["veth"],
-            "bidir": IPOR + STOCK + ["veth"],
-            "fanin": IPOR + STOCK,
-            "rtt-loaded": IPOR + STOCK + ["veth"],
-            "memory": IPOR + STOCK,
+            "tcp1": OLDER + ["veth"],
+            "tcp8": OLDER + ["veth"],
+            "bidir": OLDER + ["veth"],
+            "fanin": OLDER,
+            "rtt-loaded": OLDER + ["veth"],
+            "memory": IPOR + ["stock-connected"],
             "memory-peers": ["ipor-auto", "stock-connected"],
         }),
     "rxe": Setting(
@@ -107,7 +153,7 @@ def select(setting: Setting, workloads: list[str], contenders: list[str],
     for workload in workloads or setting.work:
         if (workload in SCALES) != (setting is SETTINGS["scale"]):
             continue
-        usual = setting.work.get(workload) or (setting.work["tcp1"] if beyond else [])
+        usual = setting.work.get(workload) or (next(iter(setting.work.values())) if beyond else [])
         work[workload] = [name for name in contenders if beyond or name in usual] \
             if contenders else usual
     return {workload: names for workload, names in work.items() if names}

@@ -3,7 +3,7 @@
 
 import json
 import statistics
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 
@@ -15,6 +15,10 @@ class Figure:
     unit: str
     runs: list[float] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    parts: dict[str, list[float]] = field(default_factory=dict)  # of each run's cost
+
+    def part(self, name: str) -> "Figure":
+        return replace(self, runs=self.parts.get(name, []), parts={})
 
     @property
     def median(self) -> float | None:
@@ -30,7 +34,7 @@ class Figure:
 
     @property
     def more_is_better(self) -> bool:
-        return self.unit.endswith("/s")
+        return self.unit.endswith(("/s", "%"))
 
 
 @dataclass

@@ -73,11 +73,16 @@ class Session:
         trial = Trial(net, self.seconds, SETTINGS[self.setting].icount)
         workload = WORKLOADS[figure.workload]
         figure.runs.append(workload.measure(trial))
+        parts = trial.parts
+        for name, cost in parts.items():
+            figure.parts.setdefault(name, []).append(cost)
         # Sampling has a cost, so it gets a run of its own.
         if self.profiles and not workload.consumes_links:
             with sampling.recording(sampling.stem(self.profiles, figure), lambda: trial.window):
                 workload.measure(trial)
         outcome = f"{rounded(figure.runs[-1])} {figure.unit}"
-        if figure.unit.startswith("instr") and trial.idle_cpus > IDLE_WORTH_A_WORD:
+        if parts:
+            outcome += " (" + ", ".join(f"{end} {rounded(parts[end])}" for end in parts) + ")"
+        elif figure.unit.startswith("instr") and trial.idle_cpus > IDLE_WORTH_A_WORD:
             outcome += f" (of which {trial.idle_cpus:.0%} is idle time)"
         return outcome

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """The results as reST, which reads as well on a terminal."""
 
+from headline import speed_up
 from memory import PEERS
-from plan import CONTENDERS, IPOR, SCALES, SETTINGS
+from plan import CONTENDERS, IPOR, MIXED_ENHANCED, SCALES, SETTINGS, WIRES
 from results import Figure, Results, rounded
 from scale import QUANTITIES, sizes
 from targets import verdicts
@@ -36,6 +37,46 @@ def setting_table(results: Results, setting: str) -> str:
     rows += ([name, *(cell(results.find(setting, workload, name)) for workload in columns)]
              for name in CONTENDERS if any(f.contender == name for f in figures))
     return table(f"{setting}: {SETTINGS[setting].title}", rows)
+
+
+def ends_table(results: Results, setting: str) -> str:
+    rows = [["Work", "Contender", "Sender", "Receiver", "Busiest CPU", "Both ends"]]
+    for workload in WORKLOADS:
+        for name in CONTENDERS:
+            figure = results.find(setting, workload, name)
+            if figure and workload not in WIRES:
+                parts = (cell(figure.part(part)) if figure.parts else ""
+                         for part in ("sender", "receiver", "busiest"))
+                rows.append([f"{workload}, {figure.unit}", name, *parts, cell(figure)])
+    return table(f"{setting}: {SETTINGS[setting].title}", rows)
+
+
+def wire_table(results: Results, setting: str) -> str:
+    names = [name for name in CONTENDERS if any(results.find(setting, wire, name) for wire in WIRES)]
+    rows = [["Rate, Gbit/s", "Round trip, µs", *(f"{name}, %" for name in names)]]
+    for wire, (mbps, micros) in WIRES.items():
+        cells = [cell(results.find(setting, wire, name)) for name in names]
+        if any(cells):
+            rows.append([f"{mbps / 1000:g}", f"{micros:,}", *cells])
+    return table(f"{setting}: goodput as a share of the wire; {SETTINGS[setting].title}", rows)
+
+
+def headline_table(results: Results) -> str:
+    settings = "connectx", "connectx-4k"
+    rows = [["Work", "Contender", *(f"IB MTU {SETTINGS[name].mtu}" for name in settings)]]
+    for workload in WORKLOADS:
+        for name in IPOR + MIXED_ENHANCED:
+            ratios = [speed_up(results, setting, workload, name) for setting in settings]
+            if any(ratios):
+                rows.append([WORKLOADS[workload].title, name,
+                             *(f"{ratio:.2f}x" if ratio else "" for ratio in ratios)])
+    return table("Speed-up over enhanced stock at its best, by the busiest CPU", rows)
+
+
+def setting_tables(results: Results, setting: str) -> list[str]:
+    if SETTINGS[setting].fabric == "connectx":
+        return [ends_table(results, setting), wire_table(results, setting)]
+    return [scale_table(results) if setting == "scale" else setting_table(results, setting)]
 
 
 def median(results: Results, *key: str) -> float | None:
@@ -84,7 +125,7 @@ def target_table(results: Results, complete: bool) -> str:
 
 def render(results: Results, complete: bool) -> str:
     parts = ["".join(f":{key}: {value}\n" for key, value in results.conditions.items()),
-             *(setting_table(results, setting) for setting in SETTINGS if setting != "scale"),
-             verbs_table(results), peer_table(results), scale_table(results),
-             target_table(results, complete)]
+             headline_table(results),
+             *(text for setting in SETTINGS for text in setting_tables(results, setting)),
+             verbs_table(results), peer_table(results), target_table(results, complete)]
     return "\n".join(filter(None, parts))

@@ -5,17 +5,22 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import drop
 import iperf
 import memory
+import meter
 from hosts import Failure
 from iperf import Flow
 from links import Network
+from overlays import overlay
+from plan import USUAL_WIRE, WIRES
 
 UDP_BYTES = 64
+WARM_UP_ROUND_TRIPS = 40  # for TCP's window to open
 LOADED_PAUSE_US = 1000  # back to back, the quick round trips would outnumber the slow
 LOADED_FLOWS = 4  # in turn; any one may happen to avoid the bulk flow's queue
 
@@ -31,16 +36,22 @@ class Trial:
     icount: bool
     window: tuple[float, float] = (0, 0)  # on CLOCK_MONOTONIC
     idle_cpus: float = 0
+    round_trip: float = 0  # seconds, where the wire makes it long
+    instructions: dict[str, float] = field(default_factory=dict)  # per second, by end
+    parts: dict[str, float] = field(default_factory=dict)  # of the cost
 
     @property
     def warm_up(self) -> float:
-        return max(self.seconds / 4, iperf.INTERVAL)
+        return max(self.seconds / 4, iperf.INTERVAL, WARM_UP_ROUND_TRIPS * self.round_trip)
 
     @contextmanager
     def measuring(self, bulk: bool) -> Iterator[None]:
         with self.net.checking_transport(bulk):
             start, idle = time.monotonic(), idle_seconds()
+            reading = meter.read() if self.net.sender.host.cpus else None
             yield
+            if reading:
+                self.instructions = meter.per_second(reading)
             self.window = start, time.monotonic()
             self.idle_cpus = (idle_seconds() - idle) / (self.window[1] - start)
 
@@ -51,9 +62,16 @@ class Trial:
         with iperf.running(flows, self.warm_up) as meters, self.measuring(bulk):
             return iperf.total_rate(meters, self.seconds) / 8
 
+    def cost(self, rate: float) -> float:
+        """Instructions of both ends for each unit of work, at that many a second."""
+        if not self.instructions:
+            return 1e9 / rate
+        self.parts = {end: count / rate for end, count in self.instructions.items()}
+        return self.parts["sender"] + self.parts["receiver"]
+
     def tcp(self, *flows: Flow) -> float:
         rate = self.bytes_per_second(list(flows), bulk=True)
-        return 1e9 / rate if self.icount else rate * 8 / 1e9
+        return self.cost(rate) if self.icount else rate * 8 / 1e9
 
     def round_trips_us(self, seconds: float, pause_us: int, flows: int = 1) -> list[float]:
         near, far = self.net.sender.host, self.net.receiver
@@ -69,7 +87,7 @@ class Trial:
 def udp(trial: Trial) -> float:
     flow = trial.flow(flags=("--udp", "--bitrate", "0", "--length", str(UDP_BYTES)))
     rate = trial.bytes_per_second([flow], bulk=False) / UDP_BYTES
-    return 1e9 / rate if trial.icount else rate / 1e3
+    return trial.cost(rate) if trial.icount else rate / 1e3
 
 
 def dropping(trial: Trial, xdp: bool) -> float:
@@ -78,8 +96,28 @@ def dropping(trial: Trial, xdp: bool) -> float:
     return drop.instructions_per_packet(trial.net, xdp and trial.net.receiver.end.kind == "ipor")
 
 
-def fan_in(trial: Trial) -> float:
-    return trial.tcp(*(Flow(sender, trial.net.receiver) for sender in trial.net.senders))
+def fan_in(trial: Trial, streams: int = 1) -> float:
+    return trial.tcp(*(Flow(sender, trial.net.receiver, streams) for sender in trial.net.senders))
+
+
+def tcp_through(kind: str, trial: Trial) -> float:
+    with overlay(kind, trial.net) as (sender, receiver):
+        return trial.tcp(Flow(sender, receiver))
+
+
+def set_wire(net: Network, mbps: int, round_trip_us: int) -> None:
+    """A round trip crosses each host's cable twice."""
+    for link in net.sender, net.receiver:
+        link.port.set_wire(mbps, round_trip_us * 1000 // 4)
+
+
+def share_of_wire(mbps: int, round_trip_us: int, trial: Trial) -> float:
+    set_wire(trial.net, mbps, round_trip_us)
+    trial.round_trip = round_trip_us / 1e6
+    try:
+        return 100 * trial.bytes_per_second([trial.flow()], bulk=True) * 8 / (mbps * 1e6)
+    finally:
+        set_wire(trial.net, *USUAL_WIRE)
 
 
 def idle_round_trip(trial: Trial) -> float:
@@ -111,6 +149,13 @@ WORKLOADS = {
     "bidir": Workload("TCP, both ways", lambda t: t.tcp(t.flow(), t.flow(reverse=True)),
                       *TCP_UNITS),
     "fanin": Workload("TCP, 3 hosts to 1", fan_in, *TCP_UNITS, senders=3),
+    "fanin12": Workload("TCP, 3 hosts with 4 streams each to 1", partial(fan_in, streams=4),
+                        *TCP_UNITS, senders=3),
+    "ipv6": Workload("TCP over IPv6", partial(tcp_through, "ipv6"), *TCP_UNITS),
+    "vxlan": Workload("TCP in VXLAN", partial(tcp_through, "vxlan"), *TCP_UNITS),
+    "ipip": Workload("TCP in ipip", partial(tcp_through, "ipip"), *TCP_UNITS),
+    **{name: Workload("Goodput", partial(share_of_wire, *wire), "%", "%")
+       for name, wire in WIRES.items()},
     "udp64": Workload("UDP, 64 bytes", udp, "kpacket/s", "instr/packet"),
     "drop": Workload("Drop by XDP, or else tc", lambda t: dropping(t, xdp=True),
                      "instr/packet", "instr/packet", consumes_links=True),
