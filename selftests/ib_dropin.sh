@@ -7,7 +7,7 @@ source "$(dirname "$0")/lib/ib.sh"
 
 NET=/sys/class/net
 
-# load_dropin [PARAMETER...]: ib0 is on softib0, and so on.
+# load_dropin [PARAMETER...]: ib0 is on host a's adapter, and so on.
 load_dropin()
 {
 	modprobe -r ipor
@@ -47,7 +47,13 @@ make_children()
 
 test_looks_like_stock()
 {
-	add_fabric hcas=2 ports=2
+	# An emulated ConnectX has one port.
+	if [[ ${LAB_CONNECTX-} ]]; then
+		without_enhanced_ipoib b
+		add_fabric
+	else
+		add_fabric hcas=2 ports=2
+	fi
 	modprobe ib_ipoib
 	make_children
 	describe_links >"$TMP/stock"
@@ -146,7 +152,7 @@ test_links_follow_devices()
 	set_plugged a 0
 	expect "$(ip -o link show type ipoib | wc -l)" = 3
 	set_plugged a 1
-	expect "$(ls /sys/class/infiniband/softib0/device/net)" = ib0
+	expect "$(ls "/sys/class/infiniband/${DEVICE[a]}/device/net")" = ib0
 }
 
 test_keep_lanes()

@@ -15,11 +15,13 @@ start_partitions()
 	start_sm
 }
 
-# add_stock_child HOST PKEY: the host's ib0. Its parent stays behind, down.
+# add_stock_child HOST PKEY: the host's ib0. Its parent stays behind.
 add_stock_child()
 {
 	add_host "$1"
 	load_stock
+	# mlx5's child receives through its parent's queues.
+	[[ -z ${LAB_CONNECTX-} ]] || ip link set "${DEVICE[$1]}" up
 	ip link add link "${DEVICE[$1]}" name "child-$1" type ipoib pkey "$2"
 	ip link set "child-$1" netns "ipor-$1" name ib0
 	defer stop_stock "$1"
@@ -28,6 +30,7 @@ add_stock_child()
 
 test_two_partitions()
 {
+	without_enhanced_ipoib b
 	start_partitions 'One=0x1,ipoib:ALL=full' 'Two=0x2,ipoib:ALL=full'
 	add_node a connected pkey 0x8001
 	add_stock_child b 0x8001

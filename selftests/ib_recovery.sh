@@ -89,6 +89,7 @@ renumber()
 
 test_new_lids()
 {
+	without_enhanced_ipoib c
 	start_subnet connected auto stock-datagram
 	wait_for sends_by a lane "${IP4[b]}"
 	wait_for sends_by a rc "${IP4[c]}"

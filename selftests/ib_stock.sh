@@ -49,7 +49,12 @@ test_auto()
 test_connected()
 {
 	interoperates connected
-	port_counter_above b rx_rc 16
+	# Stock takes RC in datagram mode too, unless it runs on mlx5's own netdev.
+	if [[ $(on b ethtool -i ib0) == *mlx5* ]]; then
+		expect "$(port_counter b rx_rc)" -eq 0
+	else
+		port_counter_above b rx_rc 16
+	fi
 	port_counter_above c rx_rc 16
 	ip_on a route flush cache
 	wait_for pings_at_mtu a "${IP4[c]}" 65520
@@ -61,6 +66,7 @@ test_lanes_only_between_ipor_hosts()
 {
 	local requests
 
+	without_enhanced_ipoib c
 	start_subnet auto auto stock-datagram
 	one_queue a
 	wait_for sends_by a lane "${IP4[b]}"

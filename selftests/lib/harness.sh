@@ -230,7 +230,9 @@ run_tests()
 		ktap_skip_all "needs root"
 		exit "$KSFT_SKIP"
 	fi
-	[[ -e $KMEMLEAK && $(</proc/cmdline) != *kmemleak=off* ]] && cases+=(nothing_leaked)
+	if [[ -e $KMEMLEAK && $(</proc/cmdline) != *kmemleak=off* && -z ${MORE_SCRIPTS-} ]]; then
+		cases+=(nothing_leaked)
+	fi
 
 	ktap_set_plan ${#cases[@]}
 	for name in "${cases[@]}"; do

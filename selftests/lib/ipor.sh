@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Hosts with IPoR links: on rxe, or on the RDMA ports that IPOR_TEST_PORTS
-# lists, as in "mlx5_0/1 mlx5_0/2". The hosts take those in turn.
+# Hosts with IPoR links: on rxe, on the guest's emulated ConnectX adapters, or on
+# the RDMA ports that IPOR_TEST_PORTS lists, as in "mlx5_0/1 mlx5_0/2". The hosts
+# take those in turn.
 
 # shellcheck source=selftests/lib/harness.sh
 source "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
@@ -11,6 +12,12 @@ source "$SELFTESTS/lib/hosts.sh"
 source "$SELFTESTS/lib/rxe.sh"
 
 declare -A DEVICE PORT
+
+if [[ ${LAB_CONNECTX-} ]]; then
+	# shellcheck source=selftests/lib/subnet.sh
+	source "$SELFTESTS/lib/subnet.sh"
+	IPOR_TEST_PORTS='mlx5_0/1 mlx5_1/1 mlx5_2/1'
+fi
 
 # For cases that handle the underlay or the device itself
 needs_rxe()
@@ -23,6 +30,10 @@ add_ports()
 {
 	local host ports port
 
+	if [[ ${LAB_CONNECTX-} && ! -d /sys/module/mlx5_ib ]]; then
+		add_fabric hcas=4
+		start_sm
+	fi
 	modprobe ipor
 	read -ra ports <<<"${IPOR_TEST_PORTS-}"
 	((${#ports[@]})) || [[ ${UNDERLAY_MTU-} ]] || add_rxe_switch 9000

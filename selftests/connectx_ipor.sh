@@ -1,0 +1,140 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# IPoR where only a PCI adapter with firmware can take it. All DMA passes an IOMMU.
+# lab-options: --connectx 4 --iommu
+
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/lib/ib.sh"
+# shellcheck source=selftests/lib/programs.sh
+source "$SELFTESTS/lib/programs.sh"
+
+[[ ${LAB_CONNECTX-} ]] || {
+	ktap_skip_all 'needs "tools/lab --connectx 4 --iommu"'
+	exit "$KSFT_SKIP"
+}
+
+test_every_transport()
+{
+	local host
+
+	start_subnet connected auto stock-datagram
+	expect "$(<"/sys/class/infiniband/${DEVICE[a]}/device/iommu_group/type")" = DMA
+	wait_for sends_by a lane "${IP4[b]}"
+	exchange a b 4M
+	exchange b c
+	echoes_every_size a b "${IP4[b]}"
+	for host in a b c; do
+		no_checksum_errors $host
+	done
+}
+
+test_lanes_on_a_lossy_cable()
+{
+	start_subnet auto auto
+	one_queue a
+	wait_for sends_by a lane "${IP4[b]}"
+	adapter b loss_ppm=5000
+	wait_for eval "transfer a b ${IP4[b]} 1M && port_counter_above a rc_resent 0"
+	expect "$(counter a 'conn_stalled|faults')" -eq 0
+}
+
+test_fatal_error_under_traffic()
+{
+	start_subnet auto auto
+	wait_for sends_by a lane "${IP4[b]}"
+	wait_for sends_by b lane "${IP4[a]}"
+	flood a "${IP4[b]}"
+	flood b "${IP4[a]}"
+	wait_for counter_above b rx_lane_packets 100
+	adapter b fatal=1
+
+	# mlx5 removes the device, and adds it again.
+	wait_for not ip_on b link show ib0
+	wait_for add_link b
+	link_up b
+	wait_for pings b "${IP4[a]}"
+	wait_for sends_by a lane "${IP4[b]}"
+}
+
+queue_pairs()
+{
+	rdma resource show "${DEVICE[$1]}" | grep -oP ' qp \K\d+'
+}
+
+has_more_queue_pairs()
+{
+	(($(queue_pairs "$1") > $2))
+}
+
+# The firmware flushes no sends on a QP that was never ready to send.
+test_caller_leaves_during_firmware_commands()
+{
+	local idle
+
+	add_fabric
+	start_sm
+	add_nodes datagram auto
+	wait_for_hosts
+	ip_on b neighbour replace "${IP4[a]}" dev ib0 nud noarp lladdr "$(link_attr b broadcast)"
+	on b sysctl -q net.ipv4.icmp_echo_ignore_all=1
+	idle=$(queue_pairs b)
+
+	adapter b command_us=1000000
+	set_mode a auto
+	spawn on a ping -nq -i 0.2 "${IP4[b]}"
+	wait_for has_more_queue_pairs b "$idle"
+	ip_on a link set ib0 down
+	wait_for prints "" memberships a
+	adapter b command_us=1000
+	wait_for prints "$idle" queue_pairs b
+	expect "$(counter b conn_accepted)" -eq 0
+	expect "$(counter b faults)" -eq 0
+}
+
+links_of_first_adapter()
+{
+	udevadm settle
+	ls "/sys/class/infiniband/${DEVICE[a]}/device/net"
+}
+
+test_udev_gives_the_names_of_stock()
+{
+	add_fabric
+	start_udev
+	modprobe ib_ipoib
+	wait_for prints ibp0s5 links_of_first_adapter
+	rmmod ib_ipoib
+
+	unload ipor
+	modprobe ipor dropin=1
+	defer unload ipor
+	wait_for prints ibp0s5 links_of_first_adapter
+	expect "$(ethtool -i ibp0s5 | xargs)" =~ 'driver: ipor .* bus-info: 0000:00:05.0'
+	write /sys/class/net/ibp0s5/create_child 0x8001
+	udevadm settle
+	ip link show ibp0s5.8001
+}
+
+# The benchmark measures stock on a child link when it runs between two hosts.
+test_benchmark_raises_the_parent_of_an_enhanced_child()
+{
+	add_fabric
+	start_sm
+	add_nodes auto
+	add_host b
+	load_stock
+	PYTHONPATH=$SELFTESTS/../tools/bench python3 - <<-EOF
+		from contextlib import ExitStack
+		import fabrics, hosts, links, plan
+
+		port = fabrics.Port("${DEVICE[b]}", 1, hosts.Host(netns="ipor-b"))
+		link = links.Link(port, plan.STOCK_DATAGRAM, "${IP4[b]}")
+		with ExitStack() as cleanup:
+		    links.add_stock_child(link, cleanup)
+		    link.host.ip(*link.start_commands())
+		    link.ping(links.Link(port, plan.AUTO, "${IP4[a]}"))
+	EOF
+	prints "" ip link show "${DEVICE[b]}" up
+}
+
+run_tests "$@"
