@@ -111,6 +111,8 @@ test_memberships()
 
 test_group_record_is_obeyed()
 {
+	# mlx5 gives an enhanced link's QP the default Q_Key, whatever the group's.
+	without_enhanced_ipoib b
 	add_fabric
 	set_partitions 'Default=0x7fff,ipoib,mtu=5,sl=3,Q_Key=0x1234,TClass=32:ALL=full'
 	start_sm
