@@ -26,6 +26,8 @@ static const struct capability general[] = {
 	{ GENERAL(ib_virt), 1 },
 	{ GENERAL(rc), 1 },
 	{ GENERAL(ud), 1 },
+	/* No XRC QP can be made, but Linux 6.1's driver needs an XRC SRQ. */
+	{ GENERAL(xrc), 1 },
 	{ GENERAL(atomic), 1 },
 	{ GENERAL(set_deth_sqpn), 1 },
 	{ GENERAL(block_lb_mc), 1 },

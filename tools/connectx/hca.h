@@ -31,8 +31,8 @@
 
 /* An object comes after all those that it can hold. */
 enum object_kind {
-	UAR, PD, XRCD, TRANSPORT_DOMAIN, Q_COUNTER, MKEY, EQ, CQ, RMP, QP, TIS, SQ, RQ,
-	RQT, TIR, FLOW_TABLE, FLOW_GROUP, OBJECT_KINDS
+	UAR, PD, XRCD, TRANSPORT_DOMAIN, Q_COUNTER, MKEY, EQ, CQ, RMP, XRC_SRQ, QP, TIS,
+	SQ, RQ, RQT, TIR, FLOW_TABLE, FLOW_GROUP, OBJECT_KINDS
 };
 
 struct hca {

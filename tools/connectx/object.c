@@ -29,6 +29,8 @@ static const struct object_type {
 	[EQ]		= { CREATED(EQ), &eq_ops, 1, BIT(8) },
 	[CQ]		= { CREATED(CQ), &cq_ops, 1, BIT(24) },
 	[RMP]		= { CREATED(RMP), &rmp_ops, 1, BIT(23) },
+	/* The driver keeps both kinds of SRQ in one table, by number. */
+	[XRC_SRQ]	= { CREATED(XRC_SRQ), &plain_ops, BIT(23), BIT(24) },
 	[QP]		= { CREATED(QP), &qp_ops, 2, BIT(LOG_MAX_QP) },
 	[TIS]		= { CREATED(TIS), &tis_ops, 1, BIT(16) },
 	/* A send doorbell names a QP or an SQ by number alone. */
