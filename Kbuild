@@ -1,14 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
-subdir-ccflags-y += -I$(src)/include
+subdir-ccflags-y += -I$(src)/include -I$(src)/ulp
 
 obj-m += ipor.o
-ipor-y := $(addprefix net/, main.o netlink.o netdev.o header.o ip.o sysfs.o \
-	ethtool.o stats.o options.o dropin.o genl.o xdp.o)
-ipor-y += $(addprefix ulp/, device.o select.o cma.o link.o worker.o state.o port.o \
-	limits.o fabric_sa.o fabric_local.o roce.o ah.o dest.o group.o peer.o \
-	conn.o conn_qp.o cm.o datapath.o queue.o sq.o rq.o tx.o rx.o lane.o \
-	moderation.o stats.o trace.o fabric_mad.o mad.o sa_record.o hello.o \
-	offload.o turns.o dial.o conn_slots.o rings.o)
+ipor-y := $(addprefix net/, dropin.o ethtool.o genl.o header.o main.o \
+	netdev.o netlink.o options.o stats.o sysfs.o xdp.o)
+
+# The layers, from the top. Each uses only those below it.
+ipor-y += $(addprefix ulp/link/, device.o link.o query.o rdma_cm.o select.o \
+	settings.o state.o underlay.o xmit.o)
+ipor-y += $(addprefix ulp/dest/, group.o hold.o pacer.o peer.o retry.o table.o)
+ipor-y += $(addprefix ulp/rc/, conn.o handshake.o hello.o lane.o peer.o qp.o \
+	rc.o rx.o slots.o tx.o)
+ipor-y += $(addprefix ulp/ud/, ud.o verbs.o verbs_rings.o verbs_rx.o verbs_tx.o)
+ipor-y += $(addprefix ulp/io/, ip.o moderation.o queue.o rq.o rx.o sq.o tx.o \
+	xdp.o)
+ipor-y += $(addprefix ulp/fabric/, binding.o classify.o ib_sa.o ipor_sa.o \
+	local.o mad.o mcast.o port_info.o request.o roce.o sa_record.o)
+ipor-y += $(addprefix ulp/core/, ah.o budget.o counters.o ctx.o limits.o \
+	path.o port.o quirks.o trace.o worker.o)
 
 obj-m += tools/softib/
 obj-$(if $(CONFIG_KUNIT),m) += selftests/kunit/

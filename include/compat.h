@@ -128,6 +128,10 @@ static inline struct net_device *compat_netdev_from(struct net *net, unsigned lo
 #define compat_set_xdp_features(dev, features) ((dev)->xdp_features = (features))
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 8, 0)
+#define netif_queue_set_napi(...) do { } while (0)
+#endif
+
 /* Before 6.9 nothing asks for the standard per-queue statistics. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 9, 0)
 struct netdev_queue_stats_rx {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What IPoR puts on the wire. Documentation/protocol.rst is the specification. */
+/*
+ * What IPoR puts on the wire. Documentation/protocol.rst is the specification.
+ */
 #ifndef _IPOR_WIRE_H
 #define _IPOR_WIRE_H
 
@@ -7,6 +9,8 @@
 #include <linux/in6.h>
 #include <linux/types.h>
 #include <uapi/linux/virtio_net.h>
+
+#include "uapi/ipor_genl.h"
 
 #define IPOR_QPN_MASK		0x00ffffff
 #define IPOR_MULTICAST_QPN	0x00ffffff
@@ -91,6 +95,24 @@ static inline void ipor_addr_set_broadcast(struct ipor_addr *addr, u16 pkey)
 	addr->gid.s6_addr16[IPOR_MGID_FAMILY_WORD] = htons(IPOR_MGID_IPV4);
 	addr->gid.s6_addr16[IPOR_MGID_PKEY_WORD] = htons(pkey);
 	addr->gid.s6_addr32[3] = htonl(U32_MAX);
+}
+
+/* Received packets have no destination in their link header. */
+static inline void ipor_header_fill(struct ipor_hard_header *header,
+				    __be16 proto, const void *dest)
+{
+	if (dest)
+		memcpy(header->dest, dest, sizeof(header->dest));
+	else
+		memset(header->dest, 0, sizeof(header->dest));
+	header->encap.proto = proto;
+	header->encap.reserved = 0;
+}
+
+/* The length of what precedes the IP packet on the wire */
+static inline u32 ipor_header_len(enum ipor_transport transport)
+{
+	return transport == IPOR_LANE ? IPOR_LANE_HLEN : IPOR_ENCAP_LEN;
 }
 
 #endif /* _IPOR_WIRE_H */

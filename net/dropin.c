@@ -12,11 +12,13 @@
 
 static bool ipor_dropin;
 module_param_named(dropin, ipor_dropin, bool, 0444);
-MODULE_PARM_DESC(dropin, "Stand in for ib_ipoib, with a link on each InfiniBand port");
+MODULE_PARM_DESC(dropin,
+		 "Stand in for ib_ipoib, with a link on each InfiniBand port");
 
 static bool ipor_keep_lanes;
 module_param_named(keep_lanes, ipor_keep_lanes, bool, 0644);
-MODULE_PARM_DESC(keep_lanes, "With dropin, take the mode \"datagram\" to mean \"auto\"");
+MODULE_PARM_DESC(keep_lanes,
+		 "With dropin, take the mode \"datagram\" to mean \"auto\"");
 
 static struct rtnl_link_ops ipor_dropin_ops;
 
@@ -28,7 +30,9 @@ bool ipor_is_dropin(const struct net_device *dev)
 /* ib_ipoib's tools know two modes, and write "datagram" unasked. */
 enum ipor_mode ipor_dropin_mode_meant(enum ipor_mode mode)
 {
-	return mode == IPOR_MODE_DATAGRAM && READ_ONCE(ipor_keep_lanes) ? IPOR_MODE_AUTO : mode;
+	if (mode == IPOR_MODE_DATAGRAM && READ_ONCE(ipor_keep_lanes))
+		return IPOR_MODE_AUTO;
+	return mode;
 }
 
 enum ipor_mode ipor_dropin_mode_shown(enum ipor_mode mode)
@@ -36,9 +40,11 @@ enum ipor_mode ipor_dropin_mode_shown(enum ipor_mode mode)
 	return mode == IPOR_MODE_AUTO ? IPOR_MODE_DATAGRAM : mode;
 }
 
-static int ipor_dropin_register(struct net_device *dev, struct net_device *parent,
-				const struct ipor_config *config, enum ipor_mode mode,
-				unsigned int mtu, struct netlink_ext_ack *extack)
+static int ipor_dropin_register(struct net_device *dev,
+				struct net_device *parent,
+				const struct ipor_config *config,
+				enum ipor_mode mode, unsigned int mtu,
+				struct netlink_ext_ack *extack)
 {
 	struct ipor_priv *priv = netdev_priv(dev);
 	int err;
@@ -47,30 +53,33 @@ static int ipor_dropin_register(struct net_device *dev, struct net_device *paren
 		return -EPERM;
 
 	if (!parent)
-		dev->dev_id = config->port - 1;
+		dev->dev_id = config->port_num - 1;
 	priv->parent = parent;
 	err = ipor_netdev_register(dev, config, mode, mtu, extack);
 	if (!err)
-		dev_hold(parent);
+		netdev_hold(parent, &priv->parent_tracker, GFP_KERNEL);
 	return err;
 }
 
-static struct net_device *ipor_dropin_create(const char *name, struct net_device *parent,
+static struct net_device *ipor_dropin_create(const char *name,
+					     struct net_device *parent,
 					     const struct ipor_config *config)
 {
 	struct net_device *dev;
 	int err;
 
 	dev = alloc_netdev_mqs(sizeof(struct ipor_priv), name,
-			       parent ? NET_NAME_PREDICTABLE : NET_NAME_ENUM, ipor_netdev_setup,
-			       ipor_default_queues(), ipor_default_queues());
+			       parent ? NET_NAME_PREDICTABLE : NET_NAME_ENUM,
+			       ipor_netdev_setup, ipor_default_queues(),
+			       ipor_default_queues());
 	if (!dev)
 		return ERR_PTR(-ENOMEM);
 
 	dev->rtnl_link_ops = &ipor_dropin_ops;
 	if (parent)
 		dev_net_set(dev, dev_net(parent));
-	err = ipor_dropin_register(dev, parent, config, IPOR_MODE_AUTO, 0, NULL);
+	err = ipor_dropin_register(dev, parent, config, IPOR_MODE_AUTO, 0,
+				   NULL);
 	if (err) {
 		free_netdev(dev);
 		return ERR_PTR(err);
@@ -78,27 +87,30 @@ static struct net_device *ipor_dropin_create(const char *name, struct net_device
 	return dev;
 }
 
-int ipor_netdev_offer_port(const struct ipor_config *config)
+int ipor_dropin_new_port(const struct ipor_config *config)
 {
 	ASSERT_RTNL();
-	return ipor_dropin ? PTR_ERR_OR_ZERO(ipor_dropin_create("ib%d", NULL, config)) : 0;
+	if (!ipor_dropin)
+		return 0;
+	return PTR_ERR_OR_ZERO(ipor_dropin_create("ib%d", NULL, config));
 }
 
 static void ipor_child_config(const struct net_device *parent, u16 pkey,
 			      struct ipor_config *config)
 {
-	struct ipor_status status;
+	const struct ipor_config *first =
+		ipor_link_config(ipor_link_of(parent));
 
-	ipor_link_status(ipor_link_of(parent), &status);
 	*config = (struct ipor_config) {
-		.known_device	= status.config.known_device,
-		.port		= status.config.port,
+		.port		= first->port,
+		.port_num	= first->port_num,
 		.pkey		= pkey ? pkey | IPOR_PKEY_FULL : 0,
 	};
 }
 
-/* Only children that were made through sysfs, where the P_Key is their handle */
-static struct net_device *ipor_child_find(const struct net_device *parent, u16 pkey)
+/* Find a child that was made through sysfs, which knows it by its P_Key. */
+static struct net_device *ipor_child_find(const struct net_device *parent,
+					  u16 pkey)
 {
 	struct ipor_priv *priv = netdev_priv(parent), *child;
 
@@ -115,7 +127,8 @@ int ipor_dropin_create_child(struct net_device *parent, unsigned int pkey)
 	struct net_device *dev;
 	char name[IFNAMSIZ];
 
-	if (ipor_netdev_pkey(parent) == (pkey | IPOR_PKEY_FULL) || ipor_child_find(parent, pkey))
+	if (ipor_netdev_pkey(parent) == (pkey | IPOR_PKEY_FULL) ||
+	    ipor_child_find(parent, pkey))
 		return -ENOTUNIQ;
 
 	snprintf(name, sizeof(name), "%.10s.%04x", parent->name, (u16)pkey);
@@ -148,13 +161,15 @@ static const struct nla_policy ipor_dropin_policy[IFLA_IPOIB_MAX + 1] = {
 	[IFLA_IPOIB_UMCAST]	= { .type = NLA_U16 },
 };
 
-static enum ipor_mode ipor_dropin_get_mode(const struct nlattr *attr)
+static enum ipor_mode ipor_dropin_mode_of(const struct nlattr *attr)
 {
-	return ipor_dropin_mode_meant(nla_get_u16(attr) == IPOIB_MODE_CONNECTED ?
-				      IPOR_MODE_CONNECTED : IPOR_MODE_DATAGRAM);
+	if (nla_get_u16(attr) == IPOIB_MODE_CONNECTED)
+		return IPOR_MODE_CONNECTED;
+	return ipor_dropin_mode_meant(IPOR_MODE_DATAGRAM);
 }
 
-static int ipor_dropin_newlink(struct net_device *dev, struct rtnl_newlink_params *params,
+static int ipor_dropin_newlink(struct net_device *dev,
+			       struct rtnl_newlink_params *params,
 			       struct netlink_ext_ack *extack)
 {
 	struct nlattr **tb = params->tb, **data = params->data;
@@ -168,7 +183,8 @@ static int ipor_dropin_newlink(struct net_device *dev, struct rtnl_newlink_param
 		parent = __dev_get_by_index(rtnl_newlink_link_net(params),
 					    nla_get_u32(tb[IFLA_LINK]));
 	if (!parent || !ipor_is_dropin(parent) || ipor_parent_of(parent)) {
-		NL_SET_ERR_MSG(extack, "link must name the first ipoib link of a port");
+		NL_SET_ERR_MSG(extack,
+			       "link must name the first ipoib link of a port");
 		return -EINVAL;
 	}
 	if (data && data[IFLA_IPOIB_PKEY]) {
@@ -178,16 +194,17 @@ static int ipor_dropin_newlink(struct net_device *dev, struct rtnl_newlink_param
 		pkey = nla_get_u16(data[IFLA_IPOIB_PKEY]);
 	}
 	if (data && data[IFLA_IPOIB_MODE])
-		mode = ipor_dropin_get_mode(data[IFLA_IPOIB_MODE]);
+		mode = ipor_dropin_mode_of(data[IFLA_IPOIB_MODE]);
 
 	ipor_child_config(parent, pkey, &config);
 	ipor_parse_queues(dev, tb, &config);
-	/* systemd-networkd makes an address up, and expects it to be overruled. */
+	/* systemd-networkd invents an address, and expects us to ignore it. */
 	dev->addr_assign_type = NET_ADDR_PERM;
-	err = ipor_dropin_register(dev, parent, &config, mode, tb[IFLA_MTU] ? dev->mtu : 0,
-				   extack);
+	err = ipor_dropin_register(dev, parent, &config, mode,
+				   tb[IFLA_MTU] ? dev->mtu : 0, extack);
 	if (!err && data && data[IFLA_IPOIB_UMCAST])
-		ipor_link_set_umcast(ipor_link_of(dev), nla_get_u16(data[IFLA_IPOIB_UMCAST]));
+		ipor_link_set_umcast(ipor_link_of(dev),
+				     nla_get_u16(data[IFLA_IPOIB_UMCAST]));
 	return err;
 }
 
@@ -201,18 +218,24 @@ static void ipor_dropin_dellink(struct net_device *dev, struct list_head *head)
 }
 
 static int ipor_dropin_changelink(struct net_device *dev, struct nlattr *tb[],
-				  struct nlattr *data[], struct netlink_ext_ack *extack)
+				  struct nlattr *data[],
+				  struct netlink_ext_ack *extack)
 {
+	const struct nlattr *mode = data[IFLA_IPOIB_MODE];
+
 	if (data[IFLA_IPOIB_PKEY] &&
-	    (nla_get_u16(data[IFLA_IPOIB_PKEY]) | IPOR_PKEY_FULL) != ipor_netdev_pkey(dev)) {
-		NL_SET_ERR_MSG(extack, "The P_Key of an existing link cannot change");
+	    (nla_get_u16(data[IFLA_IPOIB_PKEY]) | IPOR_PKEY_FULL) !=
+		    ipor_netdev_pkey(dev)) {
+		NL_SET_ERR_MSG(extack,
+			       "The P_Key of an existing link cannot change");
 		return -EOPNOTSUPP;
 	}
 
-	if (data[IFLA_IPOIB_MODE])
-		ipor_netdev_set_mode(dev, ipor_dropin_get_mode(data[IFLA_IPOIB_MODE]));
+	if (mode)
+		ipor_netdev_set_mode(dev, ipor_dropin_mode_of(mode));
 	if (data[IFLA_IPOIB_UMCAST])
-		ipor_link_set_umcast(ipor_link_of(dev), nla_get_u16(data[IFLA_IPOIB_UMCAST]));
+		ipor_link_set_umcast(ipor_link_of(dev),
+				     nla_get_u16(data[IFLA_IPOIB_UMCAST]));
 	return 0;
 }
 
@@ -221,15 +244,17 @@ static size_t ipor_dropin_get_size(const struct net_device *dev)
 	return IFLA_IPOIB_MAX * nla_total_size(sizeof(u16));
 }
 
-static int ipor_dropin_fill_info(struct sk_buff *skb, const struct net_device *dev)
+static int ipor_dropin_fill_info(struct sk_buff *skb,
+				 const struct net_device *dev)
 {
-	struct ipor_status status;
+	const struct ipor_link *link = ipor_link_of(dev);
+	u16 mode = IPOIB_MODE_DATAGRAM;
 
-	ipor_link_status(ipor_link_of(dev), &status);
+	if (ipor_link_mode(link) == IPOR_MODE_CONNECTED)
+		mode = IPOIB_MODE_CONNECTED;
 	if (nla_put_u16(skb, IFLA_IPOIB_PKEY, ipor_netdev_pkey(dev)) ||
-	    nla_put_u16(skb, IFLA_IPOIB_MODE, status.mode == IPOR_MODE_CONNECTED ?
-			IPOIB_MODE_CONNECTED : IPOIB_MODE_DATAGRAM) ||
-	    nla_put_u16(skb, IFLA_IPOIB_UMCAST, status.umcast))
+	    nla_put_u16(skb, IFLA_IPOIB_MODE, mode) ||
+	    nla_put_u16(skb, IFLA_IPOIB_UMCAST, ipor_link_umcast(link)))
 		return -EMSGSIZE;
 	return 0;
 }
@@ -258,7 +283,8 @@ int ipor_dropin_init(void)
 	if (err != -EEXIST)
 		return err;
 
-	pr_err(KBUILD_MODNAME ": ib_ipoib is loaded: unload it, or leave out dropin=1\n");
+	pr_err(KBUILD_MODNAME
+	       ": ib_ipoib is loaded: unload it, or leave out dropin=1\n");
 	/* modprobe would take EEXIST to mean that IPoR is loaded already. */
 	return -EBUSY;
 }

@@ -5,20 +5,23 @@
 
 #include "netdev.h"
 
-static void ipor_get_drvinfo(struct net_device *dev, struct ethtool_drvinfo *info)
+static void ipor_get_drvinfo(struct net_device *dev,
+			     struct ethtool_drvinfo *info)
 {
 	const struct device *adapter = (ipor_parent_of(dev) ?: dev)->dev.parent;
 
 	strscpy(info->driver, KBUILD_MODNAME, sizeof(info->driver));
 	if (adapter)
-		strscpy(info->bus_info, dev_name(adapter), sizeof(info->bus_info));
+		strscpy(info->bus_info, dev_name(adapter),
+			sizeof(info->bus_info));
 	ipor_link_firmware(ipor_link_of(dev), info->fw_version);
 }
 
 static int ipor_get_link_ksettings(struct net_device *dev,
 				   struct ethtool_link_ksettings *settings)
 {
-	struct net_device *underlay = ipor_link_underlay(ipor_link_of(dev));
+	struct net_device *underlay =
+		ipor_link_config(ipor_link_of(dev))->underlay;
 	struct ethtool_link_ksettings lower;
 	struct ipor_status status;
 
@@ -27,8 +30,9 @@ static int ipor_get_link_ksettings(struct net_device *dev,
 		status.speed = __ethtool_get_link_ksettings(underlay, &lower) ?
 			       0 : lower.base.speed;
 
-	settings->base.speed = netif_carrier_ok(dev) && status.speed ? status.speed :
-								       SPEED_UNKNOWN;
+	if (!netif_carrier_ok(dev) || !status.speed)
+		status.speed = SPEED_UNKNOWN;
+	settings->base.speed = status.speed;
 	settings->base.duplex = DUPLEX_FULL;
 	settings->base.port = PORT_OTHER;
 	return 0;
@@ -47,7 +51,8 @@ static int ipor_get_link_ext_state(struct net_device *dev,
 		info->link_ext_state = ETHTOOL_LINK_EXT_STATE_NO_CABLE;
 		return 0;
 	case IPOR_STATE_NO_SM:
-		info->autoneg = ETHTOOL_LINK_EXT_SUBSTATE_AN_NO_PARTNER_DETECTED;
+		info->autoneg =
+			ETHTOOL_LINK_EXT_SUBSTATE_AN_NO_PARTNER_DETECTED;
 		return 0;
 	case IPOR_STATE_SA_SILENT:
 		info->autoneg = ETHTOOL_LINK_EXT_SUBSTATE_AN_ACK_NOT_RECEIVED;
@@ -57,10 +62,12 @@ static int ipor_get_link_ext_state(struct net_device *dev,
 		return 0;
 	case IPOR_STATE_NO_PKEY:
 	case IPOR_STATE_NO_ADDRESS:
-		info->link_ext_state = ETHTOOL_LINK_EXT_STATE_LINK_LOGICAL_MISMATCH;
+		info->link_ext_state =
+			ETHTOOL_LINK_EXT_STATE_LINK_LOGICAL_MISMATCH;
 		return 0;
 	case IPOR_STATE_JOIN_REFUSED:
-		info->link_ext_state = ETHTOOL_LINK_EXT_STATE_LINK_TRAINING_FAILURE;
+		info->link_ext_state =
+			ETHTOOL_LINK_EXT_STATE_LINK_TRAINING_FAILURE;
 		info->link_training = ETHTOOL_LINK_EXT_SUBSTATE_LT_REMOTE_FAULT;
 		return 0;
 	default:
@@ -68,7 +75,8 @@ static int ipor_get_link_ext_state(struct net_device *dev,
 	}
 }
 
-static void ipor_get_ringparam(struct net_device *dev, struct ethtool_ringparam *ring,
+static void ipor_get_ringparam(struct net_device *dev,
+			       struct ethtool_ringparam *ring,
 			       struct kernel_ethtool_ringparam *kernel_ring,
 			       struct netlink_ext_ack *extack)
 {
@@ -81,26 +89,31 @@ static void ipor_get_ringparam(struct net_device *dev, struct ethtool_ringparam 
 	ring->rx_max_pending = most.rx;
 }
 
-static int ipor_set_ringparam(struct net_device *dev, struct ethtool_ringparam *ring,
+static int ipor_set_ringparam(struct net_device *dev,
+			      struct ethtool_ringparam *ring,
 			      struct kernel_ethtool_ringparam *kernel_ring,
 			      struct netlink_ext_ack *extack)
 {
-	struct ipor_sizes sizes = { .tx = ring->tx_pending, .rx = ring->rx_pending };
+	struct ipor_sizes sizes = { .tx = ring->tx_pending,
+				    .rx = ring->rx_pending };
 	int err;
 
 	if (min(sizes.tx, sizes.rx) < IPOR_MIN_RING) {
 		NL_SET_ERR_MSG(extack,
-			       "A ring has at least " __stringify(IPOR_MIN_RING) " entries");
+			       "A ring has at least "
+			       __stringify(IPOR_MIN_RING) " entries");
 		return -EINVAL;
 	}
 
 	err = ipor_link_set_rings(ipor_link_of(dev), &sizes);
 	if (err)
-		NL_SET_ERR_MSG(extack, "No resources for the new rings, so the old ones stay");
+		NL_SET_ERR_MSG(extack,
+			       "No resources for the new rings, so the old ones stay");
 	return err;
 }
 
-static void ipor_get_channels(struct net_device *dev, struct ethtool_channels *channels)
+static void ipor_get_channels(struct net_device *dev,
+			      struct ethtool_channels *channels)
 {
 	struct ipor_sizes now, most;
 
@@ -113,7 +126,8 @@ static void ipor_get_channels(struct net_device *dev, struct ethtool_channels *c
 	channels->max_rx = most.rx - channels->max_combined;
 }
 
-static int ipor_set_channels(struct net_device *dev, struct ethtool_channels *channels)
+static int ipor_set_channels(struct net_device *dev,
+			     struct ethtool_channels *channels)
 {
 	int err;
 
@@ -127,7 +141,8 @@ static int ipor_set_channels(struct net_device *dev, struct ethtool_channels *ch
 	return 0;
 }
 
-static int ipor_get_coalesce(struct net_device *dev, struct ethtool_coalesce *ec,
+static int ipor_get_coalesce(struct net_device *dev,
+			     struct ethtool_coalesce *ec,
 			     struct kernel_ethtool_coalesce *kernel_ec,
 			     struct netlink_ext_ack *extack)
 {
@@ -141,7 +156,8 @@ static int ipor_get_coalesce(struct net_device *dev, struct ethtool_coalesce *ec
 	return err;
 }
 
-static int ipor_set_coalesce(struct net_device *dev, struct ethtool_coalesce *ec,
+static int ipor_set_coalesce(struct net_device *dev,
+			     struct ethtool_coalesce *ec,
 			     struct kernel_ethtool_coalesce *kernel_ec,
 			     struct netlink_ext_ack *extack)
 {
@@ -152,7 +168,8 @@ static int ipor_set_coalesce(struct net_device *dev, struct ethtool_coalesce *ec
 	};
 
 	if (max(ec->rx_coalesce_usecs, ec->rx_max_coalesced_frames) > U16_MAX) {
-		NL_SET_ERR_MSG(extack, "rx-usecs and rx-frames are at most 65535");
+		NL_SET_ERR_MSG(extack,
+			       "rx-usecs and rx-frames are at most 65535");
 		return -EINVAL;
 	}
 	return ipor_link_set_coalesce(ipor_link_of(dev), &coalesce);

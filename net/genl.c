@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Lists links, and their groups and peers, through generic netlink. */
+/* The generic netlink family. Documentation/netlink/ipor.yaml describes it. */
 
 #include <linux/rtnetlink.h>
 #include <net/genetlink.h>
@@ -16,11 +16,13 @@ struct ipor_dump {
 
 static void *ipor_dump_begin(const struct ipor_dump *dump)
 {
-	return genlmsg_put(dump->skb, NETLINK_CB(dump->cb->skb).portid, dump->cb->nlh->nlmsg_seq,
-			   &ipor_genl_family, NLM_F_MULTI, dump->cmd);
+	return genlmsg_put(dump->skb, NETLINK_CB(dump->cb->skb).portid,
+			   dump->cb->nlh->nlmsg_seq, &ipor_genl_family,
+			   NLM_F_MULTI, dump->cmd);
 }
 
-static int ipor_dump_end(const struct ipor_dump *dump, void *header, bool overflowed)
+static int ipor_dump_end(const struct ipor_dump *dump, void *header,
+			 bool overflowed)
 {
 	if (overflowed) {
 		genlmsg_cancel(dump->skb, header);
@@ -30,8 +32,18 @@ static int ipor_dump_end(const struct ipor_dump *dump, void *header, bool overfl
 	return 0;
 }
 
+static bool ipor_put_verb_error(struct sk_buff *skb,
+				const struct ipor_verb_error *error)
+{
+	return nla_put_string(skb, IPOR_A_VERB, error->verb) ||
+	       nla_put_u32(skb, IPOR_A_VERB_ERRNO, -error->err) ||
+	       nla_put_u32(skb, IPOR_A_ERROR_AGE, (jiffies - error->at) / HZ);
+}
+
+/* Returns true if @skb is full, as the other ipor_put_*() do. */
 static bool ipor_put_link(struct sk_buff *skb, const struct net_device *dev)
 {
+	struct ipor_status status;
 	struct nlattr *nest;
 
 	if (nla_put_u32(skb, IPOR_A_IFINDEX, dev->ifindex) ||
@@ -42,7 +54,34 @@ static bool ipor_put_link(struct sk_buff *skb, const struct net_device *dev)
 	if (!nest || ipor_fill_info(skb, dev))
 		return true;
 	nla_nest_end(skb, nest);
-	return false;
+
+	ipor_link_status(ipor_link_of(dev), &status);
+	return status.verb_error.verb &&
+	       ipor_put_verb_error(skb, &status.verb_error);
+}
+
+void ipor_genl_notify(struct net_device *dev)
+{
+	struct sk_buff *skb;
+	void *header;
+
+	if (!genl_has_listeners(&ipor_genl_family, dev_net(dev), 0))
+		return;
+
+	skb = genlmsg_new(NLMSG_DEFAULT_SIZE, GFP_KERNEL);
+	header = skb ? genlmsg_put(skb, 0, 0, &ipor_genl_family, 0,
+				   IPOR_CMD_LINK_CHANGE_NTF) :
+		       NULL;
+	if (!header || ipor_put_link(skb, dev)) {
+		nlmsg_free(skb);
+		/* ENOBUFS tells listeners to dump the links again. */
+		genl_set_err(&ipor_genl_family, dev_net(dev), 0, 0, -ENOBUFS);
+		return;
+	}
+
+	genlmsg_end(skb, header);
+	genlmsg_multicast_netns(&ipor_genl_family, dev_net(dev), skb, 0, 0,
+				GFP_KERNEL);
 }
 
 static int ipor_dump_links(struct sk_buff *skb, struct netlink_callback *cb)
@@ -58,7 +97,8 @@ static int ipor_dump_links(struct sk_buff *skb, struct netlink_callback *cb)
 			continue;
 
 		header = ipor_dump_begin(&dump);
-		if (!header || ipor_dump_end(&dump, header, ipor_put_link(skb, dev)))
+		if (!header ||
+		    ipor_dump_end(&dump, header, ipor_put_link(skb, dev)))
 			break;
 	}
 	rtnl_unlock();
@@ -66,15 +106,17 @@ static int ipor_dump_links(struct sk_buff *skb, struct netlink_callback *cb)
 	return dev ? skb->len : 0;
 }
 
-static bool ipor_put_peer(struct sk_buff *skb, const struct ipor_dest_info *info)
+static bool ipor_put_peer(struct sk_buff *skb,
+			  const struct ipor_dest_info *info)
 {
 	if (nla_put_u32(skb, IPOR_A_QPN, ipor_addr_qpn(&info->addr)))
 		return true;
 
-	return info->resolved && (nla_put_u32(skb, IPOR_A_PATH_MTU, info->path_mtu) ||
-				  nla_put_u8(skb, IPOR_A_TRANSPORT, info->transport) ||
-				  nla_put_u32(skb, IPOR_A_CONNECTIONS, info->connections) ||
-				  nla_put_u32(skb, IPOR_A_MTU, info->mtu));
+	return info->resolved &&
+	       (nla_put_u32(skb, IPOR_A_PATH_MTU, info->path_mtu) ||
+		nla_put_u8(skb, IPOR_A_TRANSPORT, info->transport) ||
+		nla_put_u32(skb, IPOR_A_CONNECTIONS, info->connections) ||
+		nla_put_u32(skb, IPOR_A_MTU, info->mtu));
 }
 
 static int ipor_dump_dest(const struct ipor_dest_info *info, void *context)
@@ -87,13 +129,15 @@ static int ipor_dump_dest(const struct ipor_dest_info *info, void *context)
 	if (!header)
 		return -EMSGSIZE;
 
-	overflowed = nla_put_in6_addr(skb, IPOR_A_GID, &info->addr.gid) ||
-		     (info->lid && nla_put_u32(skb, IPOR_A_LID, info->lid)) ||
-		     (info->resolved && nla_put_flag(skb, IPOR_A_RESOLVED)) ||
-		     (info->send_only && nla_put_flag(skb, IPOR_A_SEND_ONLY)) ||
-		     (info->error && (nla_put_u8(skb, IPOR_A_ERROR, info->error) ||
-				      nla_put_u32(skb, IPOR_A_ERROR_AGE, info->error_age))) ||
-		     (dump->cmd == IPOR_CMD_PEER_GET && ipor_put_peer(skb, info));
+	overflowed =
+		nla_put_in6_addr(skb, IPOR_A_GID, &info->addr.gid) ||
+		(info->lid && nla_put_u32(skb, IPOR_A_LID, info->lid)) ||
+		(info->resolved && nla_put_flag(skb, IPOR_A_RESOLVED)) ||
+		(info->send_only && nla_put_flag(skb, IPOR_A_SEND_ONLY)) ||
+		(info->error &&
+		 (nla_put_u8(skb, IPOR_A_ERROR, info->error) ||
+		  nla_put_u32(skb, IPOR_A_ERROR_AGE, info->error_age))) ||
+		(dump->cmd == IPOR_CMD_PEER_GET && ipor_put_peer(skb, info));
 	return ipor_dump_end(dump, header, overflowed);
 }
 
@@ -109,10 +153,13 @@ static int ipor_dump_dests(struct sk_buff *skb, struct netlink_callback *cb)
 
 	rcu_read_lock();
 	if (ifindex)
-		dev = dev_get_by_index_rcu(sock_net(skb->sk), nla_get_u32(ifindex));
+		dev = dev_get_by_index_rcu(sock_net(skb->sk),
+					   nla_get_u32(ifindex));
 	if (dev && ipor_is_ours(dev)) {
-		ipor_link_walk(ipor_link_of(dev), dump.cmd == IPOR_CMD_GROUP_GET,
-			       (struct ipor_cursor *)cb->ctx, ipor_dump_dest, &dump);
+		ipor_link_walk(ipor_link_of(dev),
+			       dump.cmd == IPOR_CMD_GROUP_GET,
+			       (struct ipor_cursor *)cb->ctx, ipor_dump_dest,
+			       &dump);
 		err = 0;
 	} else {
 		NL_SET_ERR_MSG(cb->extack, "No such IPoR link");
@@ -131,6 +178,10 @@ static const struct genl_small_ops ipor_genl_ops[] = {
 	{ .cmd = IPOR_CMD_PEER_GET,	.dumpit = ipor_dump_dests },
 };
 
+static const struct genl_multicast_group ipor_genl_groups[] = {
+	{ .name = IPOR_GENL_MCGRP_MONITOR },
+};
+
 struct genl_family ipor_genl_family __ro_after_init = {
 	.name		= IPOR_GENL_NAME,
 	.version	= IPOR_GENL_VERSION,
@@ -141,4 +192,6 @@ struct genl_family ipor_genl_family __ro_after_init = {
 	.policy		= ipor_genl_policy,
 	.small_ops	= ipor_genl_ops,
 	.n_small_ops	= ARRAY_SIZE(ipor_genl_ops),
+	.mcgrps		= ipor_genl_groups,
+	.n_mcgrps	= ARRAY_SIZE(ipor_genl_groups),
 };

@@ -9,23 +9,16 @@
 
 #include "netdev.h"
 
-void ipor_header_fill(struct ipor_hard_header *header, __be16 proto, const void *dest)
-{
-	if (dest)
-		memcpy(header->dest, dest, sizeof(header->dest));
-	else
-		memset(header->dest, 0, sizeof(header->dest));
-	header->encap.proto = proto;
-	header->encap.reserved = 0;
-}
-
 /* The bytes that @member lacks to take @len more in front of its IP header */
 static int ipor_member_shortfall(const struct sk_buff *member, int len)
 {
 	return max(len - (int)(skb_network_header(member) - member->head), 0);
 }
 
-/* Clones of @skb share its list, so each member is replaced rather than changed. */
+/*
+ * Clones of @skb share its list, so each member is replaced rather than
+ * changed.
+ */
 static int ipor_fraglist_expand(struct sk_buff *skb, int len)
 {
 	struct sk_buff **link, *old, *new;
@@ -33,15 +26,20 @@ static int ipor_fraglist_expand(struct sk_buff *skb, int len)
 	if (skb_unclone(skb, GFP_ATOMIC))
 		return -ENOMEM;
 
-	for (link = &skb_shinfo(skb)->frag_list; (old = *link); link = &new->next) {
+	for (link = &skb_shinfo(skb)->frag_list; (old = *link);
+	     link = &new->next) {
+		int extra = SKB_DATA_ALIGN(ipor_member_shortfall(old, len));
+
 		new = skb_clone(old, GFP_ATOMIC);
-		if (!new || pskb_expand_head(new, SKB_DATA_ALIGN(ipor_member_shortfall(old, len)),
-					     0, GFP_ATOMIC)) {
+		if (!new || pskb_expand_head(new, extra, 0, GFP_ATOMIC)) {
 			kfree_skb(new);
 			return -ENOMEM;
 		}
 
-		/* skb_segment() must check before it takes the new head for a page. */
+		/*
+		 * skb_segment() must check before it takes the new head for a
+		 * page.
+		 */
 		if (old->head_frag)
 			skb_shinfo(skb)->gso_type |= SKB_GSO_DODGY;
 		/* The truesize of @skb includes this. */
@@ -66,7 +64,8 @@ static int ipor_fraglist_make_room(struct sk_buff *skb)
 	if (!(skb_shinfo(skb)->gso_type & SKB_GSO_FRAGLIST))
 		return 0;
 
-	len = skb->encapsulation ? skb_inner_network_offset(skb) : skb_network_offset(skb);
+	len = skb->encapsulation ? skb_inner_network_offset(skb) :
+				   skb_network_offset(skb);
 	skb_walk_frags(skb, member)
 		if (ipor_member_shortfall(member, len))
 			return ipor_fraglist_expand(skb, len);
@@ -74,10 +73,11 @@ static int ipor_fraglist_make_room(struct sk_buff *skb)
 }
 
 /* The core and the qdiscs call this before they segment a packet. */
-netdev_features_t ipor_features_check(struct sk_buff *skb, struct net_device *dev,
+netdev_features_t ipor_features_check(struct sk_buff *skb,
+				      struct net_device *dev,
 				      netdev_features_t features)
 {
-	/* This cannot drop the packet, but GSO drops one that has no protocol. */
+	/* We cannot drop here, but GSO drops a packet without a protocol. */
 	if (unlikely(skb_has_frag_list(skb)) && ipor_fraglist_make_room(skb))
 		skb->protocol = 0;
 	return features;
@@ -87,8 +87,12 @@ static int ipor_header_create(struct sk_buff *skb, struct net_device *dev,
 			      unsigned short type, const void *daddr,
 			      const void *saddr, unsigned int len)
 {
-	/* A netfilter flowtable forwards with whatever headroom the packet came with. */
-	if (unlikely(skb_headroom(skb) < IPOR_HARD_LEN) && skb_cow_head(skb, IPOR_HARD_LEN))
+	/*
+	 * A netfilter flowtable forwards with whatever headroom the packet came
+	 * with.
+	 */
+	if (unlikely(skb_headroom(skb) < IPOR_HARD_LEN) &&
+	    skb_cow_head(skb, IPOR_HARD_LEN))
 		return -ENOMEM;
 
 	ipor_header_fill(skb_push(skb, IPOR_HARD_LEN), htons(type), daddr);
@@ -131,10 +135,3 @@ const struct header_ops ipor_header_ops = {
 	.cache		= ipor_header_cache,
 	.cache_update	= ipor_header_cache_update,
 };
-
-/* Put a link header in front of a received packet, for GRO and packet sockets. */
-void ipor_netdev_push_header(struct sk_buff *skb)
-{
-	skb_set_mac_header(skb, -(int)IPOR_HARD_LEN);
-	ipor_header_fill((void *)skb_mac_header(skb), skb->protocol, NULL);
-}

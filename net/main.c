@@ -11,41 +11,45 @@ static int __init ipor_init(void)
 {
 	int err;
 
-	err = ipor_dropin_init();
+	/* Links send their notifications through this. */
+	err = genl_register_family(&ipor_genl_family);
 	if (err)
 		return err;
 
-	err = ipor_ulp_init();
+	err = ipor_dropin_init();
+	if (err)
+		goto unregister_family;
+
+	err = ipor_ulp_init(ipor_dropin_new_port);
 	if (err)
 		goto exit_dropin;
 
-	/* Any earlier, "ip link add" could find the kind but not the devices. */
+	/* Any earlier, "ip link add" could find the kind but no device. */
 	err = rtnl_link_register(&ipor_rtnl_ops);
 	if (err)
 		goto exit_ulp;
-
-	err = genl_register_family(&ipor_genl_family);
-	if (err)
-		goto unregister_kind;
 	return 0;
 
-unregister_kind:
-	rtnl_link_unregister(&ipor_rtnl_ops);
 exit_ulp:
 	ipor_ulp_exit();
 exit_dropin:
 	ipor_dropin_exit();
+unregister_family:
+	genl_unregister_family(&ipor_genl_family);
 	return err;
 }
 
 static void __exit ipor_exit(void)
 {
-	genl_unregister_family(&ipor_genl_family);
 	rtnl_link_unregister(&ipor_rtnl_ops);
 	/* The drop-in links go with their devices. */
 	ipor_ulp_exit();
 	ipor_dropin_exit();
-	/* A sysfs write may have been preempted just after it let its netdev go. */
+	genl_unregister_family(&ipor_genl_family);
+	/*
+	 * A sysfs write may have been preempted just after it let its netdev
+	 * go.
+	 */
 	synchronize_rcu_tasks();
 }
 

@@ -10,15 +10,16 @@
 struct ipor_mtu {
 	unsigned int datagram_max;
 	unsigned int connected_max;
-	unsigned int mcast;	/* datagram_max until the first join */
-	unsigned int admin;	/* 0 while it follows */
+	unsigned int ud;	/* datagram_max until the first join */
+	unsigned int admin;	/* 0 unless the user has set one */
 	unsigned int xdp_max;	/* 0 if the program, if any, takes all */
 };
 
 static inline unsigned int ipor_mtu_max(const struct ipor_mtu *mtu,
 					enum ipor_mode mode)
 {
-	unsigned int max = mode == IPOR_MODE_CONNECTED ? mtu->connected_max : mtu->datagram_max;
+	unsigned int max = mode == IPOR_MODE_CONNECTED ? mtu->connected_max :
+							 mtu->datagram_max;
 
 	return min_not_zero(mtu->xdp_max, max);
 }
@@ -26,18 +27,19 @@ static inline unsigned int ipor_mtu_max(const struct ipor_mtu *mtu,
 static inline unsigned int ipor_mtu_natural(const struct ipor_mtu *mtu,
 					    enum ipor_mode mode)
 {
-	return mode == IPOR_MODE_CONNECTED ? mtu->connected_max : mtu->mcast;
+	return mode == IPOR_MODE_CONNECTED ? mtu->connected_max : mtu->ud;
 }
 
 static inline unsigned int ipor_mtu_effective(const struct ipor_mtu *mtu,
 					      enum ipor_mode mode)
 {
-	unsigned int wanted = min_not_zero(mtu->admin, ipor_mtu_natural(mtu, mode));
+	unsigned int wanted =
+		min_not_zero(mtu->admin, ipor_mtu_natural(mtu, mode));
 
 	return min_not_zero(mtu->xdp_max, wanted);
 }
 
-/* Asking for the MTU that the link would have anyway resumes following. */
+/* Setting the MTU that the link would have anyway makes it automatic again. */
 static inline void ipor_mtu_set_admin(struct ipor_mtu *mtu, enum ipor_mode mode,
 				      unsigned int admin)
 {

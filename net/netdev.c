@@ -44,7 +44,7 @@ static void ipor_tx_timeout(struct net_device *dev, unsigned int queue)
 
 static void ipor_set_rx_mode(struct net_device *dev)
 {
-	ipor_link_groups_changed(ipor_link_of(dev));
+	ipor_link_set_rx_mode(ipor_link_of(dev));
 }
 
 static int ipor_change_mtu(struct net_device *dev, int mtu)
@@ -61,7 +61,8 @@ static int ipor_change_mtu(struct net_device *dev, int mtu)
 	ipor_mtu_set_admin(&priv->mtu, mode, mtu);
 	WRITE_ONCE(dev->mtu, ipor_mtu_effective(&priv->mtu, mode));
 	if (dev->mtu < mtu)
-		netdev_info(dev, "MTU %d is capped at the broadcast group's %u\n",
+		netdev_info(dev,
+			    "MTU %d is capped at the broadcast group's %u\n",
 			    mtu, dev->mtu);
 	return 0;
 }
@@ -78,21 +79,13 @@ static void ipor_apply_mtu(struct net_device *dev)
 	priv->applying_mtu = false;
 }
 
-void ipor_netdev_set_mcast_mtu(struct net_device *dev, unsigned int mtu)
-{
-	struct ipor_priv *priv = netdev_priv(dev);
-
-	ASSERT_RTNL();
-	priv->mtu.mcast = mtu;
-	ipor_apply_mtu(dev);
-}
-
-/* The MTU is within @mtu. It may rise when a limit goes, unless the link is going too. */
+/* Set the limit of an XDP program, which the MTU is within, or 0 for none. */
 void ipor_netdev_set_xdp_mtu(struct net_device *dev, unsigned int mtu)
 {
 	struct ipor_priv *priv = netdev_priv(dev);
 
 	priv->mtu.xdp_max = mtu;
+	/* Unregistering detaches the program too. */
 	if (dev->reg_state == NETREG_REGISTERED)
 		ipor_apply_mtu(dev);
 }
@@ -103,15 +96,12 @@ void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode)
 	ipor_apply_mtu(dev);
 }
 
-void ipor_netdev_set_address(struct net_device *dev,
-			     const struct ipor_addr *addr, u16 pkey)
+static void ipor_update_address(struct net_device *dev)
 {
-	struct ipor_priv *priv = netdev_priv(dev);
+	const struct ipor_addr *addr = ipor_link_addr(ipor_link_of(dev));
 	struct ipor_addr broadcast;
 
-	ASSERT_RTNL();
-	WRITE_ONCE(priv->pkey, pkey);
-	ipor_addr_set_broadcast(&broadcast, pkey);
+	ipor_addr_set_broadcast(&broadcast, ipor_netdev_pkey(dev));
 	if (!memcmp(dev->dev_addr, addr, sizeof(*addr)) &&
 	    !memcmp(dev->broadcast, &broadcast, sizeof(broadcast)))
 		return;
@@ -124,17 +114,38 @@ void ipor_netdev_set_address(struct net_device *dev,
 	}
 }
 
-u16 ipor_netdev_pkey(const struct net_device *dev)
+static void ipor_link_changed(struct net_device *dev, enum ipor_change change)
 {
-	const struct ipor_priv *priv = netdev_priv(dev);
+	struct ipor_priv *priv = netdev_priv(dev);
+	struct ipor_status status;
 
-	return READ_ONCE(priv->pkey);
+	ASSERT_RTNL();
+	if (dev->reg_state != NETREG_REGISTERED)
+		return;
+
+	ipor_link_status(priv->link, &status);
+	switch (change) {
+	case IPOR_CHANGE_ADDRESS:
+		ipor_update_address(dev);
+		break;
+	case IPOR_CHANGE_UD_MTU:
+		priv->mtu.ud = status.ud_mtu;
+		ipor_apply_mtu(dev);
+		break;
+	case IPOR_CHANGE_STATE:
+		if (status.state != priv->notified_state)
+			ipor_genl_notify(dev);
+		priv->notified_state = status.state;
+		break;
+	}
 }
 
 /* The netdev that "ip link" shows after the @, or else @dev itself */
 const struct net_device *ipor_netdev_lower(const struct net_device *dev)
 {
-	return ipor_link_underlay(ipor_link_of(dev)) ?: ipor_parent_of(dev) ?: dev;
+	return ipor_link_config(ipor_link_of(dev))->underlay ?:
+	       ipor_parent_of(dev) ?:
+	       dev;
 }
 
 static int ipor_get_iflink(const struct net_device *dev)
@@ -194,16 +205,21 @@ void ipor_netdev_setup(struct net_device *dev)
 	dev->min_mtu = ETH_MIN_MTU;
 	dev->max_mtu = IPOR_CONNECTED_MTU;
 
-	/* Whether a packet needs these done depends on its peer, so xmit decides. */
+	/*
+	 * Whether a packet needs these done depends on its peer, so xmit
+	 * decides.
+	 */
 	dev->hw_features = NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_TSO |
 			   NETIF_F_TSO6 | NETIF_F_TSO_ECN;
 	if (IPOR_HAVE_VNET_UDP_GSO)
 		dev->hw_features |= NETIF_F_GSO_UDP_L4;
 	dev->hw_enc_features = NETIF_F_SG | NETIF_F_HW_CSUM;
 	dev->features = NETIF_F_HIGHDMA | NETIF_F_VLAN_CHALLENGED;
-	compat_set_xdp_features(dev, NETDEV_XDP_ACT_BASIC | NETDEV_XDP_ACT_REDIRECT |
-				NETDEV_XDP_ACT_RX_SG | NETDEV_XDP_ACT_NDO_XMIT |
-				NETDEV_XDP_ACT_NDO_XMIT_SG);
+	compat_set_xdp_features(dev, NETDEV_XDP_ACT_BASIC |
+					     NETDEV_XDP_ACT_REDIRECT |
+					     NETDEV_XDP_ACT_RX_SG |
+					     NETDEV_XDP_ACT_NDO_XMIT |
+					     NETDEV_XDP_ACT_NDO_XMIT_SG);
 
 	/* Reporting a packet as too big needs its route. */
 	netif_keep_dst(dev);
@@ -212,8 +228,10 @@ void ipor_netdev_setup(struct net_device *dev)
 /* Runs after the unregistering thread has dropped RTNL. */
 static void ipor_netdev_destroy(struct net_device *dev)
 {
-	ipor_link_destroy(ipor_link_of(dev));
-	dev_put(ipor_parent_of(dev));
+	struct ipor_priv *priv = netdev_priv(dev);
+
+	ipor_link_destroy(priv->link);
+	netdev_put(priv->parent, &priv->parent_tracker);
 }
 
 int ipor_netdev_register(struct net_device *dev,
@@ -227,33 +245,37 @@ int ipor_netdev_register(struct net_device *dev,
 
 	if (max(dev->num_tx_queues, dev->num_rx_queues) > IPOR_MAX_QUEUES) {
 		NL_SET_ERR_MSG(extack,
-			       "A link has at most " __stringify(IPOR_MAX_QUEUES) " queues");
+			       "A link has at most "
+			       __stringify(IPOR_MAX_QUEUES) " queues");
 		return -EINVAL;
 	}
 
-	link = ipor_link_create(dev, config, &caps, extack);
+	link = ipor_link_create(dev, config, ipor_link_changed, extack);
 	if (IS_ERR(link))
 		return PTR_ERR(link);
 
 	priv->link = link;
+	ipor_update_address(dev);
+	ipor_link_caps(link, &caps);
 	priv->mtu = (struct ipor_mtu) {
 		.datagram_max	= caps.datagram_mtu,
 		.connected_max	= caps.connected_mtu,
-		.mcast		= caps.datagram_mtu,
+		.ud		= caps.datagram_mtu,
 		.admin		= mtu,
 	};
 	dev->max_mtu = ipor_mtu_max(&priv->mtu, mode);
 	dev->mtu = ipor_mtu_effective(&priv->mtu, mode);
 	if (mtu > dev->max_mtu) {
-		NL_SET_ERR_MSG(extack, "The MTU exceeds the port's maximum in this mode");
+		NL_SET_ERR_MSG(extack,
+			       "The MTU exceeds the port's maximum in this mode");
 		err = -EINVAL;
 		goto discard_link;
 	}
 
-	/* A rule that matches on a port's place must not find its children too. */
+	/* udev's rules for a PCI slot must not match children too. */
 	if (!priv->parent) {
 		SET_NETDEV_DEV(dev, caps.adapter);
-		dev->dev_port = caps.port - 1;
+		dev->dev_port = ipor_link_config(link)->port_num - 1;
 	}
 	if (caps.rx_checksum)
 		dev->hw_features |= NETIF_F_RXCSUM;
@@ -266,7 +288,7 @@ int ipor_netdev_register(struct net_device *dev,
 	if (err)
 		goto discard_link;
 
-	/* Not earlier: a failed registration would call it under RTNL. */
+	/* A failed register_netdevice() would have called this under RTNL. */
 	dev->priv_destructor = ipor_netdev_destroy;
 	ipor_link_publish(link);
 	return 0;

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What the files of net/ share. */
 #ifndef _IPOR_NETDEV_H
 #define _IPOR_NETDEV_H
 
 #include <linux/ethtool.h>
 #include <net/netlink.h>
 
-#include "link.h"
 #include "mtu.h"
+#include "ulp.h"
 
 /* Written under RTNL */
 struct ipor_priv {
@@ -15,10 +16,11 @@ struct ipor_priv {
 	struct ipor_link	*link;
 	struct ipor_mtu		mtu;
 	bool			applying_mtu;
-	u16			pkey;
+	enum ipor_state		notified_state;
 
 	/* When standing in for ib_ipoib */
-	struct net_device	*parent;	/* held */
+	struct net_device	*parent;
+	netdevice_tracker	parent_tracker;
 	struct list_head	children;
 	struct list_head	sibling;
 };
@@ -37,6 +39,11 @@ static inline struct net_device *ipor_parent_of(const struct net_device *dev)
 	return priv->parent;
 }
 
+static inline u16 ipor_netdev_pkey(const struct net_device *dev)
+{
+	return ipor_link_pkey(ipor_link_of(dev));
+}
+
 extern const struct header_ops ipor_header_ops;
 extern const struct ethtool_ops ipor_ethtool_ops;
 extern const struct attribute_group ipor_sysfs_group;
@@ -45,8 +52,8 @@ extern struct genl_family ipor_genl_family;
 extern struct rtnl_link_ops ipor_rtnl_ops;
 
 /* header.c */
-void ipor_header_fill(struct ipor_hard_header *header, __be16 proto, const void *dest);
-netdev_features_t ipor_features_check(struct sk_buff *skb, struct net_device *dev,
+netdev_features_t ipor_features_check(struct sk_buff *skb,
+				      struct net_device *dev,
 				      netdev_features_t features);
 
 /* netdev.c */
@@ -57,13 +64,14 @@ int ipor_netdev_register(struct net_device *dev,
 			 unsigned int mtu, struct netlink_ext_ack *extack);
 void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode);
 void ipor_netdev_set_xdp_mtu(struct net_device *dev, unsigned int mtu);
-u16 ipor_netdev_pkey(const struct net_device *dev);
 const struct net_device *ipor_netdev_lower(const struct net_device *dev);
 
 /* options.c */
 extern const struct nla_policy ipor_policy[IFLA_IPOR_MAX + 1];
-int ipor_validate_pkey(const struct nlattr *attr, struct netlink_ext_ack *extack);
-int ipor_validate(struct nlattr *tb[], struct nlattr *data[], struct netlink_ext_ack *extack);
+int ipor_validate_pkey(const struct nlattr *attr,
+		       struct netlink_ext_ack *extack);
+int ipor_validate(struct nlattr *tb[], struct nlattr *data[],
+		  struct netlink_ext_ack *extack);
 void ipor_parse_options(struct nlattr *data[], struct ipor_config *config);
 
 /* netlink.c */
@@ -74,9 +82,13 @@ void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
 		       struct ipor_config *config);
 struct net *ipor_get_link_net(const struct net_device *dev);
 
+/* genl.c */
+void ipor_genl_notify(struct net_device *dev);
+
 /* dropin.c */
 int ipor_dropin_init(void);
 void ipor_dropin_exit(void);
+int ipor_dropin_new_port(const struct ipor_config *config);
 bool ipor_is_dropin(const struct net_device *dev);
 enum ipor_mode ipor_dropin_mode_meant(enum ipor_mode mode);
 enum ipor_mode ipor_dropin_mode_shown(enum ipor_mode mode);
@@ -85,12 +97,14 @@ int ipor_dropin_delete_child(struct net_device *parent, unsigned int pkey);
 
 /* xdp.c */
 int ipor_bpf(struct net_device *dev, struct netdev_bpf *bpf);
-int ipor_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, u32 flags);
+int ipor_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames,
+		  u32 flags);
 
 /* stats.c */
 void ipor_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats);
 int ipor_get_sset_count(struct net_device *dev, int set);
 void ipor_get_strings(struct net_device *dev, u32 set, u8 *names);
-void ipor_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats, u64 *data);
+void ipor_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats,
+			    u64 *data);
 
 #endif /* _IPOR_NETDEV_H */

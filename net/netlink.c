@@ -19,7 +19,8 @@ static int ipor_parse_port(struct net *net, struct nlattr *tb[],
 			       "Name an RDMA device with parentdev, or a RoCE port's netdev with link");
 		return -EINVAL;
 	}
-	if (name && nla_strscpy(config->device, name, sizeof(config->device)) <= 0) {
+	if (name &&
+	    nla_strscpy(config->device, name, sizeof(config->device)) <= 0) {
 		NL_SET_ERR_MSG_ATTR(extack, name, "No such RDMA device");
 		return -ENODEV;
 	}
@@ -39,7 +40,8 @@ bool ipor_may_create(struct netlink_ext_ack *extack)
 	if (capable(CAP_NET_ADMIN))
 		return true;
 
-	NL_SET_ERR_MSG(extack, "Only the host's administrator may create a link");
+	NL_SET_ERR_MSG(extack,
+		       "Only the host's administrator may create a link");
 	return false;
 }
 
@@ -52,7 +54,8 @@ void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
 		config->rx_queues = dev->num_rx_queues;
 }
 
-static int ipor_newlink(struct net_device *dev, struct rtnl_newlink_params *params,
+static int ipor_newlink(struct net_device *dev,
+			struct rtnl_newlink_params *params,
 			struct netlink_ext_ack *extack)
 {
 	struct nlattr **tb = params->tb, **data = params->data;
@@ -63,11 +66,13 @@ static int ipor_newlink(struct net_device *dev, struct rtnl_newlink_params *para
 	if (!ipor_may_create(extack))
 		return -EPERM;
 	if (tb[IFLA_ADDRESS] || tb[IFLA_BROADCAST]) {
-		NL_SET_ERR_MSG(extack, "The port and the P_Key determine the addresses");
+		NL_SET_ERR_MSG(extack,
+			       "The port and the P_Key determine the addresses");
 		return -EOPNOTSUPP;
 	}
 
-	err = ipor_parse_port(rtnl_newlink_link_net(params), tb, &config, extack);
+	err = ipor_parse_port(rtnl_newlink_link_net(params), tb, &config,
+			      extack);
 	if (err)
 		return err;
 	if (data)
@@ -83,7 +88,8 @@ static int ipor_newlink(struct net_device *dev, struct rtnl_newlink_params *para
 COMPAT_NEWLINK(ipor_newlink_op, ipor_newlink)
 
 static int ipor_changelink(struct net_device *dev, struct nlattr *tb[],
-			   struct nlattr *data[], struct netlink_ext_ack *extack)
+			   struct nlattr *data[],
+			   struct netlink_ext_ack *extack)
 {
 	int type;
 
@@ -121,22 +127,23 @@ static int ipor_put_address(struct sk_buff *skb, int type,
 int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
 {
 	const struct ipor_priv *priv = netdev_priv(dev);
+	const struct ipor_config *config = ipor_link_config(priv->link);
 	struct ipor_status status;
 
 	ipor_link_status(priv->link, &status);
-	if (nla_put_string(skb, IFLA_IPOR_DEVICE, status.config.device) ||
-	    nla_put_u32(skb, IFLA_IPOR_PORT, status.config.port) ||
+	if (nla_put_string(skb, IFLA_IPOR_DEVICE, status.device) ||
+	    nla_put_u32(skb, IFLA_IPOR_PORT, config->port_num) ||
 	    nla_put_u16(skb, IFLA_IPOR_PKEY, ipor_netdev_pkey(dev)) ||
-	    nla_put_u8(skb, IFLA_IPOR_MODE, status.mode) ||
-	    ipor_put_address(skb, IFLA_IPOR_LOCAL, &status.config.local) ||
-	    ipor_put_address(skb, IFLA_IPOR_SA, &status.config.sa) ||
+	    nla_put_u8(skb, IFLA_IPOR_MODE, ipor_link_mode(priv->link)) ||
+	    ipor_put_address(skb, IFLA_IPOR_LOCAL, &config->local) ||
+	    ipor_put_address(skb, IFLA_IPOR_SA, &config->sa) ||
 	    nla_put_u8(skb, IFLA_IPOR_STATE, status.state))
 		return -EMSGSIZE;
 	if (status.state == IPOR_STATE_JOIN_REFUSED && status.sa_status &&
 	    nla_put_u16(skb, IFLA_IPOR_SA_STATUS, status.sa_status))
 		return -EMSGSIZE;
 	if (status.state == IPOR_STATE_RUNNING &&
-	    nla_put_u32(skb, IFLA_IPOR_MCAST_MTU, priv->mtu.mcast))
+	    nla_put_u32(skb, IFLA_IPOR_MCAST_MTU, priv->mtu.ud))
 		return -EMSGSIZE;
 	return 0;
 }

@@ -19,20 +19,24 @@ static bool ipor_is_unicast(const struct nlattr *attr)
 	struct in6_addr addr = nla_get_in6_addr(attr);
 
 	if (ipv6_addr_v4mapped(&addr))
-		return addr.s6_addr32[3] && !ipv4_is_multicast(addr.s6_addr32[3]);
+		return addr.s6_addr32[3] &&
+		       !ipv4_is_multicast(addr.s6_addr32[3]);
 	return !ipv6_addr_any(&addr) && !ipv6_addr_is_multicast(&addr);
 }
 
-int ipor_validate_pkey(const struct nlattr *attr, struct netlink_ext_ack *extack)
+int ipor_validate_pkey(const struct nlattr *attr,
+		       struct netlink_ext_ack *extack)
 {
 	if (attr && !(nla_get_u16(attr) & IPOR_PKEY_MASK)) {
-		NL_SET_ERR_MSG_ATTR(extack, attr, "P_Keys 0x0000 and 0x8000 are invalid");
+		NL_SET_ERR_MSG_ATTR(extack, attr,
+				    "P_Keys 0x0000 and 0x8000 are invalid");
 		return -EINVAL;
 	}
 	return 0;
 }
 
-int ipor_validate(struct nlattr *tb[], struct nlattr *data[], struct netlink_ext_ack *extack)
+int ipor_validate(struct nlattr *tb[], struct nlattr *data[],
+		  struct netlink_ext_ack *extack)
 {
 	struct nlattr *attr;
 	int type;
@@ -64,9 +68,10 @@ int ipor_validate(struct nlattr *tb[], struct nlattr *data[], struct netlink_ext
 void ipor_parse_options(struct nlattr *data[], struct ipor_config *config)
 {
 	if (data[IFLA_IPOR_PORT])
-		config->port = nla_get_u32(data[IFLA_IPOR_PORT]);
+		config->port_num = nla_get_u32(data[IFLA_IPOR_PORT]);
 	if (data[IFLA_IPOR_PKEY])
-		config->pkey = nla_get_u16(data[IFLA_IPOR_PKEY]) | IPOR_PKEY_FULL;
+		config->pkey = nla_get_u16(data[IFLA_IPOR_PKEY]) |
+			       IPOR_PKEY_FULL;
 	if (data[IFLA_IPOR_LOCAL])
 		config->local = nla_get_in6_addr(data[IFLA_IPOR_LOCAL]);
 	if (data[IFLA_IPOR_SA])

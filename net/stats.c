@@ -8,6 +8,8 @@
 
 static const char * const ipor_transport_names[] = IPOR_TRANSPORT_NAMES;
 
+static_assert(ARRAY_SIZE(ipor_transport_names) == IPOR_TRANSPORTS);
+
 #define IPOR_TRANSPORT_STATS	2
 #define IPOR_QUEUE_STATS	4
 
@@ -16,7 +18,7 @@ int ipor_get_sset_count(struct net_device *dev, int set)
 	if (set != ETH_SS_STATS)
 		return -EOPNOTSUPP;
 
-	return IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS + IPOR_NR_COUNTERS +
+	return IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS + IPOR_NR_STATS +
 	       ipor_link_queues(ipor_link_of(dev)) * IPOR_QUEUE_STATS;
 }
 
@@ -25,12 +27,14 @@ void ipor_get_strings(struct net_device *dev, u32 set, u8 *names)
 	unsigned int i;
 
 	for (i = 0; i < IPOR_TRANSPORTS; i++) {
-		ethtool_sprintf(&names, "tx_%s_packets", ipor_transport_names[i]);
-		ethtool_sprintf(&names, "rx_%s_packets", ipor_transport_names[i]);
+		ethtool_sprintf(&names, "tx_%s_packets",
+				ipor_transport_names[i]);
+		ethtool_sprintf(&names, "rx_%s_packets",
+				ipor_transport_names[i]);
 	}
 
-	for (i = 0; i < IPOR_NR_COUNTERS; i++)
-		ethtool_puts(&names, ipor_counter_name(i));
+	for (i = 0; i < IPOR_NR_STATS; i++)
+		ethtool_puts(&names, ipor_link_stat_name(i));
 
 	for (i = 0; i < ipor_link_queues(ipor_link_of(dev)); i++) {
 		ethtool_sprintf(&names, "tx_queue_%u_packets", i);
@@ -40,7 +44,8 @@ void ipor_get_strings(struct net_device *dev, u32 set, u8 *names)
 	}
 }
 
-void ipor_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats, u64 *data)
+void ipor_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats,
+			    u64 *data)
 {
 	const struct ipor_link *link = ipor_link_of(dev);
 	u64 (*totals)[IPOR_TRANSPORT_STATS] = (void *)data;
@@ -50,8 +55,8 @@ void ipor_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats,
 	memset(totals, 0, IPOR_TRANSPORTS * sizeof(*totals));
 	data += IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS;
 
-	for (i = 0; i < IPOR_NR_COUNTERS; i++)
-		*data++ = ipor_link_counter(link, i);
+	for (i = 0; i < IPOR_NR_STATS; i++)
+		*data++ = ipor_link_stat(link, i);
 
 	for (i = 0; i < ipor_link_queues(link); i++) {
 		ipor_link_traffic(link, i, &tx, &rx);
@@ -79,16 +84,16 @@ void ipor_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats)
 		stats->rx_packets += ipor_traffic_packets(&rx);
 		stats->rx_bytes += rx.bytes;
 	}
-	for (i = 0; i < IPOR_FIRST_RX_DROP; i++)
-		stats->tx_dropped += ipor_link_counter(link, i);
+	for (i = 0; i < IPOR_NR_TX_DROPS; i++)
+		stats->tx_dropped += ipor_link_stat(link, i);
 
-	stats->multicast = ipor_link_counter(link, IPOR_RX_MULTICAST);
-	stats->rx_dropped = ipor_link_counter(link, IPOR_RX_NO_MEMORY);
-	stats->rx_length_errors = ipor_link_counter(link, IPOR_RX_SHORT) +
-				  ipor_link_counter(link, IPOR_RX_OVERSIZE);
+	stats->multicast = ipor_link_stat(link, IPOR_STAT_RX_MULTICAST);
+	stats->rx_dropped = ipor_link_stat(link, IPOR_STAT_RX_NO_MEMORY);
+	stats->rx_length_errors = ipor_link_stat(link, IPOR_STAT_RX_SHORT) +
+				  ipor_link_stat(link, IPOR_STAT_RX_OVERSIZE);
 	stats->rx_errors = stats->rx_length_errors +
-			   ipor_link_counter(link, IPOR_RX_BAD_HEADER) +
-			   ipor_link_counter(link, IPOR_RX_ERROR);
+			   ipor_link_stat(link, IPOR_STAT_RX_BAD_HEADER) +
+			   ipor_link_stat(link, IPOR_STAT_RX_ERROR);
 }
 
 static void ipor_get_queue_stats_rx(struct net_device *dev, int queue,
@@ -112,7 +117,8 @@ static void ipor_get_queue_stats_tx(struct net_device *dev, int queue,
 }
 
 /* What was sent by queues that are no longer in use */
-static void ipor_get_base_stats(struct net_device *dev, struct netdev_queue_stats_rx *rx,
+static void ipor_get_base_stats(struct net_device *dev,
+				struct netdev_queue_stats_rx *rx,
 				struct netdev_queue_stats_tx *tx)
 {
 	struct netdev_queue_stats_tx idle;
@@ -122,7 +128,8 @@ static void ipor_get_base_stats(struct net_device *dev, struct netdev_queue_stat
 	rx->bytes = 0;
 	tx->packets = 0;
 	tx->bytes = 0;
-	for (i = dev->real_num_tx_queues; i < ipor_link_queues(ipor_link_of(dev)); i++) {
+	for (i = dev->real_num_tx_queues;
+	     i < ipor_link_queues(ipor_link_of(dev)); i++) {
 		ipor_get_queue_stats_tx(dev, i, &idle);
 		tx->packets += idle.packets;
 		tx->bytes += idle.bytes;

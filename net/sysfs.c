@@ -32,7 +32,8 @@ static int ipor_store(struct device *d, struct device_attribute *attr,
 	return err;
 }
 
-static ssize_t mode_show(struct device *d, struct device_attribute *attr, char *buf)
+static ssize_t mode_show(struct device *d, struct device_attribute *attr,
+			 char *buf)
 {
 	struct net_device *dev = to_net_dev(d);
 	enum ipor_mode mode = ipor_link_mode(ipor_link_of(dev));
@@ -44,7 +45,9 @@ static ssize_t mode_show(struct device *d, struct device_attribute *attr, char *
 
 static int ipor_apply_mode(struct net_device *dev, unsigned int mode)
 {
-	ipor_netdev_set_mode(dev, ipor_is_dropin(dev) ? ipor_dropin_mode_meant(mode) : mode);
+	if (ipor_is_dropin(dev))
+		mode = ipor_dropin_mode_meant(mode);
+	ipor_netdev_set_mode(dev, mode);
 	netdev_state_change(dev);
 	return 0;
 }
@@ -54,22 +57,24 @@ static ssize_t mode_store(struct device *d, struct device_attribute *attr,
 {
 	int mode = sysfs_match_string(ipor_mode_names, buf);
 
-	return mode < 0 ? mode : ipor_store(d, attr, ipor_apply_mode, mode) ?: len;
+	return mode < 0					  ? mode :
+	       ipor_store(d, attr, ipor_apply_mode, mode) ?:
+	       len;
 }
 static DEVICE_ATTR_RW(mode);
 
-static ssize_t pkey_show(struct device *d, struct device_attribute *attr, char *buf)
+static ssize_t pkey_show(struct device *d, struct device_attribute *attr,
+			 char *buf)
 {
 	return sysfs_emit(buf, "0x%04x\n", ipor_netdev_pkey(to_net_dev(d)));
 }
 static DEVICE_ATTR_RO(pkey);
 
-static ssize_t umcast_show(struct device *d, struct device_attribute *attr, char *buf)
+static ssize_t umcast_show(struct device *d, struct device_attribute *attr,
+			   char *buf)
 {
-	struct ipor_status status;
-
-	ipor_link_status(ipor_link_of(to_net_dev(d)), &status);
-	return sysfs_emit(buf, "%d\n", status.umcast);
+	return sysfs_emit(buf, "%d\n",
+			  ipor_link_umcast(ipor_link_of(to_net_dev(d))));
 }
 
 static ssize_t umcast_store(struct device *d, struct device_attribute *attr,
@@ -85,14 +90,16 @@ static ssize_t umcast_store(struct device *d, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RW(umcast);
 
-static ssize_t parent_show(struct device *d, struct device_attribute *attr, char *buf)
+static ssize_t parent_show(struct device *d, struct device_attribute *attr,
+			   char *buf)
 {
 	return sysfs_emit(buf, "%s\n", ipor_parent_of(to_net_dev(d))->name);
 }
 static DEVICE_ATTR_RO(parent);
 
 static int ipor_store_pkey(struct device *d, struct device_attribute *attr,
-			   int (*apply)(struct net_device *dev, unsigned int pkey),
+			   int (*apply)(struct net_device *dev,
+					unsigned int pkey),
 			   const char *buf)
 {
 	u16 pkey;
@@ -102,14 +109,16 @@ static int ipor_store_pkey(struct device *d, struct device_attribute *attr,
 	return ipor_store(d, attr, apply, pkey);
 }
 
-static ssize_t create_child_store(struct device *d, struct device_attribute *attr,
+static ssize_t create_child_store(struct device *d,
+				  struct device_attribute *attr,
 				  const char *buf, size_t len)
 {
 	return ipor_store_pkey(d, attr, ipor_dropin_create_child, buf) ?: len;
 }
 static DEVICE_ATTR_WO(create_child);
 
-static ssize_t delete_child_store(struct device *d, struct device_attribute *attr,
+static ssize_t delete_child_store(struct device *d,
+				  struct device_attribute *attr,
 				  const char *buf, size_t len)
 {
 	return ipor_store_pkey(d, attr, ipor_dropin_delete_child, buf) ?: len;
@@ -126,7 +135,8 @@ static struct attribute *ipor_sysfs_attrs[] = {
 	NULL
 };
 
-static umode_t ipor_sysfs_is_visible(struct kobject *kobj, struct attribute *attr, int n)
+static umode_t ipor_sysfs_is_visible(struct kobject *kobj,
+				     struct attribute *attr, int n)
 {
 	struct net_device *dev = to_net_dev(kobj_to_dev(kobj));
 	bool visible = true;
@@ -135,7 +145,8 @@ static umode_t ipor_sysfs_is_visible(struct kobject *kobj, struct attribute *att
 		visible = ipor_is_dropin(dev);
 	else if (attr == &dev_attr_parent.attr)
 		visible = ipor_parent_of(dev);
-	else if (attr == &dev_attr_create_child.attr || attr == &dev_attr_delete_child.attr)
+	else if (attr == &dev_attr_create_child.attr ||
+		 attr == &dev_attr_delete_child.attr)
 		visible = ipor_is_dropin(dev) && !ipor_parent_of(dev);
 	return visible ? attr->mode : 0;
 }

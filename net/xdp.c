@@ -1,118 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * XDP. Receive buffers have no headroom, so that a 4096-byte frame fits a page.
- * A program therefore runs on a copy, and the rings never change for its sake.
- */
+/* The netdev operations of XDP. ulp/io/xdp.c runs the program. */
 
 #include <linux/bpf.h>
-#include <linux/bpf_trace.h>
-#include <linux/filter.h>
+#include <net/xdp.h>
 
-#include "compat.h"
 #include "netdev.h"
 
-#define IPOR_XDP_LINEAR_MTU	(SKB_WITH_OVERHEAD(PAGE_SIZE) - XDP_PACKET_HEADROOM - IPOR_HARD_LEN)
-#define IPOR_XDP_POOL_SIZE	256
-
-struct ipor_xdp_queue {
-	struct xdp_rxq_info	rxq;
-	struct page_pool	*pool;
-};
-
-struct ipor_xdp {
-	struct bpf_prog		*prog;
-	unsigned int		nr_queues;
-	struct ipor_xdp_queue	queues[];
-};
-
-static bool ipor_xdp_add_frags(struct ipor_xdp_queue *queue, struct xdp_buff *buff,
-			       const struct ipor_frame *frame)
-{
-	struct skb_shared_info *info = xdp_get_shared_info_from_buff(buff);
-	struct page *page;
-	u32 offset, len;
-
-	info->nr_frags = 0;
-	info->xdp_frags_size = frame->len - IPOR_XDP_LINEAR_MTU;
-	xdp_buff_set_frags_flag(buff);
-	for (offset = IPOR_XDP_LINEAR_MTU; offset < frame->len; offset += len) {
-		page = page_pool_dev_alloc_pages(queue->pool);
-		if (!page)
-			return false;
-
-		len = min_t(u32, frame->len - offset, PAGE_SIZE);
-		ipor_frame_copy(frame, offset, page_address(page), len);
-		__skb_fill_page_desc_noacc(info, info->nr_frags++, page, 0, len);
-		if (page_is_pfmemalloc(page))
-			xdp_buff_set_frag_pfmemalloc(buff);
-	}
-	return true;
-}
-
-static bool ipor_xdp_fill(struct ipor_xdp_queue *queue, struct xdp_buff *buff,
-			  const struct ipor_frame *frame)
-{
-	u32 linear = min_t(u32, frame->len, IPOR_XDP_LINEAR_MTU);
-	struct page *page = page_pool_dev_alloc_pages(queue->pool);
-
-	if (unlikely(!page))
-		return false;
-
-	xdp_init_buff(buff, PAGE_SIZE, &queue->rxq);
-	xdp_prepare_buff(buff, page_address(page), XDP_PACKET_HEADROOM,
-			 IPOR_HARD_LEN + linear, true);
-	ipor_header_fill(buff->data, frame->proto, NULL);
-	ipor_frame_copy(frame, 0, buff->data + IPOR_HARD_LEN, linear);
-	if (linear == frame->len || ipor_xdp_add_frags(queue, buff, frame))
-		return true;
-
-	xdp_return_buff(buff);
-	return false;
-}
-
-/* Returns an skb that starts after the link header, or leaves @frame as it was. */
-static struct sk_buff *ipor_xdp_build_skb(struct net_device *dev, struct xdp_frame *frame)
-{
-	const struct ipor_hard_header *header;
-	struct sk_buff *skb;
-
-	if (unlikely(!frame || frame->len <= IPOR_HARD_LEN))
-		return NULL;
-
-	header = frame->data;
-	skb = xdp_build_skb_from_frame(frame, dev);
-	if (unlikely(!skb))
-		return NULL;
-
-	/* The helper took the frame for Ethernet's. */
-	__skb_pull(skb, IPOR_HARD_LEN - ETH_HLEN);
-	skb_reset_network_header(skb);
-	skb->protocol = header->encap.proto;
-	skb->pkt_type = PACKET_HOST;
-	return skb;
-}
-
-/* The packet may have to wait for a path, and only an skb can. */
-static bool ipor_xdp_send(struct net_device *dev, struct xdp_frame *frame)
-{
-	unsigned int queue = smp_processor_id() % READ_ONCE(dev->real_num_tx_queues);
-	struct sk_buff *skb;
-
-	/* Or a flood would keep the queue stopped, and the stack out. */
-	if (unlikely(netif_xmit_stopped(netdev_get_tx_queue(dev, queue))))
-		return false;
-
-	skb = ipor_xdp_build_skb(dev, frame);
-	if (unlikely(!skb))
-		return false;
-
-	__skb_push(skb, IPOR_HARD_LEN);
-	skb_set_queue_mapping(skb, queue);
-	ipor_link_send(ipor_link_of(dev), skb);
-	return true;
-}
-
-int ipor_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, u32 flags)
+int ipor_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames,
+		  u32 flags)
 {
 	int sent = 0;
 
@@ -121,119 +16,16 @@ int ipor_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames, 
 	if (unlikely(!netif_carrier_ok(dev)))
 		return -ENETDOWN;
 
-	while (sent < count && ipor_xdp_send(dev, frames[sent]))
+	while (sent < count &&
+	       ipor_link_xmit_xdp(ipor_link_of(dev), frames[sent]))
 		sent++;
 	return sent;
 }
 
-/* Returns the counter for what became of @frame, and sets @skb if it passed. */
-enum ipor_counter ipor_xdp_run(struct ipor_xdp *xdp, unsigned int queue,
-			       const struct ipor_frame *frame, struct sk_buff **skb)
-{
-	struct net_device *dev = xdp->queues[queue].rxq.dev;
-	struct bpf_prog *prog = xdp->prog;
-	struct xdp_buff buff;
-	u32 action;
-
-	if (unlikely(frame->len > IPOR_XDP_LINEAR_MTU && !prog->aux->xdp_has_frags))
-		return IPOR_RX_OVERSIZE;
-	if (unlikely(!ipor_xdp_fill(&xdp->queues[queue], &buff, frame)))
-		return IPOR_RX_NO_MEMORY;
-
-	action = bpf_prog_run_xdp(prog, &buff);
-	switch (action) {
-	case XDP_PASS:
-		*skb = ipor_xdp_build_skb(dev, xdp_convert_buff_to_frame(&buff));
-		if (*skb)
-			return IPOR_RX_XDP_PASS;
-		break;
-	case XDP_TX:
-		if (ipor_xdp_send(dev, xdp_convert_buff_to_frame(&buff)))
-			return IPOR_RX_XDP_TX;
-		break;
-	case XDP_REDIRECT:
-		if (!xdp_do_redirect(dev, &buff, prog))
-			return IPOR_RX_XDP_REDIRECT;
-		break;
-	case XDP_DROP:
-		xdp_return_buff(&buff);
-		return IPOR_RX_XDP_DROP;
-	case XDP_ABORTED:
-		break;
-	default:
-		bpf_warn_invalid_xdp_action(dev, prog, action);
-	}
-
-	trace_xdp_exception(dev, prog, action);
-	xdp_return_buff(&buff);
-	return IPOR_RX_XDP_ERROR;
-}
-
-static int ipor_xdp_queue_init(struct ipor_xdp_queue *queue, struct net_device *dev,
-			       unsigned int index)
-{
-	struct page_pool_params params = {
-		.pool_size	= IPOR_XDP_POOL_SIZE,
-		.nid		= NUMA_NO_NODE,
-	};
-	int err;
-
-	queue->pool = page_pool_create(&params);
-	if (IS_ERR(queue->pool))
-		return PTR_ERR(queue->pool);
-
-	err = xdp_rxq_info_reg(&queue->rxq, dev, index, 0);
-	if (err)
-		goto destroy_pool;
-
-	err = xdp_rxq_info_reg_mem_model(&queue->rxq, MEM_TYPE_PAGE_POOL, queue->pool);
-	if (err)
-		goto unregister_rxq;
-	return 0;
-
-unregister_rxq:
-	xdp_rxq_info_unreg(&queue->rxq);
-destroy_pool:
-	page_pool_destroy(queue->pool);
-	return err;
-}
-
-static void ipor_xdp_destroy(struct ipor_xdp *xdp)
-{
-	unsigned int i;
-
-	for (i = 0; i < xdp->nr_queues; i++) {
-		xdp_rxq_info_unreg(&xdp->queues[i].rxq);
-		page_pool_destroy(xdp->queues[i].pool);
-	}
-	kvfree(xdp);
-}
-
-static struct ipor_xdp *ipor_xdp_create(struct net_device *dev, struct bpf_prog *prog)
-{
-	unsigned int count = ipor_link_queues(ipor_link_of(dev));
-	struct ipor_xdp *xdp;
-	int err;
-
-	xdp = kvzalloc(struct_size(xdp, queues, count), GFP_KERNEL);
-	if (!xdp)
-		return ERR_PTR(-ENOMEM);
-
-	xdp->prog = prog;
-	for (; xdp->nr_queues < count; xdp->nr_queues++) {
-		err = ipor_xdp_queue_init(&xdp->queues[xdp->nr_queues], dev, xdp->nr_queues);
-		if (err) {
-			ipor_xdp_destroy(xdp);
-			return ERR_PTR(err);
-		}
-	}
-	return xdp;
-}
-
 int ipor_bpf(struct net_device *dev, struct netdev_bpf *bpf)
 {
-	struct ipor_xdp *xdp = NULL;
 	unsigned int max_mtu = 0;
+	int err;
 
 	if (bpf->command != XDP_SETUP_PROG)
 		return -EINVAL;
@@ -241,21 +33,13 @@ int ipor_bpf(struct net_device *dev, struct netdev_bpf *bpf)
 	if (bpf->prog && !bpf->prog->aux->xdp_has_frags)
 		max_mtu = IPOR_XDP_LINEAR_MTU;
 	if (max_mtu && dev->mtu > max_mtu) {
-		NL_SET_ERR_MSG(bpf->extack, "The MTU is too large for a program without xdp.frags");
+		NL_SET_ERR_MSG(bpf->extack,
+			       "The MTU is too large for a program without xdp.frags");
 		return -ERANGE;
 	}
 
-	if (bpf->prog)
-		xdp = ipor_xdp_create(dev, bpf->prog);
-	if (IS_ERR(xdp))
-		return PTR_ERR(xdp);
-
-	ipor_netdev_set_xdp_mtu(dev, max_mtu);
-	xdp = ipor_link_swap_xdp(ipor_link_of(dev), xdp);
-	if (xdp) {
-		synchronize_net();
-		bpf_prog_put(xdp->prog);
-		ipor_xdp_destroy(xdp);
-	}
-	return 0;
+	err = ipor_link_set_xdp(ipor_link_of(dev), bpf->prog);
+	if (!err)
+		ipor_netdev_set_xdp_mtu(dev, max_mtu);
+	return err;
 }

@@ -31,7 +31,7 @@ enum ipor_mode {
 enum ipor_state {
 	IPOR_STATE_DOWN,		/* administratively */
 	IPOR_STATE_PORT_DOWN,
-	IPOR_STATE_NO_SM,		/* the port waits for a subnet manager */
+	IPOR_STATE_NO_SM,		/* the port awaits a subnet manager */
 	IPOR_STATE_NO_PKEY,		/* not in the port's table */
 	IPOR_STATE_NO_ADDRESS,		/* RoCE: the underlay lacks the GID */
 	IPOR_STATE_JOINING,

@@ -5,13 +5,15 @@
 
 #define IPOR_GENL_NAME		"ipor"
 #define IPOR_GENL_VERSION	1
+#define IPOR_GENL_MCGRP_MONITOR	"monitor"
 
-/* Each is a dump. The last two need IPOR_A_IFINDEX in the request. */
+/* Each GET is a dump. Those of groups and peers need IPOR_A_IFINDEX. */
 enum {
 	IPOR_CMD_UNSPEC,
 	IPOR_CMD_LINK_GET,
 	IPOR_CMD_GROUP_GET,
 	IPOR_CMD_PEER_GET,
+	IPOR_CMD_LINK_CHANGE_NTF,	/* a link's state has changed */
 };
 
 enum {
@@ -19,7 +21,7 @@ enum {
 
 	IPOR_A_IFINDEX,		/* u32 */
 	IPOR_A_IFNAME,		/* string */
-	IPOR_A_LINK_INFO,	/* nest of IFLA_IPOR_*, whatever the link's kind */
+	IPOR_A_LINK_INFO,	/* nest of IFLA_IPOR_*, for either kind */
 
 	/* Groups and peers */
 	IPOR_A_GID,		/* struct in6_addr */
@@ -36,7 +38,11 @@ enum {
 	IPOR_A_PATH_MTU,	/* u32, the path record's */
 	IPOR_A_TRANSPORT,	/* u8, enum ipor_transport */
 	IPOR_A_CONNECTIONS,	/* u32, outbound and open */
-	IPOR_A_MTU,		/* u32, the largest IP packet of the transport */
+	IPOR_A_MTU,		/* u32, the transport's largest IP packet */
+
+	/* Links: the last verb that failed, if any, with IPOR_A_ERROR_AGE */
+	IPOR_A_VERB,		/* string */
+	IPOR_A_VERB_ERRNO,	/* u32 */
 	__IPOR_A_MAX
 };
 

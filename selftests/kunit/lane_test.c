@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The lane header: its bytes, and what a receiver makes of arbitrary ones. */
 
-#include "../../ulp/lane.c"
+#include "../../ulp/rc/lane.c"
 
 #include "fuzz.h"
 

@@ -5,7 +5,8 @@
 #include <linux/module.h>
 #include <linux/prandom.h>
 
-#include "../../ulp/limits.c"
+#include "../../ulp/core/limits.c"
+#include "../../ulp/core/quirks.c"
 
 static const struct ib_device_attr roomy = {
 	.max_qp = 131072, .max_qp_wr = 32768, .max_cqe = 4194303,
@@ -58,8 +59,7 @@ static int random_limit(struct rnd_state *seed, int bits)
 static void expect_within(struct kunit *test, const struct ipor_limits *limits,
 			  const struct ib_device_attr *attr, u32 mtu)
 {
-	u32 fixed = 2 * limits->ud_max_send_depth + limits->ud_max_recv_depth +
-		    limits->rc_recv_depth;
+	u32 held = ipor_limits_moderation(limits, limits->ud_recv_depth);
 
 	KUNIT_ASSERT_LE(test, limits->cq_size, attr->max_cqe);
 	KUNIT_ASSERT_LE(test, limits->send_sges, attr->max_send_sge);
@@ -77,9 +77,9 @@ static void expect_within(struct kunit *test, const struct ipor_limits *limits,
 	KUNIT_ASSERT_LE(test, limits->rc_pages,
 			limits->srq ? attr->max_srq_sge : attr->max_recv_sge);
 	KUNIT_ASSERT_LE(test, limits->rc_recv_size, limits->rc_pages * PAGE_SIZE);
-	KUNIT_ASSERT_LT(test, ipor_limits_moderation(limits), limits->rc_recv_depth);
-	KUNIT_ASSERT_LT(test, ipor_limits_moderation(limits), limits->ud_recv_depth);
-	KUNIT_ASSERT_LT(test, fixed, limits->cq_size);
+	KUNIT_ASSERT_LT(test, held, limits->rc_recv_depth);
+	KUNIT_ASSERT_LT(test, held, limits->ud_recv_depth);
+	KUNIT_ASSERT_GT(test, (int)ipor_limits_rc_cq_room(limits, true), 0);
 	KUNIT_ASSERT_TRUE(test, attr->max_srq || !limits->srq);
 }
 
@@ -130,9 +130,9 @@ static void omni_path_takes_large_records(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, IB_MTU_2048, 10240), 2044);
 	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 6, 10240), 8188);
 	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 7, 10240), 10236);
-	KUNIT_EXPECT_EQ(test, ipor_limits_send_mtu(opa, 10236), 10236);
+	KUNIT_EXPECT_EQ(test, ipor_limits_send_mtu(ipor_quirks_find(opa), 10236), 10236);
 	opa->ops.driver_id = RDMA_DRIVER_HFI1;
-	KUNIT_EXPECT_EQ(test, ipor_limits_send_mtu(opa, 10236), 8188);
+	KUNIT_EXPECT_EQ(test, ipor_limits_send_mtu(ipor_quirks_find(opa), 10236), 8188);
 	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 7, 8192), -EMSGSIZE);
 	KUNIT_EXPECT_EQ(test, ipor_limits_record_mtu(opa, 1, 8, 10240), -EMSGSIZE);
 }
@@ -160,9 +160,9 @@ static void stall_time_outlasts_a_retransmission(struct kunit *test)
 
 static void moderation_follows_a_shortened_ring(struct kunit *test)
 {
-	struct ipor_limits limits = { .rc_recv_depth = 64, .ud_recv_depth = IPOR_MIN_RING };
+	struct ipor_limits limits = { .rc_recv_depth = 64 };
 
-	KUNIT_EXPECT_LT(test, ipor_limits_moderation(&limits), IPOR_MIN_RING);
+	KUNIT_EXPECT_LT(test, ipor_limits_moderation(&limits, IPOR_MIN_RING), IPOR_MIN_RING);
 }
 
 static struct kunit_case ipor_limits_cases[] = {

@@ -6,7 +6,7 @@
 #include "../../net/mtu.h"
 
 static const struct ipor_mtu omni_path = {
-	.datagram_max = 10236, .connected_max = 65520, .mcast = 10236,
+	.datagram_max = 10236, .connected_max = 65520, .ud = 10236,
 };
 
 static void mtu_follows_the_group(struct kunit *test)
@@ -14,9 +14,9 @@ static void mtu_follows_the_group(struct kunit *test)
 	struct ipor_mtu mtu = omni_path;
 
 	KUNIT_EXPECT_EQ(test, ipor_mtu_effective(&mtu, IPOR_MODE_AUTO), 10236);
-	mtu.mcast = 2044;
+	mtu.ud = 2044;
 	KUNIT_EXPECT_EQ(test, ipor_mtu_effective(&mtu, IPOR_MODE_AUTO), 2044);
-	mtu.mcast = 8188;
+	mtu.ud = 8188;
 	KUNIT_EXPECT_EQ(test, ipor_mtu_effective(&mtu, IPOR_MODE_DATAGRAM), 8188);
 	KUNIT_EXPECT_EQ(test, ipor_mtu_effective(&mtu, IPOR_MODE_CONNECTED), 65520);
 }
@@ -26,10 +26,10 @@ static void users_mtu_outlasts_a_smaller_group(struct kunit *test)
 	struct ipor_mtu mtu = omni_path;
 
 	ipor_mtu_set_admin(&mtu, IPOR_MODE_AUTO, 4092);
-	mtu.mcast = 2044;
+	mtu.ud = 2044;
 	KUNIT_EXPECT_EQ(test, ipor_mtu_effective(&mtu, IPOR_MODE_AUTO), 2044);
 	KUNIT_EXPECT_EQ(test, ipor_mtu_effective(&mtu, IPOR_MODE_CONNECTED), 4092);
-	mtu.mcast = 8188;
+	mtu.ud = 8188;
 	KUNIT_EXPECT_EQ(test, ipor_mtu_effective(&mtu, IPOR_MODE_AUTO), 4092);
 }
 
@@ -37,10 +37,10 @@ static void asking_for_the_groups_mtu_resumes_following(struct kunit *test)
 {
 	struct ipor_mtu mtu = omni_path;
 
-	mtu.mcast = 2044;
+	mtu.ud = 2044;
 	ipor_mtu_set_admin(&mtu, IPOR_MODE_AUTO, 1500);
 	ipor_mtu_set_admin(&mtu, IPOR_MODE_AUTO, 2044);
-	mtu.mcast = 4092;
+	mtu.ud = 4092;
 	KUNIT_EXPECT_EQ(test, ipor_mtu_effective(&mtu, IPOR_MODE_AUTO), 4092);
 }
 

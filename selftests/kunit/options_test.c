@@ -43,7 +43,7 @@ static void expect_usable(struct kunit *test, struct nlattr *data[])
 	struct ipor_config config = {};
 
 	ipor_parse_options(data, &config);
-	KUNIT_EXPECT_EQ(test, !config.port, !data[IFLA_IPOR_PORT]);
+	KUNIT_EXPECT_EQ(test, !config.port_num, !data[IFLA_IPOR_PORT]);
 	KUNIT_EXPECT_EQ(test, config.pkey > 0x8000, !!data[IFLA_IPOR_PKEY]);
 	expect_unicast(test, data[IFLA_IPOR_LOCAL], &config.local);
 	expect_unicast(test, data[IFLA_IPOR_SA], &config.sa);

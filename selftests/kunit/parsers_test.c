@@ -3,9 +3,9 @@
 
 #include <linux/unaligned.h>
 
-#include "../../net/ip.c"
-#include "../../ulp/hello.c"
-#include "../../ulp/sa_record.c"
+#include "../../ulp/fabric/sa_record.c"
+#include "../../ulp/io/ip.c"
+#include "../../ulp/rc/hello.c"
 
 #include "fuzz.h"
 
@@ -44,12 +44,12 @@ static void damaged_hellos(struct kunit *test)
 
 static bool is_retried_soon(enum ipor_transport transport, unsigned int reason, u8 refusal)
 {
-	enum ipor_ending ending = ipor_hello_read_rejection(transport, reason, &refusal);
+	enum ipor_close_reason why = ipor_hello_read_rejection(transport, reason, &refusal);
 
-	return ending == IPOR_ENDED_BADLY || ending == IPOR_ENDED_BUSY;
+	return why == IPOR_CLOSE_ERROR || why == IPOR_CLOSE_BUSY;
 }
 
-/* Lanes are shunned for long, which a passing trouble or plain RC must never cause. */
+/* The other reasons stop lanes for long, which a passing trouble or plain RC must never cause. */
 static void every_rejection(struct kunit *test)
 {
 	unsigned int reason, refusal;
@@ -168,12 +168,12 @@ static bool discovery_round(struct kunit *test, struct rnd_state *seed)
 
 	discovery = arp ||
 		    (len > 40 && packet[6] == 58 && (packet[40] == 135 || packet[40] == 136));
-	KUNIT_EXPECT_EQ(test, ipor_netdev_is_discovery(skb, 0, skb->protocol), discovery);
+	KUNIT_EXPECT_EQ(test, ipor_ip_is_discovery(skb, 0, skb->protocol), discovery);
 	if (!discovery)
 		return false;
 
 	named = arp ? len >= 28 : len >= 88 && (packet[64] == 1 || packet[64] == 2);
-	KUNIT_EXPECT_EQ(test, ipor_netdev_discovery_sender(skb, &sender), named);
+	KUNIT_EXPECT_EQ(test, ipor_ip_discovery_sender(skb, &sender), named);
 	if (named)
 		KUNIT_EXPECT_MEMEQ(test, &sender, packet + (arp ? 8 : 68), sizeof(sender));
 	return named;

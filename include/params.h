@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The plain values that net/ and the layers of ulp/ pass to each other. */
+#ifndef _IPOR_PARAMS_H
+#define _IPOR_PARAMS_H
+
+#include <linux/bpf.h>
+#include <linux/netdevice.h>
+
+#include "uapi/if_ipor.h"
+#include "uapi/ipor_genl.h"
+#include "wire.h"
+
+#define IPOR_MAX_QUEUES	64
+#define IPOR_MIN_RING	16
+
+/* The largest IP packet that an XDP program without xdp.frags can take */
+#define IPOR_XDP_LINEAR_MTU \
+	(SKB_WITH_OVERHEAD(PAGE_SIZE) - XDP_PACKET_HEADROOM - IPOR_HARD_LEN)
+
+struct ipor_port;
+
+/* What the user asked for. Zeroes select defaults, which ulp/ fills in. */
+struct ipor_config {
+	char			device[64];
+	u32			port_num;
+	struct ipor_port	*port;	/* if known, instead of those two */
+	struct net_device	*underlay;
+	u16			pkey;
+	struct in6_addr		local;
+	struct in6_addr		sa;
+	unsigned int		tx_queues;
+	unsigned int		rx_queues;
+};
+
+struct ipor_sizes {
+	u32	tx;
+	u32	rx;
+};
+
+struct ipor_coalesce {
+	bool	adaptive;
+	u16	usecs;
+	u16	frames;
+};
+
+/* The last call into the RDMA core that failed */
+struct ipor_verb_error {
+	const char	*verb;	/* NULL if none has */
+	int		err;
+	unsigned long	at;
+};
+
+/* A group or a peer, as uapi/ipor_genl.h describes it */
+struct ipor_dest_info {
+	struct ipor_addr	addr;
+	bool			resolved;
+	bool			send_only;
+	u32			lid;
+	enum ipor_error		error;
+	u32			error_age;
+	enum ipor_transport	transport;
+	u32			connections;
+	u32			path_mtu;
+	u32			mtu;
+};
+
+typedef int ipor_visit_fn(const struct ipor_dest_info *info, void *context);
+
+/* The last group or peer that a walk visited. Zeroes start a walk. */
+struct ipor_cursor {
+	unsigned long		serial;
+	struct ipor_addr	addr;
+};
+
+#endif /* _IPOR_PARAMS_H */

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A link's context, and its record of the last verb that failed. */
+
+#include "core/ctx.h"
+
+/**
+ * ipor_ctx_init() - set a context up, except for its worker
+ * @ctx: the link's context
+ * @dev: the link's netdev, which need not be registered
+ * @port: the port
+ * @extack: gets the reason for a failure
+ *
+ * Return: 0, or a negative errno.
+ */
+int ipor_ctx_init(struct ipor_ctx *ctx, struct net_device *dev,
+		  struct ipor_port *port, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	ctx->counters = alloc_percpu(struct ipor_counters);
+	if (!ctx->counters)
+		return -ENOMEM;
+
+	err = ipor_port_get(port, extack);
+	if (err) {
+		free_percpu(ctx->counters);
+		return err;
+	}
+
+	ctx->dev = dev;
+	ctx->port = port;
+	ctx->ibdev = port->ibdev;
+	ctx->pd = port->pd;
+	ctx->limits = &port->limits;
+	spin_lock_init(&ctx->error_lock);
+	return 0;
+}
+
+/**
+ * ipor_ctx_exit() - undo ipor_ctx_init()
+ * @ctx: the link's context
+ */
+void ipor_ctx_exit(struct ipor_ctx *ctx)
+{
+	free_percpu(ctx->counters);
+	ipor_port_put(ctx->port);
+}
+
+/**
+ * ipor_verb_failed() - log and record a failed call into the RDMA core
+ * @ctx: the link's context
+ * @verb: the function's name, a string constant
+ * @err: its negative errno
+ *
+ * A failure that repeats within a minute of the last is not logged again.
+ *
+ * Context: Any.
+ */
+void ipor_verb_failed(struct ipor_ctx *ctx, const char *verb, int err)
+{
+	static DEFINE_RATELIMIT_STATE(limit, DEFAULT_RATELIMIT_INTERVAL,
+				      DEFAULT_RATELIMIT_BURST);
+	struct ipor_verb_error old;
+	unsigned long flags;
+
+	spin_lock_irqsave(&ctx->error_lock, flags);
+	old = ctx->verb_error;
+	ctx->verb_error = (struct ipor_verb_error) { verb, err, jiffies };
+	spin_unlock_irqrestore(&ctx->error_lock, flags);
+
+	if (old.err == err && !strcmp(old.verb, verb) &&
+	    jiffies - old.at < 60 * HZ)
+		return;
+	if (__ratelimit(&limit))
+		netdev_warn(ctx->dev, "%s failed on %s: %pe\n", verb,
+			    ctx->ibdev->name, ERR_PTR(err));
+}
+
+/**
+ * ipor_verb_last_error() - read what ipor_verb_failed() last recorded
+ * @ctx: the link's context
+ *
+ * Return: a copy of it.
+ */
+struct ipor_verb_error ipor_verb_last_error(struct ipor_ctx *ctx)
+{
+	struct ipor_verb_error error;
+	unsigned long flags;
+
+	spin_lock_irqsave(&ctx->error_lock, flags);
+	error = ctx->verb_error;
+	spin_unlock_irqrestore(&ctx->error_lock, flags);
+	return error;
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sizes and timers, as pure functions of what a device or a path reports. */
+
+#include <linux/skbuff.h>
+
+#include "core/limits.h"
+#include "params.h"
+
+/* Room for the largest UD rings, and for connections to and from 256 peers */
+#define IPOR_CQ_SIZE		16320
+#define IPOR_UD_MAX_DEPTH	2048
+#define IPOR_UD_SEND_DEPTH	256
+/* Each UD receive takes a page. */
+#define IPOR_UD_RECV_DEPTH	min_t(u32, 512, SZ_8M / PAGE_SIZE)
+#define IPOR_MAX_PEERS		65536
+/* 2 MiB in flight. The drain WR makes it a power of two, as drivers like. */
+#define IPOR_RC_SEND_DEPTH	31
+#define IPOR_SRQ_BYTES		SZ_4M
+#define IPOR_CONN_RQ_BYTES	SZ_512K
+#define IPOR_MAX_CONNS_NO_SRQ	128
+
+static void ipor_limits_derive_rc(struct ipor_limits *limits,
+				  const struct ib_device_attr *attr)
+{
+	u32 pages = DIV_ROUND_UP(SZ_64K, PAGE_SIZE);
+	u32 conns = attr->max_qp / 4;
+	u32 depth;
+
+	/* An SRQ is not worth SGE lists that shrink the messages. */
+	limits->srq = attr->max_srq > 0 && attr->max_srq_wr >= IPOR_MIN_RING &&
+		      attr->max_srq_sge >=
+			      min_t(int, pages, attr->max_recv_sge);
+	limits->rc_pages = min_t(u32, pages, limits->srq ? attr->max_srq_sge :
+							   attr->max_recv_sge);
+	limits->rc_recv_size = min_t(u32, limits->rc_pages * PAGE_SIZE, SZ_64K);
+
+	if (limits->srq)
+		depth = min_t(u32, IPOR_SRQ_BYTES / limits->rc_recv_size,
+			      attr->max_srq_wr);
+	else
+		depth = clamp_t(u32, IPOR_CONN_RQ_BYTES / limits->rc_recv_size,
+				IPOR_MIN_RING, attr->max_qp_wr);
+	limits->rc_recv_depth = min(depth, limits->cq_size / 4);
+
+	/* A closing connection posts one more request, the drain WR. */
+	depth = max_t(u32, limits->cq_size / 64, IPOR_MIN_RING);
+	limits->rc_send_depth = min3(depth, (u32)IPOR_RC_SEND_DEPTH,
+				     (u32)attr->max_qp_wr - 1);
+
+	limits->rc_max_conns = conns;
+	limits->rc_max_inbound = limits->srq ? conns :
+				 min_t(u32, conns, IPOR_MAX_CONNS_NO_SRQ);
+}
+
+int ipor_limits_derive(struct ipor_limits *limits,
+		       const struct ib_device_attr *attr, u32 port_mtu)
+{
+	u32 depth;
+
+	/* The headers get an SGE of their own, so 4096 bytes fit a page. */
+	limits->ud_pages = DIV_ROUND_UP(port_mtu - IPOR_ENCAP_LEN, PAGE_SIZE);
+	if (attr->max_recv_sge <= (int)limits->ud_pages ||
+	    attr->max_send_sge < 1 || attr->max_qp_wr < IPOR_MIN_RING ||
+	    attr->max_cqe < 8 * IPOR_MIN_RING)
+		return -EOPNOTSUPP;
+
+	limits->cq_size = min(attr->max_cqe, IPOR_CQ_SIZE);
+	limits->send_sges = min_t(u32, attr->max_send_sge, MAX_SKB_FRAGS + 1);
+	depth = min(attr->max_qp_wr, IPOR_UD_MAX_DEPTH);
+	limits->ud_max_send_depth = min(depth, limits->cq_size / 8);
+	limits->ud_max_recv_depth = min(depth, limits->cq_size / 4);
+	limits->ud_send_depth =
+		min_t(u32, limits->ud_max_send_depth, IPOR_UD_SEND_DEPTH);
+	limits->ud_recv_depth =
+		min_t(u32, limits->ud_max_recv_depth, IPOR_UD_RECV_DEPTH);
+	/* The SA and the CM need address handles too. mthca states no limit. */
+	limits->max_dests = attr->max_ah / 2 ?: INT_MAX;
+	limits->max_peers = min_t(u32, limits->max_dests, IPOR_MAX_PEERS);
+	ipor_limits_derive_rc(limits, attr);
+	return 0;
+}
+
+/**
+ * ipor_limits_moderation() - find the most completions that moderation may hold
+ *	back
+ * @limits: the port's limits
+ * @ud_depth: of the UD receive ring
+ *
+ * Return: a count well short of emptying a receive ring.
+ */
+u32 ipor_limits_moderation(const struct ipor_limits *limits, u32 ud_depth)
+{
+	return min(ud_depth, limits->rc_recv_depth) / 2;
+}
+
+/**
+ * ipor_limits_rc_cq_room() - find the entries that a CQ has left for
+ *	connections
+ * @limits: the port's limits
+ * @receives_ud: whether the UD receive ring completes on it
+ *
+ * UD rings may grow, and a send ring may still be flushing beside its
+ * successor.
+ *
+ * Return: the number of entries.
+ */
+u32 ipor_limits_rc_cq_room(const struct ipor_limits *limits, bool receives_ud)
+{
+	return limits->cq_size - 2 * limits->ud_max_send_depth -
+	       (receives_ud ? limits->ud_max_recv_depth : 0) -
+	       (limits->srq ? limits->rc_recv_depth : 0);
+}
+
+/**
+ * ipor_limits_record_mtu() - find the IP MTU that an SA's record stands for
+ * @ibdev: the device
+ * @port: its port's number
+ * @mtu_enum: from the record
+ * @port_mtu: the most that the port carries
+ *
+ * Return: the MTU, or -EMSGSIZE if the port cannot carry it.
+ */
+int ipor_limits_record_mtu(struct ib_device *ibdev, u32 port, u8 mtu_enum,
+			   u32 port_mtu)
+{
+	int mtu = rdma_mtu_enum_to_int(ibdev, port, mtu_enum);
+
+	if (mtu < 0 || mtu > port_mtu)
+		return -EMSGSIZE;
+	return mtu - IPOR_ENCAP_LEN;
+}
+
+/**
+ * ipor_limits_send_mtu() - find the largest IP packet that a device sends by UD
+ * @quirks: the device's
+ * @group_mtu: the broadcast group's IP MTU
+ *
+ * Return: its length.
+ */
+u32 ipor_limits_send_mtu(const struct ipor_quirks *quirks, u32 group_mtu)
+{
+	if (!quirks->max_ud_send)
+		return group_mtu;
+	return min(group_mtu, quirks->max_ud_send - IPOR_ENCAP_LEN);
+}
+
+/**
+ * ipor_limits_stall_time() - find how long a connection may complete nothing
+ * @ack_timeout: the QP's, as the exponent in 4.096 us * 2^n
+ *
+ * Return: jiffies enough for two retransmissions, but not for all seven.
+ */
+unsigned long ipor_limits_stall_time(u8 ack_timeout)
+{
+	u64 ns = 2 * (4096ULL << min_t(u8, ack_timeout, 31));
+
+	return clamp(nsecs_to_jiffies(ns + NSEC_PER_SEC), 3UL * HZ, 30UL * HZ);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A link's unicast peers. A peer is a QPN on a remote port. */
+#ifndef _IPOR_DEST_PEER_H
+#define _IPOR_DEST_PEER_H
+
+#include "dest/table.h"
+#include "rc/peer.h"
+#include "ud/ud.h"
+
+struct ipor_peers {
+	/* Constant */
+	const struct ipor_binding	*binding;
+	struct ipor_ud			*ud;
+	struct ipor_rc			*rc;
+
+	/* This steps when any path may have changed. */
+	unsigned int			epoch;
+	struct ipor_dest_list		list;
+
+	/* The worker's */
+	bool				nearly_full;
+	unsigned long			shrunk_at;
+};
+
+void ipor_peers_init(struct ipor_peers *peers, struct ipor_dest_table *table,
+		     struct ipor_ud *ud, struct ipor_rc *rc);
+void ipor_peers_stop(struct ipor_peers *peers);
+void ipor_peers_service(struct ipor_peers *peers, bool nearly_full);
+void ipor_peers_invalidate(struct ipor_peers *peers);
+void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
+		    struct sk_buff *skb, const struct ipor_addr *addr,
+		    bool may_connect);
+void ipor_peer_discovered(struct ipor_peers *peers,
+			  const struct ipor_discovery *discovery);
+void ipor_peer_rc_event(struct ipor_peers *peers,
+			const struct ipor_addr *remote,
+			enum ipor_rc_event event, enum ipor_error error);
+
+#endif /* _IPOR_DEST_PEER_H */

@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A destination is a peer or a group that a link can address. Both kinds share
+ * one table, hold packets until they have an address handle, and retry alike.
+ */
+#ifndef _IPOR_DEST_TABLE_H
+#define _IPOR_DEST_TABLE_H
+
+#include <linux/rhashtable.h>
+
+#include "dest/pacer.h"
+#include "fabric/binding.h"
+
+struct ipor_dest;
+
+/* All but @describe are called by the worker. */
+struct ipor_dest_ops {
+	/* Act on what has happened, and send a request if need be. */
+	void (*service)(struct ipor_dest *dest);
+	/* Under the table's lock: has it been unused for long enough to go? */
+	bool (*expired)(const struct ipor_dest *dest);
+	/* Under RCU: add what only this kind knows. */
+	void (*describe)(const struct ipor_dest *dest,
+			 struct ipor_dest_info *info);
+	/* Give up what it has from the fabric and the device. */
+	void (*release)(struct ipor_dest *dest);
+};
+
+struct ipor_dest_table {
+	struct ipor_ctx		*ctx;
+	struct rhashtable	hash;
+
+	/* Guards the fields down to @held_bytes, and each ipor_dest_list. */
+	spinlock_t		lock ____cacheline_aligned_in_smp;
+	struct list_head	scheduled;	/* to service at once */
+	struct list_head	retrying;	/* to service after a backoff */
+	struct list_head	waiting[IPOR_NR_REQUEST_CLASSES];
+	struct list_head	holders;	/* of packets, oldest first */
+	unsigned int		held_bytes;
+
+	unsigned long		retried_at;	/* the worker's */
+	struct ipor_pacer	pacer;
+};
+
+/* The destinations of one kind, oldest first */
+struct ipor_dest_list {
+	struct ipor_dest_table		*table;
+	const struct ipor_dest_ops	*ops;
+	struct list_head		head;
+	unsigned int			count;
+	unsigned long			last_serial;
+	unsigned long			expired_at;	/* the worker's */
+};
+
+/*
+ * Found under RCU. Any context may add one, and only the worker removes it. It
+ * is the first member of a kmalloc()ed peer or group.
+ */
+struct ipor_dest {
+	struct rhash_head	hash;
+	struct ipor_addr	key;	/* without flags */
+	struct ipor_ah __rcu	*ah;
+	unsigned long		used_at;
+	struct ipor_dest_list	*list;
+	unsigned long		serial;	/* orders it, for walks */
+
+	/* Written by the worker, read by anyone */
+	u32			lid;
+	enum ipor_error		error;
+	unsigned long		error_at;
+
+	/* The worker's */
+	struct ipor_backoff	backoff;
+	struct ipor_credit	credit;
+
+	/* Under the table's lock */
+	bool			unlinked;
+	struct list_head	node;		/* in @list */
+	struct list_head	queued;		/* for service */
+	struct list_head	holder;
+	struct sk_buff_head	held;
+
+	struct rcu_head		rcu;
+};
+
+static const struct rhashtable_params ipor_dest_params = {
+	.head_offset		= offsetof(struct ipor_dest, hash),
+	.key_offset		= offsetof(struct ipor_dest, key),
+	.key_len		= sizeof(struct ipor_addr),
+	.automatic_shrinking	= true,
+};
+
+/* Under RCU */
+static inline struct ipor_dest *ipor_dest_find(struct ipor_dest_table *table,
+					       const struct ipor_addr *key)
+{
+	return rhashtable_lookup(&table->hash, key, ipor_dest_params);
+}
+
+static inline bool ipor_dest_idle_for(const struct ipor_dest *dest,
+				      unsigned long time)
+{
+	return jiffies - READ_ONCE(dest->used_at) > time;
+}
+
+static inline bool ipor_dest_is_resolved(const struct ipor_dest *dest)
+{
+	return rcu_access_pointer(dest->ah);
+}
+
+static inline bool ipor_dest_holds_packets(const struct ipor_dest *dest)
+{
+	return !skb_queue_empty_lockless(&dest->held);
+}
+
+static inline unsigned int ipor_dest_count(const struct ipor_dest_list *list)
+{
+	return READ_ONCE(list->count);
+}
+
+/* For link/ */
+int ipor_dest_table_init(struct ipor_dest_table *table,
+			 const struct ipor_binding *binding);
+void ipor_dest_table_exit(struct ipor_dest_table *table);
+void ipor_dest_table_service(struct ipor_dest_table *table);
+void ipor_dest_table_retry_soon(struct ipor_dest_table *table);
+void ipor_dest_list_walk(struct ipor_dest_list *list,
+			 struct ipor_cursor *cursor, ipor_visit_fn *visit,
+			 void *context);
+
+/* table.c */
+void ipor_dest_list_init(struct ipor_dest_list *list,
+			 struct ipor_dest_table *table,
+			 const struct ipor_dest_ops *ops);
+struct ipor_dest *ipor_dest_add(struct ipor_dest_list *list,
+				struct ipor_dest *dest,
+				const struct ipor_addr *key,
+				unsigned int limit);
+void ipor_dest_list_prune(struct ipor_dest_list *list, unsigned int keep,
+			  bool (*unwanted)(const struct ipor_dest *dest));
+void ipor_dest_list_expire(struct ipor_dest_list *list);
+void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah, u32 lid);
+
+/* hold.c */
+void ipor_dest_hold(struct ipor_dest *dest, struct sk_buff *skb);
+void ipor_dest_resend(struct ipor_dest *dest);
+void ipor_dest_drop_held(struct ipor_dest *dest);
+void ipor_dest_drop_unroutable(struct ipor_ctx *ctx, struct sk_buff *skb,
+			       int err);
+
+/* retry.c */
+void ipor_dest_schedule(struct ipor_dest *dest);
+void ipor_dest_schedule_locked(struct ipor_dest *dest);
+bool ipor_dest_may_retry(struct ipor_dest *dest);
+bool ipor_dest_begin_request(struct ipor_dest *dest,
+			     enum ipor_request_class class);
+void ipor_dest_cancel_request(struct ipor_dest *dest);
+void ipor_dest_succeed(struct ipor_dest *dest);
+void ipor_dest_fail(struct ipor_dest *dest, enum ipor_error error);
+void ipor_dest_set_error(struct ipor_dest *dest, enum ipor_error error);
+enum ipor_error ipor_fabric_error(int err);
+
+/*
+ * Under RCU: return the address handle for sending @skb to @dest, which may be
+ * an ERR_PTR(). If there is none, @skb has been held or dropped.
+ */
+static inline struct ipor_ah *ipor_dest_prepare_send(struct ipor_ctx *ctx,
+						     struct ipor_dest *dest,
+						     struct sk_buff *skb)
+{
+	struct ipor_ah *ah;
+
+	if (IS_ERR(dest)) {
+		ipor_dest_drop_unroutable(ctx, skb, PTR_ERR(dest));
+		return NULL;
+	}
+
+	/* Writing for each packet would bounce the line among the queues. */
+	if (ipor_dest_idle_for(dest, 0))
+		WRITE_ONCE(dest->used_at, jiffies);
+	ah = rcu_dereference(dest->ah);
+	if (unlikely(!ah))
+		ipor_dest_hold(dest, skb);
+	return ah;
+}
+
+/* Has @dest failed before? It then asks in the class of retries. */
+static inline bool ipor_dest_has_failed(const struct ipor_dest *dest)
+{
+	return dest->error;
+}
+
+static inline bool ipor_dest_is_requesting(const struct ipor_dest *dest)
+{
+	return dest->credit.held;
+}
+
+static inline void ipor_dest_end_backoff(struct ipor_dest *dest)
+{
+	ipor_backoff_reset(&dest->backoff);
+}
+
+#endif /* _IPOR_DEST_TABLE_H */

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tells whom a received packet or connection request is from, and is for. */
+
+#include <rdma/ib_cm.h>
+
+#include "fabric/roce.h"
+
+static int ipor_read_gids(const struct ipor_binding *binding,
+			  const struct ib_wc *wc,
+			  const union rdma_network_hdr *grh, union ib_gid *sgid,
+			  union ib_gid *dgid)
+{
+	enum rdma_network_type type = RDMA_NETWORK_IB;
+
+	if (wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
+		type = wc->network_hdr_type;
+	else if (ipor_is_roce(binding) && ib_get_rdma_header_version(grh) == 4)
+		type = RDMA_NETWORK_IPV4;
+	return ib_get_gids_from_rdma_hdr(grh, type, sgid, dgid);
+}
+
+/* A RoCE QP gets what is sent to its number or its groups, in any VLAN. */
+static bool ipor_is_foreign(const struct ipor_port_info *info,
+			    const struct ib_wc *wc, union ib_gid *dgid)
+{
+	u16 vlan_id = 0;
+
+	/* mlx4 sets the flag for an untagged frame too, with the ID 0xffff. */
+	if (wc->wc_flags & IB_WC_WITH_VLAN && wc->vlan_id < VLAN_N_VID)
+		vlan_id = wc->vlan_id;
+
+	return vlan_id != info->vlan_id ||
+	       (memcmp(dgid, &info->gid, sizeof(*dgid)) &&
+		!rdma_is_multicast_addr((struct in6_addr *)dgid));
+}
+
+/**
+ * ipor_classify_grh() - find whom a datagram with a global route header is for
+ * @binding: the link's binding
+ * @wc: the completion
+ * @grh: the packet's global route header
+ * @from_own_port: set for a group's packet that has the link's own GID as
+ *	source
+ *
+ * Return: the skb's pkt_type, which is %PACKET_OTHERHOST for another link's
+ * packet.
+ */
+int ipor_classify_grh(const struct ipor_binding *binding,
+		      const struct ib_wc *wc, const union rdma_network_hdr *grh,
+		      bool *from_own_port)
+{
+	const struct ipor_port_info *info = &binding->port_info;
+	union ib_gid sgid, dgid;
+
+	if (unlikely(ipor_read_gids(binding, wc, grh, &sgid, &dgid) ||
+		     (ipor_is_roce(binding) &&
+		      ipor_is_foreign(info, wc, &dgid))))
+		return PACKET_OTHERHOST;
+	if (!rdma_is_multicast_addr((struct in6_addr *)&dgid))
+		return PACKET_HOST;
+
+	*from_own_port = !memcmp(&sgid, &info->gid, sizeof(sgid));
+	if (!memcmp(&dgid, &binding->broadcast_gid, sizeof(dgid)))
+		return PACKET_BROADCAST;
+	return PACKET_MULTICAST;
+}
+
+/**
+ * ipor_classify_source() - identify the port that a datagram came from
+ * @binding: the link's binding
+ * @wc: the completion
+ * @grh: the packet's global route header
+ *
+ * Return: its LID or, without LIDs, a hash of its GID.
+ */
+u32 ipor_classify_source(const struct ipor_binding *binding,
+			 const struct ib_wc *wc,
+			 const union rdma_network_hdr *grh)
+{
+	union ib_gid sgid, dgid;
+
+	if (!ipor_is_roce(binding) ||
+	    ipor_read_gids(binding, wc, grh, &sgid, &dgid))
+		return wc->slid;
+	return ipv6_addr_hash(ipor_gid_addr(&sgid));
+}
+
+/**
+ * ipor_classify_request() - test whether a REQ came through the link's
+ *	partition or VLAN
+ * @binding: the link's binding
+ * @req: from a listener, which serves the whole device
+ *
+ * Context: Any. The link need not be bound.
+ * Return: true if it did.
+ */
+bool ipor_classify_request(const struct ipor_binding *binding,
+			   const struct ib_cm_req_event_param *req)
+{
+	const struct ipor_port_info *info = &binding->port_info;
+	u16 pkey = be16_to_cpu(req->primary_path->pkey) | IPOR_PKEY_FULL;
+
+	if (ipor_is_roce(binding))
+		return req->ppath_sgid_attr == READ_ONCE(info->gid_attr);
+	return pkey == READ_ONCE(info->pkey);
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* SA requests from a RoCE port's QP1 to the address that a link was given. */
+#ifndef _IPOR_FABRIC_MAD_H
+#define _IPOR_FABRIC_MAD_H
+
+#include <linux/completion.h>
+#include <rdma/ib_mad.h>
+
+#include "fabric/roce.h"
+
+/* A PathRecord, which is larger than an MCMemberRecord */
+#define IPOR_MAD_RECORD_SIZE	64
+
+/* A port's, shared by its links */
+struct ipor_mad_agent {
+	struct ib_mad_agent	*ibagent;
+	atomic_t		tid;
+};
+
+/* A link's way to its SA */
+struct ipor_mad_channel {
+	const struct ipor_binding	*binding;
+	struct ipor_mad_agent		*agent;
+
+	/* Guards the rest, and each request's @posted */
+	struct mutex	lock;
+	u8		next_hop[ETH_ALEN] __aligned(2);	/* or zeroes */
+	u8		hop_limit;
+};
+
+struct ipor_mad_message {
+	u8		method;
+	u16		attribute;
+	ib_sa_comp_mask	mask;
+	u8		record[IPOR_MAD_RECORD_SIZE] __aligned(4);
+};
+
+struct ipor_mad_request {
+	struct ipor_mad_channel	*channel;
+	struct ipor_mad_message	message;
+	/*
+	 * Called once for each ipor_mad_send() that succeeds, unless that is
+	 * cancelled. It may sleep. There is a @reply only if @err is 0, or is
+	 * -EINVAL for a refusal. The reply's header has been checked, but not
+	 * its record.
+	 */
+	void (*done)(struct ipor_mad_request *request, int err,
+		     const struct ib_sa_mad *reply);
+
+	/* Private to mad.c */
+	struct rdma_dev_addr	route;
+	struct ib_mad_send_buf	*posted;
+	bool			awaited;	/* @idle will be completed */
+	struct completion	idle;
+};
+
+int ipor_mad_agent_register(struct ipor_mad_agent *agent, struct ipor_ctx *ctx);
+void ipor_mad_agent_unregister(struct ipor_mad_agent *agent);
+void ipor_mad_channel_init(struct ipor_mad_channel *channel,
+			   const struct ipor_binding *binding,
+			   struct ipor_mad_agent *agent);
+int ipor_mad_send(struct ipor_mad_request *request);
+void ipor_mad_cancel(struct ipor_mad_request *request);
+void ipor_mad_send_once(struct ipor_mad_channel *channel,
+			const struct ipor_mad_message *message);
+
+#endif /* _IPOR_FABRIC_MAD_H */

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The little that a link must know about the protocols above it. */
+
+#include <linux/if_arp.h>
+#include <net/dst_metadata.h>
+#include <net/icmp.h>
+#include <net/ip_tunnels.h>
+#include <net/ndisc.h>
+
+#include "io/ip.h"
+
+struct ipor_nd_packet {
+	struct ipv6hdr	ip;
+	struct icmp6hdr	icmp;
+	struct in6_addr	target;
+	u8		option_type;
+	u8		option_len;
+	u8		pad[2];
+	u8		addr[INFINIBAND_ALEN];
+};
+
+/**
+ * ipor_ip_is_discovery() - test for ARP or neighbour discovery
+ * @skb: the packet
+ * @offset: where the packet starts in @skb
+ * @proto: its protocol
+ *
+ * Return: true if the packet is either.
+ */
+bool ipor_ip_is_discovery(const struct sk_buff *skb, int offset, __be16 proto)
+{
+	const u8 *field;
+	u8 copy;
+
+	if (proto != htons(ETH_P_IPV6))
+		return proto == htons(ETH_P_ARP) || proto == htons(ETH_P_RARP);
+
+	field = skb_header_pointer(skb,
+				   offset + offsetof(struct ipv6hdr, nexthdr),
+				   1, &copy);
+	if (!field || *field != IPPROTO_ICMPV6)
+		return false;
+
+	field = skb_header_pointer(skb, offset + sizeof(struct ipv6hdr), 1,
+				   &copy);
+	return field && (*field == NDISC_NEIGHBOUR_SOLICITATION ||
+			 *field == NDISC_NEIGHBOUR_ADVERTISEMENT);
+}
+
+/**
+ * ipor_ip_discovery_sender() - find the link address that a discovery packet
+ *	gives for its sender
+ * @skb: the packet
+ * @sender: gets it
+ *
+ * Return: false if the packet names none.
+ */
+bool ipor_ip_discovery_sender(const struct sk_buff *skb,
+			      struct ipor_addr *sender)
+{
+	struct ipor_nd_packet nd;
+
+	if (skb->protocol != htons(ETH_P_IPV6))
+		return !skb_copy_bits(skb, sizeof(struct arphdr), sender,
+				      sizeof(*sender));
+
+	if (skb_copy_bits(skb, 0, &nd, sizeof(nd)) ||
+	    (nd.option_type != ND_OPT_SOURCE_LL_ADDR &&
+	     nd.option_type != ND_OPT_TARGET_LL_ADDR))
+		return false;
+
+	memcpy(sender, nd.addr, sizeof(*sender));
+	return true;
+}
+
+/* May transmit, so the caller must hold no transmit lock. */
+void ipor_ip_report_too_big(struct sk_buff *skb, unsigned int mtu)
+{
+	if (!skb_valid_dst(skb) || !pskb_inet_may_pull(skb))
+		return;
+
+	skb_dst_update_pmtu_no_confirm(skb, mtu);
+	if (skb->protocol == htons(ETH_P_IP))
+		icmp_ndo_send(skb, ICMP_DEST_UNREACH, ICMP_FRAG_NEEDED,
+			      htonl(mtu));
+	else if (skb->protocol == htons(ETH_P_IPV6) && ipv6_mod_enabled())
+		icmpv6_ndo_send(skb, ICMPV6_PKT_TOOBIG, 0, mtu);
+}

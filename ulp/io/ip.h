@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The little that a link must know about the protocols above it. */
+#ifndef _IPOR_IO_IP_H
+#define _IPOR_IO_IP_H
+
+#include <linux/skbuff.h>
+
+#include "wire.h"
+
+bool ipor_ip_is_discovery(const struct sk_buff *skb, int offset, __be16 proto);
+bool ipor_ip_discovery_sender(const struct sk_buff *skb,
+			      struct ipor_addr *sender);
+void ipor_ip_report_too_big(struct sk_buff *skb, unsigned int mtu);
+
+#endif /* _IPOR_IO_IP_H */

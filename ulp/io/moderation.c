@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Interrupt moderation: fixed, or adapted to the load by the kernel's DIM. */
+
+#include <linux/rtnetlink.h>
+
+#include "io/queue.h"
+
+/* After this long without an interrupt, moderation starts again from none. */
+#define IPOR_DIM_IDLE		(HZ / 20)
+/* A larger average packet means bulk traffic on lanes or in connected mode. */
+#define IPOR_DIM_MAX_PACKET	(12 * SZ_1K)
+
+static void ipor_dim_work(struct work_struct *work)
+{
+	struct dim *dim = container_of(work, struct dim, work);
+	struct ipor_queue *queue =
+		container_of(dim, typeof(*queue), moderation.dim);
+	u32 max_frames = READ_ONCE(queue->io->moderation.max_frames);
+	struct dim_cq_moder moder = {};
+
+	/* The first profile's microsecond costs latency and saves nothing. */
+	if (dim->profile_ix)
+		moder = net_dim_get_rx_moderation(dim->mode, dim->profile_ix);
+
+	ipor_verb(queue->ctx, rdma_set_cq_moderation, queue->cq,
+		  min_t(u32, moder.pkts, max_frames), moder.usec);
+	dim->state = DIM_START_MEASURE;
+}
+
+static void ipor_dim_reset(struct dim *dim)
+{
+	dim->mode = DIM_CQ_PERIOD_MODE_START_FROM_EQE;
+	dim->profile_ix = 0;
+	dim->state = DIM_START_MEASURE;
+	dim->tune_state = DIM_PARKING_ON_TOP;
+	dim->prev_stats = (struct dim_stats) {};
+}
+
+static void ipor_dim_stop_delaying(struct dim *dim)
+{
+	bool moderated = dim->profile_ix;
+
+	ipor_dim_reset(dim);
+	if (moderated) {
+		dim->state = DIM_APPLY_NEW_PROFILE;
+		schedule_work(&dim->work);
+	}
+}
+
+/* A reply often leaves by another queue, so count the whole link's packets. */
+static void ipor_load_read(const struct ipor_queue *queue,
+			   struct ipor_load *load)
+{
+	const struct ipor_queue *other;
+	struct ipor_traffic tx, rx;
+
+	*load = (struct ipor_load) {};
+	load->completions = queue->moderation.completions;
+	ipor_for_each_queue(other, queue->io) {
+		ipor_queue_traffic(other, &tx, &rx);
+		load->sent += ipor_traffic_packets(&tx);
+		load->received += ipor_traffic_packets(&rx);
+		load->bytes += tx.bytes + rx.bytes;
+		load->small_sent += ipor_tx_small_packets(&other->tx);
+	}
+}
+
+/* DIM would try delays on any load, but they only hurt some. */
+static bool ipor_load_suits_dim(const struct ipor_load *old,
+				const struct ipor_load *new)
+{
+	u32 received = new->received - old->received;
+	u32 sent = new->sent - old->sent;
+	u64 packets = (u64)sent + received;
+
+	/* Delayed bulk packets pile up in front of any small ones. */
+	if (new->bytes - old->bytes > packets * IPOR_DIM_MAX_PACKET)
+		return new->small_sent == old->small_sent;
+
+	/* Requests and responses come singly, and are answered one for one. */
+	return new->completions - old->completions >= 3 * DIM_NEVENTS ||
+	       sent > 2 * received || received > 2 * sent;
+}
+
+/* NAPI has emptied the CQ, and still owns the queue. */
+void ipor_moderation_sample(struct ipor_queue *queue)
+{
+	struct ipor_moderation *mod = &queue->moderation;
+	struct dim_sample sample = {};
+	struct ipor_traffic tx, rx;
+	struct ipor_load load;
+	bool idle;
+
+	if (!READ_ONCE(mod->adaptive) ||
+	    mod->dim.state == DIM_APPLY_NEW_PROFILE)
+		return;
+
+	idle = jiffies - mod->sampled_at > IPOR_DIM_IDLE;
+	mod->sampled_at = jiffies;
+	/* DIM only compares samples that are DIM_NEVENTS apart. */
+	if (!idle && ++mod->interrupts % DIM_NEVENTS)
+		return;
+
+	ipor_load_read(queue, &load);
+	if (idle || !ipor_load_suits_dim(&mod->load, &load)) {
+		ipor_dim_stop_delaying(&mod->dim);
+	} else {
+		ipor_queue_traffic(queue, &tx, &rx);
+		dim_update_sample(mod->interrupts, mod->completions,
+				  tx.bytes + rx.bytes, &sample);
+		net_dim(&mod->dim, &sample);
+	}
+	mod->load = load;
+}
+
+void ipor_moderation_init(struct ipor_queue *queue)
+{
+	INIT_WORK(&queue->moderation.dim.work, ipor_dim_work);
+	ipor_dim_reset(&queue->moderation.dim);
+	queue->moderation.adaptive = queue->io->moderation.coalesce.adaptive;
+}
+
+void ipor_moderation_exit(struct ipor_queue *queue)
+{
+	cancel_work_sync(&queue->moderation.dim.work);
+}
+
+void ipor_moderation_set_defaults(struct ipor_io *io)
+{
+	io->moderation.coalesce.adaptive = io->ctx->ibdev->ops.modify_cq;
+}
+
+/**
+ * ipor_moderation_fit_ring() - keep DIM from delaying completions until a
+ *	receive ring is empty
+ * @io: the link's queues
+ * @ud_depth: of the UD receive ring
+ */
+void ipor_moderation_fit_ring(struct ipor_io *io, u32 ud_depth)
+{
+	WRITE_ONCE(io->moderation.max_frames,
+		   ipor_limits_moderation(io->ctx->limits, ud_depth));
+}
+
+/**
+ * ipor_moderation_get() - read the settings
+ * @io: the link's queues
+ * @coalesce: the settings
+ *
+ * Context: RTNL.
+ * Return: 0, or -EOPNOTSUPP if the device cannot moderate.
+ */
+int ipor_moderation_get(const struct ipor_io *io,
+			struct ipor_coalesce *coalesce)
+{
+	*coalesce = io->moderation.coalesce;
+	return io->ctx->ibdev->ops.modify_cq ? 0 : -EOPNOTSUPP;
+}
+
+static int ipor_moderation_apply(struct ipor_io *io,
+				 const struct ipor_coalesce *to)
+{
+	u16 frames = to->adaptive ? 0 : to->frames;
+	u16 usecs = to->adaptive ? 0 : to->usecs;
+	struct ipor_queue *queue;
+	int err;
+
+	ipor_for_each_queue(queue, io)
+		WRITE_ONCE(queue->moderation.adaptive, false);
+	synchronize_net();
+
+	ipor_for_each_queue(queue, io) {
+		cancel_work_sync(&queue->moderation.dim.work);
+		ipor_dim_reset(&queue->moderation.dim);
+		err = rdma_set_cq_moderation(queue->cq, frames, usecs);
+		if (err)
+			return err;
+		WRITE_ONCE(queue->moderation.adaptive, to->adaptive);
+	}
+	return 0;
+}
+
+/**
+ * ipor_moderation_set() - change the settings, or fail and keep the old ones
+ * @io: the link's queues
+ * @coalesce: the settings
+ *
+ * Context: RTNL.
+ * Return: 0, or a negative errno.
+ */
+int ipor_moderation_set(struct ipor_io *io,
+			const struct ipor_coalesce *coalesce)
+{
+	int err;
+
+	ASSERT_RTNL();
+	err = ipor_moderation_apply(io, coalesce);
+	if (err)
+		ipor_moderation_apply(io, &io->moderation.coalesce);
+	else
+		io->moderation.coalesce = *coalesce;
+	return err;
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Completion queues and NAPI. */
+
+#include <linux/rtnetlink.h>
+
+#include "io/queue.h"
+
+/**
+ * ipor_io_fault() - restart the link after a failure that no part of it can
+ *	repair
+ * @io: the link's queues
+ *
+ * Context: Any.
+ */
+void ipor_io_fault(struct ipor_io *io)
+{
+	if (READ_ONCE(io->live))
+		ipor_wake(io->ctx, IPOR_EVENT_FAULT);
+}
+
+static void ipor_queue_interrupt(struct ib_cq *cq, void *context)
+{
+	struct ipor_queue *queue = context;
+
+	napi_schedule(&queue->napi);
+}
+
+static void ipor_queue_event(struct ib_event *event, void *context)
+{
+	struct ipor_queue *queue = context;
+
+	ipor_io_fault(queue->io);
+}
+
+static int ipor_queue_poll(struct napi_struct *napi, int budget)
+{
+	struct ipor_queue *queue = container_of(napi, struct ipor_queue, napi);
+	int done = 0, asked, got, i;
+
+	/* Netpoll wants send completions only, but receives share their CQ. */
+	if (unlikely(!budget))
+		return 0;
+
+	if (unlikely(ipor_tx_needs_poll(&queue->tx)))
+		ipor_tx_poll(queue);
+
+	do {
+		asked = min(budget - done, IPOR_POLL_BATCH);
+		got = max(ib_poll_cq(queue->cq, asked, queue->wcs), 0);
+		for (i = 0; i < got; i++)
+			queue->wcs[i].wr_cqe->done(queue->cq, &queue->wcs[i]);
+		ipor_rq_repost(queue);
+		ipor_rx_flush_list(&queue->rx);
+		done += got;
+	} while (got == asked && done < budget);
+
+	ipor_rx_flush_xdp(&queue->rx);
+	ipor_moderation_count(&queue->moderation, done);
+	if (done == budget)
+		return done;
+
+	ipor_moderation_sample(queue);
+	if (napi_complete_done(napi, done) &&
+	    ib_req_notify_cq(queue->cq,
+			     IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
+		napi_schedule(napi);
+	return done;
+}
+
+/**
+ * ipor_queue_purge() - discard a CQ's entries unread
+ * @queue: the queue
+ *
+ * Their queue pairs are gone or reset, so they point at freed memory.
+ *
+ * Context: The worker, while the link is not live.
+ */
+void ipor_queue_purge(struct ipor_queue *queue)
+{
+	while (ib_poll_cq(queue->cq, IPOR_POLL_BATCH, queue->wcs) > 0)
+		;
+}
+
+/* A poll finds what came while NAPI was off, and arms the CQ. */
+static void ipor_queue_kick(struct ipor_queue *queue)
+{
+	local_bh_disable();
+	napi_schedule(&queue->napi);
+	local_bh_enable();
+}
+
+/**
+ * ipor_queue_pause() - stop a live queue's NAPI, and wait for it
+ * @queue: the queue
+ *
+ * Context: RTNL.
+ */
+void ipor_queue_pause(struct ipor_queue *queue)
+{
+	ASSERT_RTNL();
+	napi_disable(&queue->napi);
+}
+
+/**
+ * ipor_queue_resume() - undo ipor_queue_pause()
+ * @queue: the queue
+ */
+void ipor_queue_resume(struct ipor_queue *queue)
+{
+	napi_enable(&queue->napi);
+	ipor_queue_kick(queue);
+}
+
+/**
+ * ipor_io_start() - start NAPI and the transmit queues, and raise the carrier
+ * @io: the link's queues
+ *
+ * Context: RTNL.
+ */
+void ipor_io_start(struct ipor_io *io)
+{
+	struct ipor_queue *queue;
+
+	ASSERT_RTNL();
+	ipor_for_each_queue(queue, io) {
+		if (queue->txq)
+			netdev_tx_reset_queue(queue->txq);
+		napi_enable(&queue->napi);
+	}
+
+	/* Pairs with ipor_io_is_live(). */
+	smp_store_release(&io->live, true);
+	netif_tx_wake_all_queues(io->ctx->dev);
+	netif_carrier_on(io->ctx->dev);
+	ipor_for_each_queue(queue, io)
+		ipor_queue_kick(queue);
+}
+
+/**
+ * ipor_io_stop() - undo ipor_io_start(), if it has run
+ * @io: the link's queues
+ *
+ * Afterwards neither the stack nor a completion reaches the rings.
+ *
+ * Context: RTNL.
+ */
+void ipor_io_stop(struct ipor_io *io)
+{
+	struct ipor_queue *queue;
+
+	ASSERT_RTNL();
+	if (!io->live)
+		return;
+
+	netif_carrier_off(io->ctx->dev);
+	WRITE_ONCE(io->live, false);
+
+	/* NAPI stops first, or it could wake a transmit queue again. */
+	ipor_for_each_queue(queue, io) {
+		napi_disable(&queue->napi);
+		/* The watchdog must not take the stop for a hang. */
+		if (queue->txq)
+			txq_trans_cond_update(queue->txq);
+	}
+	netif_tx_disable(io->ctx->dev);
+	ipor_for_each_queue(queue, io)
+		ipor_tx_purge(queue);
+}
+
+static int ipor_queue_init(struct ipor_io *io, unsigned int index,
+			   unsigned int vector)
+{
+	struct ipor_queue *queue = &io->queues[index];
+	struct net_device *dev = io->ctx->dev;
+	struct ib_cq_init_attr attr = {
+		.cqe		= io->ctx->limits->cq_size,
+		.comp_vector	= vector % io->ctx->ibdev->num_comp_vectors,
+	};
+
+	queue->ctx = io->ctx;
+	queue->io = io;
+	queue->index = index;
+	ipor_tx_init(&queue->tx);
+	ipor_rx_init(&queue->rx);
+
+	queue->cq = ipor_verb_ptr(io->ctx, ib_create_cq, io->ctx->ibdev,
+				  ipor_queue_interrupt, ipor_queue_event, queue,
+				  &attr);
+	if (IS_ERR(queue->cq))
+		return PTR_ERR(queue->cq);
+
+	ipor_moderation_init(queue);
+	netif_napi_add(dev, &queue->napi, ipor_queue_poll);
+	if (index < dev->num_rx_queues)
+		netif_queue_set_napi(dev, index, NETDEV_QUEUE_TYPE_RX,
+				     &queue->napi);
+	if (index < dev->num_tx_queues) {
+		netif_queue_set_napi(dev, index, NETDEV_QUEUE_TYPE_TX,
+				     &queue->napi);
+		queue->txq = netdev_get_tx_queue(dev, index);
+	}
+	return 0;
+}
+
+/**
+ * ipor_io_init() - create a link's queues, and set the netdev's number of them
+ * @io: the link's queues
+ * @ctx: the link's context
+ * @config: may name the numbers
+ *
+ * Context: RTNL, before the netdev is registered.
+ * Return: 0, or a negative errno.
+ */
+int ipor_io_init(struct ipor_io *io, struct ipor_ctx *ctx,
+		 const struct ipor_config *config)
+{
+	unsigned int vectors = ctx->ibdev->num_comp_vectors;
+	struct net_device *dev = ctx->dev;
+	unsigned int tx, rx, first;
+	int err;
+
+	/* More queues than interrupts gain nothing, unless the user says so. */
+	tx = config->tx_queues ?: min(dev->num_tx_queues, vectors);
+	rx = config->rx_queues ?: min(dev->num_rx_queues, vectors);
+	err = netif_set_real_num_queues(dev, tx, rx);
+	if (err)
+		return err;
+
+	io->ctx = ctx;
+	io->queues = kvcalloc(max(tx, rx), sizeof(*io->queues), GFP_KERNEL);
+	if (!io->queues)
+		return -ENOMEM;
+
+	ipor_moderation_set_defaults(io);
+	first = ipor_budget_next_vector(ctx->port->budget);
+	for (; io->nr_queues < max(tx, rx); io->nr_queues++) {
+		err = ipor_queue_init(io, io->nr_queues, first + io->nr_queues);
+		if (err) {
+			ipor_io_exit(io);
+			return err;
+		}
+	}
+	return 0;
+}
+
+/**
+ * ipor_io_exit() - undo ipor_io_init(), once no queue pair uses the CQs
+ * @io: the link's queues
+ */
+void ipor_io_exit(struct ipor_io *io)
+{
+	struct ipor_queue *queue;
+
+	ipor_for_each_queue(queue, io) {
+		ipor_moderation_exit(queue);
+		ib_destroy_cq(queue->cq);
+		__netif_napi_del(&queue->napi);
+	}
+	synchronize_net();
+	kvfree(io->queues);
+}

@@ -1,0 +1,485 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Receive rings. A slot is a work request over pages, after an optional small
+ * buffer for headers. A page leaves its slot only once another has been found,
+ * so a ring stays full however short memory is.
+ *
+ * The stack pays for each page, so in a slot of 64 KiB those after the first
+ * are large ones. Where none can be had, single pages do the same job more
+ * slowly.
+ */
+
+#include "io/queue.h"
+
+/* Copying this much is cheaper than replacing the page. */
+#define IPOR_COPYBREAK	(PAGE_SIZE / 16)
+/* For the headers that the stack pulls */
+#define IPOR_MIN_LINEAR	256
+
+#define IPOR_LARGE_ORDER	get_order(SZ_32K)
+#define IPOR_LARGE_SIZE		(PAGE_SIZE << IPOR_LARGE_ORDER)
+/* Shorter data is copied, since a socket is charged for the whole page. */
+#define IPOR_LARGE_MIN_USE	(IPOR_LARGE_SIZE / 4)
+
+static struct ipor_recv_slot *ipor_rq_slot(const struct ipor_rq *rq, u32 index)
+{
+	return rq->slots + index * rq->slot_size;
+}
+
+static struct ib_device *ipor_rq_ibdev(const struct ipor_rq *rq)
+{
+	return rq->queue->ctx->ibdev;
+}
+
+static bool ipor_rq_page_is_large(const struct ipor_rq *rq, u32 index)
+{
+	return index && rq->large_pool;
+}
+
+static struct page_pool *ipor_rq_pool(const struct ipor_rq *rq, u32 index)
+{
+	return ipor_rq_page_is_large(rq, index) ? rq->large_pool : rq->pool;
+}
+
+static void ipor_recv_slot_set_page(struct ipor_recv_slot *slot, u32 index,
+				    struct page *page)
+{
+	slot->pages[index] = page;
+	if (ib_uses_virt_dma(ipor_rq_ibdev(slot->rq)))
+		slot->page_sges[index].addr = (uintptr_t)page_address(page);
+	else
+		slot->page_sges[index].addr = page_pool_get_dma_addr(page);
+}
+
+/* Borrow a buffer from the device for just long enough to copy from it. */
+static void ipor_rq_copy(struct ipor_rq *rq, const struct ib_sge *sge,
+			 const void *data, u32 offset, void *buf, u32 len)
+{
+	struct ib_device *ibdev = ipor_rq_ibdev(rq);
+
+	ib_dma_sync_single_for_cpu(ibdev, sge->addr + offset, len,
+				   DMA_FROM_DEVICE);
+	memcpy(buf, data + offset, len);
+	ib_dma_sync_single_for_device(ibdev, sge->addr + offset, len,
+				      DMA_FROM_DEVICE);
+}
+
+/**
+ * ipor_rq_read_head() - copy out a completed slot's buffer for headers
+ * @slot: the slot
+ * @buf: has room for the ring's head_len
+ */
+void ipor_rq_read_head(struct ipor_recv_slot *slot, void *buf)
+{
+	ipor_rq_copy(slot->rq, slot->sges, slot->head, 0, buf,
+		     slot->rq->head_len);
+}
+
+/**
+ * ipor_rq_read() - copy from within one page of a completed slot
+ * @slot: the slot
+ * @index: which page
+ * @offset: in that page
+ * @buf: where to
+ * @len: how much
+ */
+void ipor_rq_read(struct ipor_recv_slot *slot, u32 index, u32 offset, void *buf,
+		  u32 len)
+{
+	ipor_rq_copy(slot->rq, &slot->page_sges[index],
+		     page_address(slot->pages[index]), offset, buf, len);
+}
+
+void ipor_frame_copy(const struct ipor_frame *frame, u32 offset, void *buf,
+		     u32 len)
+{
+	struct ipor_recv_slot *slot = frame->slot;
+	u32 i = 0, part;
+
+	for (offset += frame->offset; len;
+	     offset += part, buf += part, len -= part) {
+		while (offset >= slot->page_sges[i].length)
+			offset -= slot->page_sges[i++].length;
+		part = min(len, slot->page_sges[i].length - offset);
+		ipor_rq_read(slot, i, offset, buf, part);
+	}
+}
+
+/* Give a page to @skb, if it can be replaced. */
+static int ipor_recv_slot_move_page(struct ipor_recv_slot *slot, u32 index,
+				    struct sk_buff *skb, u32 offset, u32 len,
+				    gfp_t gfp)
+{
+	struct ipor_rq *rq = slot->rq;
+	struct page *page;
+
+	page = page_pool_alloc_pages(ipor_rq_pool(rq, index),
+				     gfp | __GFP_NOWARN);
+	if (unlikely(!page))
+		return -ENOMEM;
+
+	ib_dma_sync_single_for_cpu(ipor_rq_ibdev(rq),
+				   slot->page_sges[index].addr, offset + len,
+				   DMA_FROM_DEVICE);
+	skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, slot->pages[index],
+			offset, len, page_size(page));
+	ipor_recv_slot_set_page(slot, index, page);
+	return 0;
+}
+
+static int ipor_recv_slot_take_large_page(struct ipor_recv_slot *slot,
+					  u32 index, struct sk_buff *skb,
+					  u32 len)
+{
+	struct page *page;
+	u32 offset, part;
+
+	/* GFP_NOWAIT spares the reserves, since we can fall back to copying. */
+	if (len >= IPOR_LARGE_MIN_USE &&
+	    likely(!ipor_recv_slot_move_page(slot, index, skb, 0, len,
+					     GFP_NOWAIT)))
+		return 0;
+
+	for (offset = 0; offset < len; offset += part) {
+		page = dev_alloc_page();
+		if (unlikely(!page))
+			return -ENOMEM;
+
+		part = min_t(u32, len - offset, PAGE_SIZE);
+		ipor_rq_read(slot, index, offset, page_address(page), part);
+		skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, page, 0, part,
+				PAGE_SIZE);
+	}
+	return 0;
+}
+
+static int ipor_recv_slot_take_pages(struct ipor_recv_slot *slot,
+				     struct sk_buff *skb, u32 offset, u32 len)
+{
+	u32 i, part;
+	int err = 0;
+
+	skb_mark_for_recycle(skb);
+	for (i = 0; len && !err; i++, len -= part, offset = 0) {
+		part = min(len, slot->page_sges[i].length - offset);
+		if (ipor_rq_page_is_large(slot->rq, i))
+			err = ipor_recv_slot_take_large_page(slot, i, skb,
+							     part);
+		else
+			err = ipor_recv_slot_move_page(slot, i, skb, offset,
+						       part, GFP_ATOMIC);
+	}
+	return err;
+}
+
+/* The skb has room for a link header. Returns NULL if memory is short. */
+struct sk_buff *ipor_frame_build_skb(const struct ipor_frame *frame)
+{
+	struct ipor_recv_slot *slot = frame->slot;
+	u32 offset = frame->offset, len = frame->len;
+	u32 linear = IPOR_MIN_LINEAR;
+	struct sk_buff *skb;
+
+	if (len > linear && len <= IPOR_COPYBREAK)
+		linear = len;
+	skb = napi_alloc_skb(&slot->rq->queue->napi, IPOR_HARD_LEN + linear);
+	if (unlikely(!skb))
+		return NULL;
+
+	/* Undo the stack's allowance for a 14-byte header. */
+	skb_reserve(skb, IPOR_HARD_LEN - NET_IP_ALIGN);
+	if (len <= IPOR_COPYBREAK) {
+		ipor_rq_read(slot, 0, offset, __skb_put(skb, len), len);
+	} else if (ipor_recv_slot_take_pages(slot, skb, offset, len)) {
+		kfree_skb_reason(skb, SKB_DROP_REASON_NOMEM);
+		return NULL;
+	}
+	return skb;
+}
+
+static int ipor_rq_post(struct ipor_rq *rq, const struct ib_recv_wr *wrs)
+{
+	if (rq->srq)
+		return ipor_verb(rq->queue->ctx, ib_post_srq_recv, rq->srq, wrs,
+				 NULL);
+	return ipor_verb(rq->queue->ctx, ib_post_recv, rq->qp, wrs, NULL);
+}
+
+/**
+ * ipor_rq_repost() - post a queue's recycled slots, with one doorbell
+ * @queue: the queue
+ *
+ * Context: NAPI.
+ */
+void ipor_rq_repost(struct ipor_queue *queue)
+{
+	struct ipor_reposts *reposts = &queue->reposts;
+
+	if (reposts->wrs && ipor_rq_post(reposts->rq, reposts->wrs))
+		ipor_io_fault(queue->io);
+	reposts->wrs = NULL;
+}
+
+static void ipor_recv_slot_exit(struct ipor_rq *rq, struct ipor_recv_slot *slot)
+{
+	u32 i;
+
+	if (slot->head)
+		ib_dma_unmap_single(ipor_rq_ibdev(rq), slot->sges[0].addr,
+				    rq->head_len, DMA_FROM_DEVICE);
+	kfree(slot->head);
+	for (i = 0; slot->pages && i < rq->nr_pages && slot->pages[i]; i++)
+		page_pool_put_full_page(ipor_rq_pool(rq, i), slot->pages[i],
+					false);
+	memset(slot, 0, rq->slot_size);
+}
+
+/**
+ * ipor_rq_recycle() - have a completed slot posted again by ipor_rq_repost()
+ * @slot: the slot
+ *
+ * Context: NAPI.
+ */
+void ipor_rq_recycle(struct ipor_recv_slot *slot)
+{
+	struct ipor_queue *queue = slot->rq->queue;
+
+	if (unlikely((void *)slot >= slot->rq->end)) {
+		ipor_recv_slot_exit(slot->rq, slot);
+		return;
+	}
+
+	if (queue->reposts.rq != slot->rq) {
+		ipor_rq_repost(queue);
+		queue->reposts.rq = slot->rq;
+	}
+	slot->wr.next = queue->reposts.wrs;
+	queue->reposts.wrs = &slot->wr;
+}
+
+/**
+ * ipor_rq_fill() - post every slot of a new ring
+ * @rq: the ring
+ * @qp: the queue pair that it is for, or NULL
+ * @srq: the SRQ that it is for, or NULL
+ *
+ * Return: 0, or a negative errno.
+ */
+int ipor_rq_fill(struct ipor_rq *rq, struct ib_qp *qp, struct ib_srq *srq)
+{
+	int err = 0;
+
+	rq->qp = qp;
+	rq->srq = srq;
+	while (rq->active < rq->depth && !err) {
+		err = ipor_rq_post(rq, &ipor_rq_slot(rq, rq->active)->wr);
+		rq->active += !err;
+	}
+	return err;
+}
+
+static int ipor_recv_slot_alloc_head(struct ipor_recv_slot *slot)
+{
+	struct ib_device *ibdev = ipor_rq_ibdev(slot->rq);
+	u32 len = slot->rq->head_len;
+	void *head;
+
+	head = kzalloc(len, GFP_KERNEL);
+	if (!head)
+		return -ENOMEM;
+
+	slot->sges[0].length = len;
+	slot->sges[0].addr =
+		ib_dma_map_single(ibdev, head, len, DMA_FROM_DEVICE);
+	if (ib_dma_mapping_error(ibdev, slot->sges[0].addr)) {
+		kfree(head);
+		return -ENOMEM;
+	}
+	slot->head = head;
+	return 0;
+}
+
+static int ipor_recv_slot_init(struct ipor_rq *rq, struct ipor_recv_slot *slot)
+{
+	u32 nr_sges = rq->nr_pages + !!rq->head_len, size = rq->buffer_size, i;
+	struct page *page;
+
+	slot->rq = rq;
+	slot->cqe.done = rq->done;
+	slot->page_sges = slot->sges + !!rq->head_len;
+	slot->pages = (struct page **)(slot->sges + nr_sges);
+	slot->wr.wr_cqe = &slot->cqe;
+	slot->wr.sg_list = slot->sges;
+	slot->wr.num_sge = nr_sges;
+	for (i = 0; i < nr_sges; i++)
+		slot->sges[i].lkey = rq->queue->ctx->pd->local_dma_lkey;
+
+	for (i = 0; i < rq->nr_pages; i++) {
+		gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
+
+		if (ipor_rq_page_is_large(rq, i))
+			gfp |= __GFP_NORETRY;
+		page = page_pool_alloc_pages(ipor_rq_pool(rq, i), gfp);
+		if (!page)
+			return -ENOMEM;
+
+		ipor_recv_slot_set_page(slot, i, page);
+		slot->page_sges[i].length = min_t(u32, size, page_size(page));
+		size -= slot->page_sges[i].length;
+	}
+	return rq->head_len ? ipor_recv_slot_alloc_head(slot) : 0;
+}
+
+static void ipor_rq_set_depth(struct ipor_rq *rq, u32 depth)
+{
+	rq->depth = depth;
+	rq->end = ipor_rq_slot(rq, depth);
+}
+
+/**
+ * ipor_rq_resize() - change a ring's depth, or fail and change nothing
+ * @rq: the ring
+ * @depth: at most its max_depth
+ *
+ * A ring shrinks as its surplus slots complete, since only a reset would take
+ * them back from the device.
+ *
+ * Context: Process context, with the queue paused.
+ * Return: 0, or a negative errno.
+ */
+int ipor_rq_resize(struct ipor_rq *rq, u32 depth)
+{
+	struct ib_recv_wr *added = NULL;
+	struct ipor_recv_slot *slot;
+	int err = 0;
+	u32 i;
+
+	for (i = rq->depth; i < depth && !err; i++) {
+		slot = ipor_rq_slot(rq, i);
+		if (slot->rq)
+			continue;
+
+		err = ipor_recv_slot_init(rq, slot);
+		slot->wr.next = added;
+		added = &slot->wr;
+	}
+	while (err && added) {
+		slot = container_of(added, struct ipor_recv_slot, wr);
+		added = added->next;
+		ipor_recv_slot_exit(rq, slot);
+	}
+	if (err)
+		return err;
+
+	ipor_rq_set_depth(rq, depth);
+	if (added && ipor_rq_post(rq, added))
+		ipor_io_fault(rq->queue->io);
+	return 0;
+}
+
+/* Each ring has its own pools, so the worker can fill one while NAPI runs. */
+static struct page_pool *ipor_rq_create_pool(const struct ipor_rq *rq,
+					     u32 order, u32 per_slot)
+{
+	struct ib_device *ibdev = ipor_rq_ibdev(rq);
+	struct page_pool_params params = {
+		.order = order,
+		/* Room for a full TCP window, also if the ring grows */
+		.pool_size = max(2 * rq->depth, rq->max_depth / 2) * per_slot,
+		.nid = NUMA_NO_NODE,
+		.dev = ibdev->dma_device,
+		.dma_dir = DMA_FROM_DEVICE,
+		.max_len = PAGE_SIZE << order,
+	};
+	struct page_pool *pool;
+
+	if (!ib_uses_virt_dma(ibdev))
+		params.flags = PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV;
+	pool = page_pool_create(&params);
+	return IS_ERR(pool) ? NULL : pool;
+}
+
+static struct ipor_rq *ipor_rq_build(struct ipor_queue *queue,
+				     const struct ipor_rq_attr *attr,
+				     u32 nr_large)
+{
+	struct ipor_recv_slot *slot;
+	struct ipor_rq *rq;
+	u32 i;
+
+	rq = kzalloc(sizeof(*rq), GFP_KERNEL);
+	if (!rq)
+		return NULL;
+
+	rq->queue = queue;
+	rq->depth = attr->depth;
+	rq->max_depth = attr->max_depth ?: attr->depth;
+	rq->done = attr->done;
+	rq->buffer_size = attr->nr_pages * PAGE_SIZE;
+	rq->head_len = attr->head_len;
+	rq->nr_pages = nr_large ? 1 + nr_large : attr->nr_pages;
+	rq->pool = ipor_rq_create_pool(rq, 0, rq->nr_pages - nr_large);
+	if (nr_large)
+		rq->large_pool =
+			ipor_rq_create_pool(rq, IPOR_LARGE_ORDER, nr_large);
+	if (!rq->pool || (nr_large && !rq->large_pool))
+		goto destroy;
+
+	rq->slot_size =
+		ALIGN(struct_size(slot, sges, rq->nr_pages + !!rq->head_len) +
+			      rq->nr_pages * sizeof(*slot->pages),
+		      __alignof__(*slot));
+	rq->slots = kvcalloc(rq->max_depth, rq->slot_size,
+			     GFP_KERNEL | __GFP_NOWARN);
+	if (!rq->slots)
+		goto destroy;
+
+	ipor_rq_set_depth(rq, attr->depth);
+	for (i = 0; i < rq->depth; i++)
+		if (ipor_recv_slot_init(rq, ipor_rq_slot(rq, i)))
+			goto destroy;
+	return rq;
+
+destroy:
+	ipor_rq_destroy(rq);
+	return NULL;
+}
+
+/**
+ * ipor_rq_create() - allocate a ring and its buffers
+ * @queue: the queue
+ * @attr: its sizes
+ *
+ * Return: the ring, or NULL if memory is short.
+ */
+struct ipor_rq *ipor_rq_create(struct ipor_queue *queue,
+			       const struct ipor_rq_attr *attr)
+{
+	u32 after_first = (attr->nr_pages - 1) * PAGE_SIZE;
+	struct ipor_rq *rq = NULL;
+
+	if (after_first > IPOR_LARGE_SIZE)
+		rq = ipor_rq_build(queue, attr,
+				   DIV_ROUND_UP(after_first, IPOR_LARGE_SIZE));
+	return rq ?: ipor_rq_build(queue, attr, 0);
+}
+
+/**
+ * ipor_rq_destroy() - free a ring and its buffers
+ * @rq: the ring, or NULL. The device has let go of its buffers, and NAPI will
+ *	see no more of them.
+ */
+void ipor_rq_destroy(struct ipor_rq *rq)
+{
+	u32 i;
+
+	if (!rq)
+		return;
+
+	for (i = 0; rq->slots && i < rq->max_depth; i++)
+		ipor_recv_slot_exit(rq, ipor_rq_slot(rq, i));
+	page_pool_destroy(rq->large_pool);
+	page_pool_destroy(rq->pool);
+	kvfree(rq->slots);
+	kfree(rq);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every transport needs for sending. */
+#ifndef _IPOR_IO_TX_H
+#define _IPOR_IO_TX_H
+
+#include "compat.h"
+#include "core/ctx.h"
+#include "io/traffic.h"
+
+struct ipor_queue;
+
+/* A queue's transmit side */
+struct ipor_tx {
+	/* For NAPI, which holds no transmit lock */
+	struct sk_buff_head		too_big;	/* to report by ICMP */
+	struct sk_buff_head		diverted;	/* from other queues */
+
+	/* Under the transmit lock */
+	struct ipor_traffic_stats	stats ____cacheline_aligned_in_smp;
+	u32				small_packets;	/* other than ACKs */
+};
+
+void ipor_tx_init(struct ipor_tx *tx);
+void ipor_tx_purge(struct ipor_queue *queue);
+void ipor_tx_poll(struct ipor_queue *queue);
+void ipor_tx_too_big(struct ipor_queue *queue, struct sk_buff *skb,
+		     unsigned int mtu);
+void ipor_tx_divert(struct ipor_queue *to, struct sk_buff *skb);
+void ipor_tx_direct(struct net_device *dev, struct sk_buff *skb);
+struct sk_buff *ipor_tx_segment(struct ipor_ctx *ctx, struct sk_buff *skb,
+				bool keep_partial);
+
+static inline bool ipor_tx_needs_poll(const struct ipor_tx *tx)
+{
+	return !skb_queue_empty_lockless(&tx->too_big) ||
+	       !skb_queue_empty_lockless(&tx->diverted);
+}
+
+/* Count a packet that is likely to be a request or a response. */
+static inline void ipor_tx_count_small(struct ipor_tx *tx)
+{
+	WRITE_ONCE(tx->small_packets, tx->small_packets + 1);
+}
+
+static inline u32 ipor_tx_small_packets(const struct ipor_tx *tx)
+{
+	return READ_ONCE(tx->small_packets);
+}
+
+/* Does @skb, or each of its segments, fit @mtu? It has the stack's header. */
+static inline bool ipor_tx_fits(const struct sk_buff *skb, unsigned int mtu)
+{
+	if (skb_is_gso(skb))
+		return skb_gso_validate_network_len(skb, mtu);
+	return skb->len - IPOR_HARD_LEN <= mtu;
+}
+
+#endif /* _IPOR_IO_TX_H */

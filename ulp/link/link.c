@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Creates and destroys links, and joins their layers together. */
+
+#include <linux/rtnetlink.h>
+
+#include "link/link.h"
+
+LIST_HEAD(ipor_links);
+DEFINE_SPINLOCK(ipor_links_lock);
+
+static void ipor_link_discovered(struct ipor_ud *ud,
+				 const struct ipor_discovery *discovery)
+{
+	struct ipor_link *link = container_of(ud, struct ipor_link, ud);
+
+	ipor_peer_discovered(&link->peers, discovery);
+}
+
+static void ipor_link_rc_event(struct ipor_rc *rc,
+			       const struct ipor_addr *remote,
+			       enum ipor_rc_event event, enum ipor_error error)
+{
+	struct ipor_link *link = container_of(rc, struct ipor_link, rc);
+
+	ipor_peer_rc_event(&link->peers, remote, event, error);
+}
+
+void ipor_link_set_address(struct ipor_link *link,
+			   const struct ipor_port_info *info)
+{
+	u32 flags = link->rc.supported ? IPOR_ADDR_RC : 0;
+
+	ASSERT_RTNL();
+	link->addr.flags_qpn = cpu_to_be32(flags | link->ud.qpn);
+	link->addr.gid = *ipor_gid_addr(&info->gid);
+	WRITE_ONCE(link->pkey, info->pkey);
+}
+
+static int ipor_link_init(struct ipor_link *link,
+			  struct netlink_ext_ack *extack)
+{
+	int err;
+
+	ipor_fsm_init(link);
+	ipor_binding_init(&link->binding, &link->ctx, &link->config);
+	err = ipor_dest_table_init(&link->dests, &link->binding);
+	if (err)
+		return err;
+
+	err = ipor_io_init(&link->io, &link->ctx, &link->config);
+	if (err) {
+		NL_SET_ERR_MSG(extack, "The device gave no completion queues");
+		goto exit_dests;
+	}
+
+	err = ipor_ud_init(&link->ud, &link->io, &link->binding,
+			   ipor_link_discovered);
+	if (err) {
+		NL_SET_ERR_MSG(extack, "The device gave no UD queue pair");
+		goto exit_io;
+	}
+
+	ipor_groups_init(&link->groups, &link->dests, &link->ud);
+	ipor_peers_init(&link->peers, &link->dests, &link->ud, &link->rc);
+	err = ipor_rc_init(&link->rc, &link->io, &link->binding, link->ud.qpn,
+			   ipor_link_rc_event);
+	if (err) {
+		NL_SET_ERR_MSG(extack, "Cannot listen for connections");
+		goto exit_ud;
+	}
+	return 0;
+
+exit_ud:
+	ipor_ud_exit(&link->ud);
+exit_io:
+	ipor_io_exit(&link->io);
+exit_dests:
+	ipor_dest_table_exit(&link->dests);
+	return err;
+}
+
+/**
+ * ipor_link_create() - create the link of a netdev that is not yet registered
+ * @dev: the netdev
+ * @config: what the user asked for
+ * @changed: called under RTNL when the netdev must follow the link. The netdev
+ *	may have been unregistered by then.
+ * @extack: gets the reason for a failure
+ *
+ * The caller then discards the link or, once the netdev is registered,
+ * publishes it.
+ *
+ * Context: RTNL.
+ * Return: the link, or an ERR_PTR().
+ */
+struct ipor_link *ipor_link_create(struct net_device *dev,
+				   const struct ipor_config *config,
+				   ipor_changed_fn *changed,
+				   struct netlink_ext_ack *extack)
+{
+	struct ipor_port_info info;
+	struct ipor_link *link;
+	int err;
+
+	link = kzalloc(sizeof(*link), GFP_KERNEL);
+	if (!link)
+		return ERR_PTR(-ENOMEM);
+
+	link->config = *config;
+	link->changed = changed;
+	err = ipor_select_port(&link->config, extack) ?:
+	      ipor_ctx_init(&link->ctx, dev, link->config.port, extack);
+	if (err)
+		goto free_link;
+
+	err = ipor_link_init(link, extack);
+	if (err)
+		goto exit_ctx;
+
+	netdev_hold(link->config.underlay, &link->underlay_tracker, GFP_KERNEL);
+	ipor_port_info_guess(&link->binding, &info);
+	ipor_link_set_address(link, &info);
+	return link;
+
+exit_ctx:
+	ipor_ctx_exit(&link->ctx);
+free_link:
+	kfree(link);
+	return ERR_PTR(err);
+}
+
+/**
+ * ipor_link_discard() - free a link that was never published
+ * @link: the link
+ *
+ * Context: Process context; RTNL may be held.
+ */
+void ipor_link_discard(struct ipor_link *link)
+{
+	ipor_rc_exit(&link->rc);
+	ipor_ud_exit(&link->ud);
+	ipor_io_exit(&link->io);
+	ipor_dest_table_exit(&link->dests);
+	netdev_put(link->config.underlay, &link->underlay_tracker);
+	ipor_ctx_exit(&link->ctx);
+	kfree(link);
+}
+
+/**
+ * ipor_link_publish() - let events reach a link whose netdev is registered
+ * @link: the link
+ *
+ * Context: RTNL, held since ipor_link_create().
+ */
+void ipor_link_publish(struct ipor_link *link)
+{
+	spin_lock(&ipor_links_lock);
+	list_add_tail(&link->node, &ipor_links);
+	spin_unlock(&ipor_links_lock);
+}
+
+/**
+ * ipor_link_destroy() - free a published link whose netdev is unregistered
+ * @link: the link
+ *
+ * Context: Process context, without RTNL, since this waits for the worker.
+ */
+void ipor_link_destroy(struct ipor_link *link)
+{
+	spin_lock(&ipor_links_lock);
+	list_del(&link->node);
+	spin_unlock(&ipor_links_lock);
+
+	ipor_rc_unlisten(&link->rc);
+	ipor_fsm_exit(link);
+	ipor_link_discard(link);
+}
+
+/* Unregister the links on @ibdev, or else those over @underlay. */
+void ipor_links_unregister(const struct ib_device *ibdev,
+			   const struct net_device *underlay)
+{
+	struct ipor_link *link;
+	LIST_HEAD(netdevs);
+
+	ASSERT_RTNL();
+	spin_lock(&ipor_links_lock);
+	list_for_each_entry(link, &ipor_links, node)
+		if (link->ctx.dev->reg_state == NETREG_REGISTERED &&
+		    (ibdev ? link->ctx.ibdev == ibdev :
+			     link->config.underlay == underlay))
+			unregister_netdevice_queue(link->ctx.dev, &netdevs);
+	spin_unlock(&ipor_links_lock);
+	unregister_netdevice_many(&netdevs);
+}

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One RC connection. Only rc/ includes this. */
+#ifndef _IPOR_RC_CONN_H
+#define _IPOR_RC_CONN_H
+
+#include "io/xdp.h"
+#include "rc/peer.h"
+
+/* How often the worker looks at each connection */
+#define IPOR_CONN_TICK		(HZ / 2)
+
+enum ipor_conn_state {
+	IPOR_CONN_REQ_RCVD,	/* inbound: the REQ awaits the worker */
+	IPOR_CONN_REQ_SENT,	/* outbound: our REQ awaits a REP */
+	IPOR_CONN_OPEN,
+	IPOR_CONN_FLUSHING,	/* in error, and may still take from the SRQ */
+	IPOR_CONN_DRAINING,	/* the last completions await NAPI */
+};
+
+/* What has happened to a connection, as bits */
+enum ipor_conn_event {
+	IPOR_CONN_EV_REQ,
+	IPOR_CONN_EV_REP,
+	IPOR_CONN_EV_REJ,
+	IPOR_CONN_EV_COMM_EST,
+	IPOR_CONN_EV_DISCONNECT,
+	IPOR_CONN_EV_ERROR,
+	IPOR_CONN_EV_FLUSH,
+	IPOR_CONN_EV_LAST_WQE,
+	IPOR_CONN_EV_RQ_FLUSHED,
+	IPOR_CONN_EV_DRAINED,
+};
+
+/* qp.c's */
+struct ipor_conn_qp {
+	struct ipor_queue	*queue;	/* NULL until its CQ has room for us */
+	struct ib_qp		*ibqp;
+	struct ipor_sq		*sq;	/* outbound only */
+	struct ipor_rq		*rq;	/* inbound, without an SRQ */
+	bool			may_receive;	/* it has reached RTR */
+	unsigned long		stall_time;
+	struct ib_cqe		drain_cqe;
+};
+
+/* handshake.c's. The CM's callback writes before it reports the event. */
+struct ipor_conn_cm {
+	struct ib_cm_id		*id;
+	u32			psn;	/* the first that we expect */
+	struct ipor_hello	hello;	/* the peer's */
+	struct ipor_offer	offer;	/* the peer's, if outbound */
+	enum ipor_close_reason	rejection;
+};
+
+/* What conn.c saw of the traffic when it last looked */
+struct ipor_conn_watch {
+	u32		packets;
+	u32		completed;
+	unsigned long	active_at;	/* @packets last changed */
+	unsigned long	progress_at;	/* a send completed, or none was due */
+	unsigned long	acked_at;	/* at or before the last completion */
+};
+
+struct ipor_conn {
+	/* Constant once it is listed */
+	struct ipor_rc		*rc;
+	struct ipor_addr	remote;
+	enum ipor_transport	transport;
+	bool			inbound;
+	unsigned int		txq;	/* outbound: its queue's index */
+
+	struct ipor_conn_qp	qp;
+	struct ipor_conn_cm	cm;
+	struct ipor_slot	slot;
+	u32			received;	/* rx.c's */
+
+	/* For rc.c's lists */
+	unsigned long		events;
+	struct list_head	pending;
+	struct list_head	node;
+
+	/* conn.c's */
+	enum ipor_conn_state	state;
+	unsigned long		since;	/* in this state */
+	struct ipor_rc_peer	*peer;	/* outbound, until it starts to close */
+	struct ipor_conn_watch	watch;
+
+	struct rcu_head		rcu;
+};
+
+static inline bool ipor_conn_is_connecting(const struct ipor_conn *conn)
+{
+	return conn->state == IPOR_CONN_REQ_SENT;
+}
+
+/* An XDP program cannot handle a lane's GSO packets and partial checksums. */
+static inline bool ipor_rc_takes_lanes(const struct ipor_rc *rc)
+{
+	return ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM &&
+	       !ipor_xdp_is_attached(rc->io);
+}
+
+/* rc.c */
+void ipor_conn_notify(struct ipor_conn *conn, enum ipor_conn_event event);
+int ipor_rc_add_inbound(struct ipor_conn *conn);
+int ipor_rc_add_outbound(struct ipor_conn *conn);
+void ipor_rc_remove(struct ipor_conn *conn);
+
+/* conn.c */
+struct ipor_conn *ipor_conn_alloc(struct ipor_rc *rc,
+				  const struct ipor_addr *remote,
+				  enum ipor_transport transport);
+void ipor_conn_connect(struct ipor_conn *conn, struct ipor_rc_peer *peer,
+		       unsigned int txq, struct sa_path_rec *path);
+void ipor_conn_step(struct ipor_conn *conn);
+bool ipor_conn_idle_for(struct ipor_conn *conn, unsigned long time);
+void ipor_conn_abort(struct ipor_conn *conn, enum ipor_stat stat,
+		     enum ipor_close_reason reason);
+void ipor_conn_destroy(struct ipor_conn *conn);
+
+/* qp.c */
+int ipor_qp_create_outbound(struct ipor_conn *conn);
+int ipor_qp_create_inbound(struct ipor_conn *conn);
+int ipor_qp_activate(struct ipor_conn *conn, u32 psn);
+void ipor_qp_flush(struct ipor_conn *conn);
+void ipor_qp_post_drain(struct ipor_conn *conn);
+void ipor_qp_destroy(struct ipor_conn *conn);
+
+/* handshake.c */
+int ipor_cm_listen(struct ipor_rc *rc);
+int ipor_cm_request(struct ipor_conn *conn, struct sa_path_rec *path);
+int ipor_cm_confirm(struct ipor_conn *conn);
+int ipor_cm_accept(struct ipor_conn *conn);
+void ipor_cm_reject_busy(struct ipor_conn *conn);
+void ipor_cm_establish(struct ipor_conn *conn);
+void ipor_cm_disconnect(struct ipor_conn *conn);
+
+/* tx.c */
+void ipor_conn_send(struct ipor_conn *conn, struct sk_buff *skb);
+
+/* rx.c */
+void ipor_conn_recv_done(struct ib_cq *cq, struct ib_wc *wc);
+
+#endif /* _IPOR_RC_CONN_H */

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The lane header, which lets a packet cross with its offloads still to do. */
+
+#include <linux/virtio_net.h>
+#include <net/ip.h>
+
+#include "compat.h"
+#include "rc/lane.h"
+
+/* What this kernel can receive */
+u16 ipor_lane_features(void)
+{
+	return IPOR_HAVE_VNET_UDP_GSO ? IPOR_LANE_F_UDP_GSO : 0;
+}
+
+/* The shortest IP header, or INT_MAX if the packet is not IP */
+static int ipor_lane_ip_header_len(__be16 proto)
+{
+	if (proto == htons(ETH_P_IP))
+		return sizeof(struct iphdr);
+	return proto == htons(ETH_P_IPV6) ? sizeof(struct ipv6hdr) : INT_MAX;
+}
+
+/*
+ * May the checksum of the packet at @offset stay partial? The lane header
+ * cannot say that it lies inside a tunnel, so NAT and many NICs would take any
+ * partial checksum for that of the outermost TCP or UDP header. A router also
+ * looks for the transport header of a GSO packet where IPv6's extension headers
+ * are.
+ */
+static __always_inline bool ipor_lane_may_be_partial(const struct sk_buff *skb,
+						     int offset, __be16 proto)
+{
+	int start = skb_checksum_start_offset(skb) - offset;
+	const struct ipv6hdr *ip6 = (void *)skb->data + offset;
+	const struct iphdr *ip = (void *)skb->data + offset;
+	u8 transport;
+
+	/* Packet sockets may ask for any start. What precedes it is linear. */
+	if (start < ipor_lane_ip_header_len(proto))
+		return false;
+
+	if (proto == htons(ETH_P_IP) && start == ip->ihl * 4 &&
+	    !ip_is_fragment(ip))
+		transport = ip->protocol;
+	else if (proto == htons(ETH_P_IPV6) && start == sizeof(*ip6))
+		transport = ip6->nexthdr;
+	else
+		return false;
+
+	if (transport == IPPROTO_UDP)
+		return skb->csum_offset == offsetof(struct udphdr, check);
+	return transport == IPPROTO_TCP &&
+	       skb->csum_offset == offsetof(struct tcphdr, check);
+}
+
+bool ipor_lane_carries_checksum(const struct sk_buff *skb)
+{
+	const struct ipor_hard_header *header = (void *)skb->data;
+
+	return ipor_lane_may_be_partial(skb, IPOR_HARD_LEN,
+					header->encap.proto);
+}
+
+bool ipor_lane_carries_gso(const struct sk_buff *skb, u16 peer_features)
+{
+	if (skb->ip_summed != CHECKSUM_PARTIAL ||
+	    !ipor_lane_carries_checksum(skb))
+		return false;
+	return skb_is_gso_tcp(skb) || peer_features & IPOR_LANE_F_UDP_GSO;
+}
+
+/* Replace the stack's link header with the lane's. */
+int ipor_lane_encode(struct sk_buff *skb)
+{
+	struct ipor_lane_header *header;
+	struct virtio_net_hdr vnet;
+	int err;
+
+	err = skb_cow_head(skb, 0);
+	if (unlikely(err))
+		return err;
+
+	__skb_pull(skb, IPOR_HARD_LEN);
+	err = virtio_net_hdr_from_skb(skb, &vnet, true, false, 0);
+
+	/* Both headers end in struct ipor_encap, so that is in place. */
+	header = __skb_push(skb, IPOR_LANE_HLEN);
+	header->vnet = vnet;
+	header->reserved = 0;
+	return err;
+}
+
+/* Apply a peer's header, which is not trusted, to the IP packet in @skb. */
+int ipor_lane_decode(struct sk_buff *skb, const struct virtio_net_hdr *vnet)
+{
+	u8 gso_type = vnet->gso_type & ~VIRTIO_NET_HDR_GSO_ECN;
+	int err;
+
+	if (!vnet->flags && !vnet->gso_type)
+		return 0;
+
+	/*
+	 * GSO needs a partial checksum, and the protocol has no other flag. The
+	 * stack does not verify a partial checksum: RC's ICRC stands in for it.
+	 */
+	if (vnet->flags != VIRTIO_NET_HDR_F_NEEDS_CSUM)
+		return -EINVAL;
+	/* Linux 6.1 would let a checksum be written over the IP header. */
+	if (__virtio16_to_cpu(true, vnet->csum_start) <
+	    ipor_lane_ip_header_len(skb->protocol))
+		return -EINVAL;
+	if (vnet->gso_type &&
+	    (gso_type == VIRTIO_NET_HDR_GSO_UDP ||
+	     !virtio_net_hdr_match_proto(skb->protocol, gso_type)))
+		return -EINVAL;
+
+	skb_reset_network_header(skb);
+	err = virtio_net_hdr_to_skb(skb, vnet, true);
+	if (err || skb_is_gso(skb) ||
+	    likely(ipor_lane_may_be_partial(skb, 0, skb->protocol)))
+		return err;
+
+	/* Some senders leave the checksum inside a tunnel partial. */
+	return skb_checksum_help(skb);
+}

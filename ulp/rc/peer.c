@@ -1,0 +1,391 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Decides which connection a peer gets, and backs off after failures. */
+
+#include "rc/conn.h"
+
+#define IPOR_MAX_CONNECT_DELAY	(16 * HZ)
+/* How long no lane is tried after each kind of rejection */
+#define IPOR_HOLDOFF_REFUSED	(60 * HZ)
+#define IPOR_HOLDOFF_UNKNOWN	(3600 * HZ)
+/* How long a live peer may give no connection before UD's MTU applies to it */
+#define IPOR_GIVE_UP_ALIVE	(10 * HZ)
+/* The same for any peer. The stack stops sending to a dead one sooner. */
+#define IPOR_GIVE_UP_ANY	(90 * HZ)
+
+enum ipor_rc_peer_flag {
+	IPOR_PEER_ALIVE,	/* new, or sent ARP since its last connection */
+	IPOR_PEER_BUSY,		/* its last failure was for want of room */
+	IPOR_PEER_UD_ONLY,	/* it has given no connection for too long */
+};
+
+/* The best transport that both ends may have */
+static enum ipor_transport
+ipor_rc_peer_transport(const struct ipor_rc_peer *peer)
+{
+	enum ipor_mode mode = ipor_rc_mode(peer->rc);
+
+	if (mode == IPOR_MODE_DATAGRAM || !peer->rc->supported)
+		return IPOR_UD;
+	if (time_is_before_eq_jiffies64(READ_ONCE(peer->lanes_at)))
+		return IPOR_LANE;
+	return mode == IPOR_MODE_CONNECTED ? IPOR_RC : IPOR_UD;
+}
+
+static bool ipor_rc_peer_may_connect(const struct ipor_rc_peer *peer)
+{
+	return time_is_before_eq_jiffies64(READ_ONCE(peer->connect_at));
+}
+
+/* Should an outbound connection stay? RFC 4755 goes when lanes are allowed. */
+bool ipor_rc_peer_wants(const struct ipor_rc_peer *peer,
+			enum ipor_transport transport)
+{
+	enum ipor_mode mode = ipor_rc_mode(peer->rc);
+
+	if (transport == IPOR_LANE)
+		return mode != IPOR_MODE_DATAGRAM;
+	return mode == IPOR_MODE_CONNECTED && READ_ONCE(peer->lanes_at);
+}
+
+/* Hand @skb to another queue that has a connection, if there is one. */
+static bool ipor_rc_peer_divert(struct ipor_rc_peer *peer,
+				struct ipor_queue *queue, struct sk_buff *skb)
+{
+	struct ipor_io *io = queue->io;
+	unsigned int i, other;
+
+	for (i = 1; i < io->nr_queues; i++) {
+		other = (queue->index + i) % io->nr_queues;
+		if (rcu_access_pointer(peer->conns[other])) {
+			ipor_tx_divert(&io->queues[other], skb);
+			return true;
+		}
+	}
+	return false;
+}
+
+static enum ipor_rc_verdict ipor_rc_send_unconnected(struct ipor_rc_peer *peer,
+						     struct ipor_queue *queue,
+						     struct sk_buff *skb)
+{
+	bool wanted = test_bit(queue->index, peer->wanted);
+	struct ipor_rc *rc = peer->rc;
+
+	if (!wanted && ipor_rc_peer_transport(peer) == IPOR_UD)
+		return IPOR_RC_USE_UD;
+	if (!wanted && ipor_rc_peer_may_connect(peer)) {
+		set_bit(queue->index, peer->wanted);
+		rc->report(rc, peer->addr, IPOR_RC_WANTED, IPOR_ERROR_NONE);
+		wanted = true;
+	}
+
+	/* After an error, unlike "busy", the others may be dead too. */
+	if (test_bit(IPOR_PEER_BUSY, &peer->flags) &&
+	    ipor_rc_peer_divert(peer, queue, skb))
+		return IPOR_RC_CONSUMED;
+	/* Only a packet that UD cannot carry waits for the connection. */
+	if (ipor_tx_fits(skb, rc->binding->ud_mtu))
+		return IPOR_RC_USE_UD;
+	if (wanted)
+		return IPOR_RC_HOLD;
+	if (test_bit(IPOR_PEER_UD_ONLY, &peer->flags))
+		return IPOR_RC_USE_UD;
+
+	ipor_drop(rc->ctx, skb, IPOR_STAT_TX_UNRESOLVED);
+	return IPOR_RC_CONSUMED;
+}
+
+/**
+ * ipor_rc_send() - send a packet by a connection, or ask for one
+ * @peer: the peer
+ * @queue: the queue
+ * @skb: the packet
+ *
+ * Context: RCU, and the queue's transmit lock.
+ * Return: what the caller must do with the packet.
+ */
+enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
+				  struct ipor_queue *queue, struct sk_buff *skb)
+{
+	struct ipor_conn *conn = rcu_dereference(peer->conns[queue->index]);
+
+	if (!conn)
+		return ipor_rc_send_unconnected(peer, queue, skb);
+
+	ipor_conn_send(conn, skb);
+	return IPOR_RC_CONSUMED;
+}
+
+/* The first retry comes at once. */
+static void ipor_rc_peer_back_off(struct ipor_rc_peer *peer)
+{
+	bool alive = test_bit(IPOR_PEER_ALIVE, &peer->flags);
+	u64 now = get_jiffies_64(), give_up_at;
+
+	bitmap_zero(peer->tried, IPOR_MAX_QUEUES);
+	WRITE_ONCE(peer->connect_at, now + peer->delay);
+	WRITE_ONCE(peer->delay, min_t(unsigned long, 2 * peer->delay ?: HZ / 2,
+				      IPOR_MAX_CONNECT_DELAY));
+
+	/* Routes keep UD's MTU for ten minutes, so wait out a reboot first. */
+	give_up_at = now + (alive ? IPOR_GIVE_UP_ALIVE : IPOR_GIVE_UP_ANY);
+	peer->give_up_at = min_not_zero(peer->give_up_at, give_up_at);
+	if (now >= peer->give_up_at)
+		set_bit(IPOR_PEER_UD_ONLY, &peer->flags);
+}
+
+static void ipor_rc_peer_lost(struct ipor_rc_peer *peer, unsigned int txq,
+			      enum ipor_close_reason reason)
+{
+	static const enum ipor_error errors[] = {
+		[IPOR_CLOSE_ERROR]		= IPOR_ERROR_CONN_FAILED,
+		[IPOR_CLOSE_BUSY]		= IPOR_ERROR_CONN_BUSY,
+		[IPOR_CLOSE_LANES_REFUSED]	= IPOR_ERROR_LANES_REFUSED,
+		[IPOR_CLOSE_LANES_UNKNOWN]	= IPOR_ERROR_LANES_UNKNOWN,
+	};
+	u64 now = get_jiffies_64();
+
+	/* An eviction during a backoff must not end the sharing of the rest. */
+	if (reason != IPOR_CLOSE_NORMAL)
+		assign_bit(IPOR_PEER_BUSY, &peer->flags,
+			   reason == IPOR_CLOSE_BUSY);
+	switch (reason) {
+	case IPOR_CLOSE_NORMAL:
+		break;
+	case IPOR_CLOSE_ERROR:
+		peer->seems_dead = true;
+		fallthrough;
+	case IPOR_CLOSE_BUSY:
+		/* Connections that fail together count once. */
+		if (test_bit(txq, peer->tried))
+			ipor_rc_peer_back_off(peer);
+		break;
+	case IPOR_CLOSE_LANES_REFUSED:
+		WRITE_ONCE(peer->lanes_at, now + IPOR_HOLDOFF_REFUSED);
+		break;
+	case IPOR_CLOSE_LANES_UNKNOWN:
+		WRITE_ONCE(peer->lanes_at, now + IPOR_HOLDOFF_UNKNOWN);
+		break;
+	}
+
+	clear_bit(txq, peer->wanted);
+	peer->rc->report(peer->rc, peer->addr, IPOR_RC_CHANGED, errors[reason]);
+}
+
+static void ipor_rc_peer_connect_queue(struct ipor_rc_peer *peer,
+				       unsigned int txq,
+				       enum ipor_transport transport)
+{
+	struct ipor_conn *conn;
+
+	__set_bit(txq, peer->tried);
+	conn = ipor_conn_alloc(peer->rc, peer->addr, transport);
+	if (!conn) {
+		ipor_count(peer->rc->ctx, IPOR_STAT_CONN_FAILED);
+		ipor_rc_peer_lost(peer, txq, IPOR_CLOSE_BUSY);
+		return;
+	}
+
+	peer->connecting = conn;
+	peer->nr_conns++;
+	ipor_conn_connect(conn, peer, txq, peer->path);
+}
+
+/**
+ * ipor_rc_peer_connect() - start a connection that a queue has asked for
+ * @peer: the peer
+ *
+ * One is made at a time, so that a dead or busy peer costs one request and not
+ * one for each queue.
+ *
+ * Context: The worker. The peer has a path.
+ * Return: true while a connection is on its way, which held packets may need.
+ */
+bool ipor_rc_peer_connect(struct ipor_rc_peer *peer)
+{
+	enum ipor_transport transport;
+	unsigned int txq;
+
+	for_each_set_bit(txq, peer->wanted, peer->rc->io->nr_queues) {
+		if (peer->connecting)
+			break;
+		if (rcu_access_pointer(peer->conns[txq]))
+			continue;
+
+		transport = ipor_rc_peer_transport(peer);
+		if (transport == IPOR_UD || !ipor_rc_peer_may_connect(peer))
+			clear_bit(txq, peer->wanted);
+		else
+			ipor_rc_peer_connect_queue(peer, txq, transport);
+	}
+	return peer->connecting;
+}
+
+/* A connection has just opened, or has worked until now. */
+static void ipor_rc_peer_forget_failures(struct ipor_rc_peer *peer)
+{
+	clear_bit(IPOR_PEER_ALIVE, &peer->flags);
+	clear_bit(IPOR_PEER_UD_ONLY, &peer->flags);
+	peer->give_up_at = 0;
+	peer->seems_dead = false;
+}
+
+static void ipor_rc_peer_publish(struct ipor_conn *conn, bool open)
+{
+	struct netdev_queue *txq = conn->qp.queue->txq;
+
+	__netif_tx_lock_bh(txq);
+	rcu_assign_pointer(conn->peer->conns[conn->txq], open ? conn : NULL);
+	ipor_sq_drop_backlog(conn->qp.sq);
+	__netif_tx_unlock_bh(txq);
+}
+
+void ipor_rc_peer_opened(struct ipor_conn *conn)
+{
+	struct ipor_rc_peer *peer = conn->peer;
+
+	ipor_rc_peer_publish(conn, true);
+	peer->connecting = NULL;
+	ipor_rc_peer_forget_failures(peer);
+	peer->rc->report(peer->rc, peer->addr, IPOR_RC_CHANGED,
+			 IPOR_ERROR_NONE);
+}
+
+/* After this, nothing sends on @conn, which was open. */
+void ipor_rc_peer_unpublish(struct ipor_conn *conn, bool was_stable)
+{
+	ipor_rc_peer_publish(conn, false);
+	if (was_stable)
+		WRITE_ONCE(conn->peer->delay, 0);
+	ipor_rc_peer_forget_failures(conn->peer);
+}
+
+void ipor_rc_peer_closed(struct ipor_rc_peer *peer, struct ipor_conn *conn,
+			 enum ipor_close_reason reason)
+{
+	if (peer->connecting == conn)
+		peer->connecting = NULL;
+	peer->nr_conns--;
+	ipor_rc_peer_lost(peer, conn->txq, reason);
+}
+
+/**
+ * ipor_rc_peer_set_path() - give a peer the path for its next connections
+ * @peer: the peer
+ * @path: valid until the next call
+ * @changed: whether it differs from the last. Connections by that one close,
+ *	and their failures are forgotten.
+ *
+ * Context: The worker.
+ */
+void ipor_rc_peer_set_path(struct ipor_rc_peer *peer, struct sa_path_rec *path,
+			   bool changed)
+{
+	struct ipor_conn *conn;
+	unsigned int txq;
+
+	peer->path = path;
+	if (!changed)
+		return;
+
+	if (peer->connecting)
+		ipor_conn_notify(peer->connecting, IPOR_CONN_EV_DISCONNECT);
+	for (txq = 0; txq < peer->rc->io->nr_queues; txq++) {
+		/* Only the worker writes it. */
+		conn = rcu_dereference_protected(peer->conns[txq], true);
+		if (conn)
+			ipor_conn_notify(conn, IPOR_CONN_EV_DISCONNECT);
+	}
+	WRITE_ONCE(peer->delay, 0);
+	WRITE_ONCE(peer->connect_at, 0);
+}
+
+/**
+ * ipor_rc_peer_discovered() - note that a peer has sent ARP or neighbour
+ *	discovery
+ * @peer: the peer
+ * @multicast: whether to a group, as a host does that has just restarted
+ *
+ * Context: Any.
+ * Return: true if the peer's connections have been failing.
+ */
+bool ipor_rc_peer_discovered(struct ipor_rc_peer *peer, bool multicast)
+{
+	set_bit(IPOR_PEER_ALIVE, &peer->flags);
+	if (multicast)
+		WRITE_ONCE(peer->restart_hint_at, jiffies);
+	return READ_ONCE(peer->delay);
+}
+
+bool ipor_rc_peer_may_have_restarted(const struct ipor_rc_peer *peer,
+				     unsigned long since)
+{
+	return time_in_range(READ_ONCE(peer->restart_hint_at), since, jiffies);
+}
+
+/**
+ * ipor_rc_peer_end_backoff() - let a peer that is back from an absence connect
+ *	at once
+ * @peer: the peer
+ *
+ * Context: The worker.
+ */
+void ipor_rc_peer_end_backoff(struct ipor_rc_peer *peer)
+{
+	peer->seems_dead = false;
+	if (!peer->nr_conns)
+		WRITE_ONCE(peer->connect_at, 0);
+}
+
+/**
+ * ipor_rc_peer_allow_lanes() - forget that a peer has rejected lanes
+ * @peer: the peer
+ *
+ * Context: Any.
+ */
+void ipor_rc_peer_allow_lanes(struct ipor_rc_peer *peer)
+{
+	WRITE_ONCE(peer->lanes_at, 0);
+}
+
+/**
+ * ipor_rc_peer_describe() - add a peer's open connections to its description
+ * @peer: the peer
+ * @info: the description
+ *
+ * Context: RCU.
+ */
+void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
+			   struct ipor_dest_info *info)
+{
+	const struct ipor_conn *conn;
+	unsigned int txq;
+
+	for (txq = 0; txq < peer->rc->io->nr_queues; txq++) {
+		conn = rcu_dereference(peer->conns[txq]);
+		if (conn) {
+			info->connections++;
+			info->transport = conn->transport;
+			info->mtu = conn->cm.offer.mtu;
+		}
+	}
+}
+
+/**
+ * ipor_rc_peer_init() - set zeroed memory up as a peer
+ * @peer: the peer
+ * @rc: the link's connections
+ * @addr: its address, without flags
+ * @conns: a zeroed pointer for each of the link's queues
+ *
+ * A peer may be freed whenever ipor_rc_peer_conns() is 0.
+ */
+void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
+		       const struct ipor_addr *addr,
+		       struct ipor_conn __rcu **conns)
+{
+	peer->rc = rc;
+	peer->addr = addr;
+	peer->conns = conns;
+	peer->flags = BIT(IPOR_PEER_ALIVE);
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A link's outbound connections to one peer, and when it tries the next. */
+#ifndef _IPOR_RC_PEER_H
+#define _IPOR_RC_PEER_H
+
+#include "rc/hello.h"
+#include "rc/rc.h"
+
+/* Times of type u64 are by get_jiffies_64(). */
+struct ipor_rc_peer {
+	/* Constant */
+	struct ipor_rc		*rc;
+	const struct ipor_addr	*addr;
+	/* The open ones, by queue. Senders hold its transmit lock. */
+	struct ipor_conn __rcu	**conns;
+
+	/* Any context reads these. */
+	unsigned long		flags;
+	unsigned long		restart_hint_at;	/* multicast ARP */
+	u64			lanes_at;	/* no lane before then */
+	u64			connect_at;	/* no connection before then */
+	unsigned long		delay;		/* after the next failure */
+	/* Queues that have asked for a connection, or have one */
+	DECLARE_BITMAP(wanted, IPOR_MAX_QUEUES);
+
+	/* The worker's */
+	DECLARE_BITMAP(tried, IPOR_MAX_QUEUES);	/* since the last backoff */
+	struct sa_path_rec	*path;
+	struct ipor_conn	*connecting;
+	unsigned int		nr_conns;	/* open, or connecting */
+	u64			give_up_at;	/* for UD_ONLY; 0 if unset */
+	bool			seems_dead;	/* a connection broke */
+};
+
+/* What ipor_rc_send() did with a packet */
+enum ipor_rc_verdict {
+	IPOR_RC_CONSUMED,
+	IPOR_RC_USE_UD,
+	IPOR_RC_HOLD,	/* until the next IPOR_RC_CHANGED */
+};
+
+/* For the layers above */
+void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
+		       const struct ipor_addr *addr,
+		       struct ipor_conn __rcu **conns);
+void ipor_rc_peer_set_path(struct ipor_rc_peer *peer, struct sa_path_rec *path,
+			   bool changed);
+bool ipor_rc_peer_connect(struct ipor_rc_peer *peer);
+bool ipor_rc_peer_discovered(struct ipor_rc_peer *peer, bool multicast);
+void ipor_rc_peer_end_backoff(struct ipor_rc_peer *peer);
+void ipor_rc_peer_allow_lanes(struct ipor_rc_peer *peer);
+void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
+			   struct ipor_dest_info *info);
+enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
+				  struct ipor_queue *queue,
+				  struct sk_buff *skb);
+
+/* In the worker: how many connections are open or being made */
+static inline unsigned int ipor_rc_peer_conns(const struct ipor_rc_peer *peer)
+{
+	return peer->nr_conns;
+}
+
+/* For conn.c and slots.c, in the worker */
+void ipor_rc_peer_opened(struct ipor_conn *conn);
+void ipor_rc_peer_unpublish(struct ipor_conn *conn, bool was_stable);
+void ipor_rc_peer_closed(struct ipor_rc_peer *peer, struct ipor_conn *conn,
+			 enum ipor_close_reason reason);
+bool ipor_rc_peer_wants(const struct ipor_rc_peer *peer,
+			enum ipor_transport transport);
+bool ipor_rc_peer_may_have_restarted(const struct ipor_rc_peer *peer,
+				     unsigned long since);
+
+static inline bool ipor_rc_peer_seems_dead(const struct ipor_rc_peer *peer)
+{
+	return peer->seems_dead;
+}
+
+#endif /* _IPOR_RC_PEER_H */

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A link's RC connections: those of RFC 4755, and lanes. A connection carries
+ * packets one way, from the side that asked for it.
+ */
+#ifndef _IPOR_RC_RC_H
+#define _IPOR_RC_RC_H
+
+#include "fabric/binding.h"
+#include "io/queue.h"
+#include "rc/slots.h"
+
+struct ipor_rc;
+
+/* What the connections report about a remote link */
+enum ipor_rc_event {
+	IPOR_RC_WANTED,		/* a queue wants a connection to it */
+	IPOR_RC_CHANGED,	/* one has opened, closed or failed to open */
+	IPOR_RC_LANE_OFFERED,	/* it has asked for a lane to us */
+};
+
+/*
+ * Only the worker reports IPOR_RC_CHANGED, and only that has an @error. The
+ * rest come from any context but a hard interrupt.
+ */
+typedef void ipor_rc_report_fn(struct ipor_rc *rc,
+			       const struct ipor_addr *remote,
+			       enum ipor_rc_event event, enum ipor_error error);
+
+/* What the connections of one queue share. qp.c owns it. */
+struct ipor_rc_queue {
+	struct ib_srq	*srq;
+	struct ipor_rq	*srq_ring;
+	unsigned int	nr_inbound;
+	unsigned int	cq_used;
+};
+
+struct ipor_rc {
+	/* Constant */
+	struct ipor_ctx			*ctx;
+	struct ipor_io			*io;
+	const struct ipor_binding	*binding;
+	ipor_rc_report_fn		*report;
+	u32				qpn;	/* in the link's address */
+	bool				supported;	/* the port has a CM */
+
+	/* handshake.c's */
+	struct ib_cm_id			*listeners[IPOR_TRANSPORTS];
+
+	/* Written under RTNL */
+	enum ipor_mode			mode;
+	unsigned int			rx_channels;
+
+	/* The worker's */
+	struct ipor_rc_queue		*queues ____cacheline_aligned_in_smp;
+	struct ipor_slots		slots;
+	struct list_head		conns;
+	unsigned int			nr_outbound;
+	unsigned long			checked_at;
+
+	/* Guards the rest. Innermost, and taken in interrupts too. */
+	spinlock_t			lock;
+	struct list_head		pending;	/* conns with events */
+	unsigned int			nr_inbound;
+	bool				accepting;
+};
+
+int ipor_rc_init(struct ipor_rc *rc, struct ipor_io *io,
+		 const struct ipor_binding *binding, u32 qpn,
+		 ipor_rc_report_fn *report);
+void ipor_rc_unlisten(struct ipor_rc *rc);
+void ipor_rc_exit(struct ipor_rc *rc);
+void ipor_rc_start(struct ipor_rc *rc);
+void ipor_rc_stop(struct ipor_rc *rc);
+void ipor_rc_service(struct ipor_rc *rc, bool all);
+void ipor_rc_set_mode(struct ipor_rc *rc, enum ipor_mode mode);
+void ipor_rc_set_rx_channels(struct ipor_rc *rc, unsigned int count);
+
+static inline enum ipor_mode ipor_rc_mode(const struct ipor_rc *rc)
+{
+	return READ_ONCE(rc->mode);
+}
+
+/* How many of the link's queues take inbound connections */
+static inline unsigned int ipor_rc_rx_channels(const struct ipor_rc *rc)
+{
+	return READ_ONCE(rc->rx_channels);
+}
+
+#endif /* _IPOR_RC_RC_H */

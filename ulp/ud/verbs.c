@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sets the UD queue pairs up, and takes them down. */
+
+#include "ud/verbs.h"
+
+static void ipor_verbs_qp_event(struct ib_event *event, void *context)
+{
+	struct ipor_verbs *verbs = context;
+
+	/* A sending QP's failure shows in its completions instead. */
+	if (event->event == IB_EVENT_QP_FATAL && event->element.qp == verbs->qp)
+		ipor_io_fault(verbs->ud->io);
+}
+
+static void ipor_verbs_sq_error(struct ipor_sq *sq, bool posted)
+{
+	/* Only a ring that can drain can be replaced by itself. */
+	if (posted)
+		ipor_wake(sq->queue->ctx, IPOR_EVENT_UD);
+	else
+		ipor_io_fault(sq->queue->io);
+}
+
+static void ipor_verbs_init_attr(struct ipor_verbs *verbs,
+				 struct ib_qp_init_attr *init)
+{
+	*init = (struct ib_qp_init_attr) {
+		.qp_type	= IB_QPT_UD,
+		.event_handler	= ipor_verbs_qp_event,
+		.qp_context	= verbs,
+	};
+	if (verbs->tx_offload)
+		init->create_flags = IB_QP_CREATE_IPOIB_UD_LSO;
+}
+
+static int ipor_verbs_activate(struct ipor_verbs *verbs, struct ib_qp *qp)
+{
+	const struct ipor_binding *binding = verbs->ud->binding;
+	struct ipor_ctx *ctx = verbs->ctx;
+	struct ib_qp_attr attr = {
+		.qp_state	= IB_QPS_INIT,
+		.port_num	= ctx->port->num,
+		.pkey_index	= binding->port_info.pkey_index,
+		.qkey		= be32_to_cpu(binding->record.qkey),
+	};
+	int err;
+
+	err = ipor_verb(ctx, ib_modify_qp, qp, &attr,
+			IB_QP_STATE | IB_QP_PORT | IB_QP_PKEY_INDEX |
+				IB_QP_QKEY);
+	if (err)
+		return err;
+
+	err = ipor_qp_set_state(ctx, qp, IB_QPS_RTR);
+	if (err)
+		return err;
+
+	attr.qp_state = IB_QPS_RTS;
+	return ipor_verb(ctx, ib_modify_qp, qp, &attr,
+			 IB_QP_STATE | IB_QP_SQ_PSN);
+}
+
+/* Returns a ring that is ready to send, or an ERR_PTR(). */
+struct ipor_sq *ipor_verbs_create_sq(struct ipor_verbs *verbs,
+				     struct ipor_queue *queue, u32 depth)
+{
+	struct ipor_sq_attr attr = {
+		.transport	= IPOR_UD,
+		.depth		= depth,
+		.qkey		= be32_to_cpu(verbs->ud->binding->record.qkey),
+		.error		= ipor_verbs_sq_error,
+	};
+	struct ib_qp_init_attr init;
+	struct ipor_sq *sq;
+	int err;
+
+	ipor_verbs_init_attr(verbs, &init);
+	init.cap.max_send_wr = depth;
+	sq = ipor_sq_create(queue, &attr, &init);
+	if (IS_ERR(sq))
+		return sq;
+
+	err = ipor_verbs_activate(verbs, sq->qp);
+	if (err) {
+		ipor_sq_destroy(sq);
+		return ERR_PTR(err);
+	}
+	return sq;
+}
+
+static int ipor_verbs_open_sender(struct ipor_verbs *verbs,
+				  struct ipor_queue *queue)
+{
+	struct ipor_verbs_sender *sender = &verbs->senders[queue->index];
+	struct ipor_sq *sq;
+
+	sq = ipor_verbs_create_sq(verbs, queue, verbs->ud->built_rings.tx);
+	if (IS_ERR(sq))
+		return PTR_ERR(sq);
+
+	sender->sq = sq;
+	WRITE_ONCE(sender->qpn, sq->qp->qp_num);
+	return 0;
+}
+
+/* If the reset fails, the device may still fill the ring, so the ring stays. */
+static int ipor_verbs_stop_receiver(struct ipor_verbs *verbs)
+{
+	int err;
+
+	if (verbs->rq && verbs->ctx->port->quirks->racy_qp_reset) {
+		ipor_qp_set_state(verbs->ctx, verbs->qp, IB_QPS_ERR);
+		synchronize_net();
+	}
+	err = ipor_qp_set_state(verbs->ctx, verbs->qp, IB_QPS_RESET);
+	if (err)
+		return err;
+
+	ipor_queue_purge(&verbs->ud->io->queues[0]);
+	ipor_rq_destroy(verbs->rq);
+	verbs->rq = NULL;
+	return 0;
+}
+
+static int ipor_verbs_open_receiver(struct ipor_verbs *verbs)
+{
+	struct ipor_ud *ud = verbs->ud;
+	struct ipor_rq_attr attr = {
+		.depth		= ud->built_rings.rx,
+		.max_depth	= ud->max_rings.rx,
+		.head_len	= IPOR_VERBS_HEAD_LEN,
+		.nr_pages	= verbs->ctx->limits->ud_pages,
+		.done		= ipor_verbs_recv_done,
+	};
+	int err;
+
+	/* The device may have moved even an idle QP to the error state. */
+	err = ipor_verbs_stop_receiver(verbs);
+	if (err)
+		return err;
+
+	verbs->rq = ipor_rq_create(&ud->io->queues[0], &attr);
+	if (!verbs->rq)
+		return -ENOMEM;
+
+	return ipor_verbs_activate(verbs, verbs->qp) ?:
+	       ipor_rq_fill(verbs->rq, verbs->qp, NULL);
+}
+
+static void ipor_verbs_stop(struct ipor_ud *ud)
+{
+	struct ipor_verbs *verbs = ud->priv;
+	struct ipor_verbs_sender *sender;
+	struct ipor_queue *queue;
+
+	ipor_verbs_stop_receiver(verbs);
+	ipor_for_each_queue(queue, ud->io) {
+		sender = &verbs->senders[queue->index];
+		ipor_sq_destroy(sender->sq);
+		ipor_sq_destroy(sender->old_sq);
+		sender->sq = NULL;
+		sender->old_sq = NULL;
+		ipor_queue_purge(queue);
+	}
+}
+
+static int ipor_verbs_open(struct ipor_ud *ud)
+{
+	struct ipor_verbs *verbs = ud->priv;
+	struct ipor_queue *queue;
+	int err;
+
+	err = ipor_verbs_open_receiver(verbs);
+	ipor_for_each_queue(queue, ud->io)
+		if (!err && queue->txq)
+			err = ipor_verbs_open_sender(verbs, queue);
+	if (err)
+		ipor_verbs_stop(ud);
+	return err;
+}
+
+static int ipor_verbs_attach(struct ipor_ud *ud, const struct ipor_mcast *mcast)
+{
+	struct ipor_verbs *verbs = ud->priv;
+	union ib_gid gid = mcast->gid;
+
+	return ipor_verb(verbs->ctx, ib_attach_mcast, verbs->qp, &gid,
+			 mcast->lid);
+}
+
+static void ipor_verbs_detach(struct ipor_ud *ud,
+			      const struct ipor_mcast *mcast)
+{
+	struct ipor_verbs *verbs = ud->priv;
+	union ib_gid gid = mcast->gid;
+
+	ipor_verb(verbs->ctx, ib_detach_mcast, verbs->qp, &gid, mcast->lid);
+}
+
+static void ipor_verbs_release(struct ipor_ud *ud)
+{
+	struct ipor_verbs *verbs = ud->priv;
+
+	ib_destroy_qp(verbs->qp);
+	ipor_rq_destroy(verbs->rq);
+	kfree(verbs);
+}
+
+static const struct ipor_ud_ops ipor_verbs_ops = {
+	.open		= ipor_verbs_open,
+	.stop		= ipor_verbs_stop,
+	.send		= ipor_verbs_send,
+	.attach		= ipor_verbs_attach,
+	.detach		= ipor_verbs_detach,
+	.resize		= ipor_verbs_resize,
+	.service	= ipor_verbs_repair,
+	.release	= ipor_verbs_release,
+};
+
+static int ipor_verbs_create_receiver(struct ipor_verbs *verbs)
+{
+	struct ipor_ctx *ctx = verbs->ctx;
+	struct ib_qp_init_attr init;
+
+	ipor_verbs_init_attr(verbs, &init);
+	init.send_cq = verbs->ud->io->queues[0].cq;
+	init.recv_cq = init.send_cq;
+	init.cap.max_send_wr = 1;
+	init.cap.max_send_sge = 1;
+	init.cap.max_recv_wr = ctx->limits->ud_max_recv_depth;
+	init.cap.max_recv_sge = ctx->limits->ud_pages + 1;
+	verbs->qp = ipor_verb_ptr(ctx, ib_create_qp, ctx->pd, &init);
+	return PTR_ERR_OR_ZERO(verbs->qp);
+}
+
+int ipor_verbs_init(struct ipor_ud *ud)
+{
+	struct ipor_ctx *ctx = ud->io->ctx;
+	const struct ib_device_attr *attr = &ctx->ibdev->attrs;
+	struct ipor_verbs *verbs;
+	int err;
+
+	verbs = kzalloc(struct_size(verbs, senders, ud->io->nr_queues),
+			GFP_KERNEL);
+	if (!verbs)
+		return -ENOMEM;
+
+	ud->rx_checksum = ipor_binding_has_offloads(ud->binding) &&
+			  attr->device_cap_flags & IB_DEVICE_UD_IP_CSUM;
+	/* mlx5 fills checksums in only on a QP that was made for LSO. */
+	verbs->tx_offload = ud->rx_checksum &&
+			    attr->kernel_cap_flags & IBK_UD_TSO;
+	verbs->ud = ud;
+	verbs->ctx = ctx;
+	mutex_init(&verbs->rings_lock);
+	err = ipor_verbs_create_receiver(verbs);
+	if (err) {
+		kfree(verbs);
+		return err;
+	}
+
+	ud->ops = &ipor_verbs_ops;
+	ud->priv = verbs;
+	ud->qpn = verbs->qp->qp_num;
+	ud->rings.tx = ctx->limits->ud_send_depth;
+	ud->rings.rx = ctx->limits->ud_recv_depth;
+	ud->max_rings.tx = ctx->limits->ud_max_send_depth;
+	ud->max_rings.rx = ctx->limits->ud_max_recv_depth;
+	return 0;
+}
