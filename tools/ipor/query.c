@@ -56,6 +56,8 @@ static const struct field fields[] = {
 	{ IPOR_A_TRANSPORT,	"transport",	NAME, transports, MNL_ARRAY_SIZE(transports) },
 	{ IPOR_A_CONNECTIONS,	"connections",	NUMBER },
 	{ IPOR_A_MTU,		"mtu",		NUMBER },
+	{ IPOR_A_VERB,		"failed_verb",	STRING },
+	{ IPOR_A_VERB_ERRNO,	"errno",	NUMBER },
 	{}
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Prints a link for people. */
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -41,6 +42,18 @@ static void print_peer(json_object *peer)
 	print_error(peer);
 }
 
+static bool is_on_first_line(const char *key)
+{
+	static const char * const elsewhere[] = {
+		"ifindex", "ifname", "groups", "peers", "failed_verb", "errno", "error_age",
+	};
+
+	for (size_t i = 0; i < sizeof(elsewhere) / sizeof(*elsewhere); i++)
+		if (!strcmp(key, elsewhere[i]))
+			return false;
+	return true;
+}
+
 void print_link(json_object *link)
 {
 	json_object *groups = json_object_object_get(link, "groups");
@@ -48,10 +61,13 @@ void print_link(json_object *link)
 
 	printf("%s:", text(link, "ifname"));
 	json_object_object_foreach(link, key, value)
-		if (strcmp(key, "ifindex") && strcmp(key, "ifname") &&
-		    !json_object_is_type(value, json_type_array))
+		if (is_on_first_line(key))
 			printf(" %s %s", key, json_object_get_string(value));
 	putchar('\n');
+	if (json_object_object_get(link, "failed_verb"))
+		printf("  %s failed %s s ago: %s\n", text(link, "failed_verb"),
+		       text(link, "error_age"),
+		       strerror(json_object_get_int(json_object_object_get(link, "errno"))));
 
 	for (size_t i = 0; i < json_object_array_length(groups); i++) {
 		if (!i)
