@@ -139,6 +139,8 @@ test_peers_share_the_limit()
 	wait_for has_lanes a b $((QUEUES / 2))
 	wait_for counter_above a conn_over_limit 1
 	carries_every_flow a
+	# Each peer had a lane at all times, which its other queues could borrow.
+	expect "$(counter a tx_drop_unresolved)" = 0
 }
 
 test_busy_caller_takes_an_idle_ones_slot()

@@ -45,6 +45,21 @@ test_new_peer_gets_through_an_arp_flood()
 	expect "$(counter a path_queries)" -lt $(($(counter a rx_ud_packets) / 2))
 }
 
+# Host a still has a path for b's old link, but b's MAC address may have changed.
+test_path_of_a_dead_link_is_not_given_to_its_successor()
+{
+	local queries
+
+	start_strangers a b
+	wait_for pings a "${IP4[b]}"
+	ip_on b link del ib0
+	ip_on a neighbour flush all
+	queries=$(counter a path_queries)
+	start_link b mode datagram local fe80::2
+	pings a "${IP4[b]}" -W "$IPOR_TEST_DEADLINE"
+	counter_above a path_queries "$queries"
+}
+
 failures_for()
 {
 	grep -c "gid=$1 err=-" $TRACING/trace || true

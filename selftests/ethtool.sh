@@ -93,20 +93,19 @@ test_one_channel_uses_one_queue()
 	expect "$(counter a rx_queue_1_packets)" = "$received"
 }
 
-# qstats HOST ARGUMENTS: the netdev family's statistics, as JSON
-qstats()
+# netdev_dump HOST COMMAND ARGUMENTS: from the netdev family, as JSON
+netdev_dump()
 {
 	local linux=$KSFT_DIR/../../..
 
 	on "$1" python3 "$linux/tools/net/ynl/cli.py" --no-schema --output-json \
-		--spec "$linux/Documentation/netlink/specs/netdev.yaml" \
-		--dump qstats-get --json "$2"
+		--spec "$linux/Documentation/netlink/specs/netdev.yaml" --dump "$2" --json "$3"
 }
 
 # queue_stats HOST: those of ib0, a line for each queue
 queue_stats()
 {
-	qstats "$1" '{"scope": "queue"}' |
+	netdev_dump "$1" qstats-get '{"scope": "queue"}' |
 		jq -r '.[] | ."queue-type" as $type | "\($type)_queue_\(."queue-id")" as $queue |
 			"\($queue)_packets: \(.[$type + "-packets"])",
 			"\($queue)_bytes: \(.[$type + "-bytes"])"' | sort
@@ -118,6 +117,9 @@ test_standard_queue_statistics()
 
 	grep -q netdev_nl_qstats_get /proc/kallsyms || skip "needs Linux 6.9"
 	start_subnet auto auto
+	# Each NAPI instance serves a receive queue and a transmit queue.
+	expect "$(netdev_dump a queue-get '{}' |
+		jq -c 'map(."napi-id" | values) | group_by(.) | map(length)')" = '[2,2]'
 	exchange a b 256K
 	queue_per_cpu a
 	wait_for on a taskset -c 1 ping -nq -c 1 "${IP4[b]}"
@@ -130,7 +132,7 @@ test_standard_queue_statistics()
 	# The device's total keeps what a queue sent before it went out of use.
 	sent=$(counter a 'tx_queue_._bytes')
 	on a ethtool -L ib0 combined 1
-	expect "$(qstats a '{}' | jq '.[0]."tx-bytes"')" = "$sent"
+	expect "$(netdev_dump a qstats-get '{}' | jq '.[0]."tx-bytes"')" = "$sent"
 }
 
 # A GSO packet has more segments than this ring has entries.

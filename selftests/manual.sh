@@ -35,6 +35,22 @@ test_usage()
 	counter_above b 'rx_.*_packets' 0
 }
 
+test_roce()
+{
+	needs_lab
+	ip link add eth0 type veth peer name eth0-far mtu 9000
+	defer ip link del eth0
+	ip link set eth0-far up
+	rdma link add rxe0 type rxe netdev eth0
+	defer rdma link del rxe0
+
+	follow roce link
+	follow roce vlan
+	wait_for prints 1 cat /sys/class/net/ib0/carrier
+	wait_for prints 1 cat /sys/class/net/ib1/carrier
+	expect "$(</sys/class/net/ib0/mtu)" -eq 4092
+}
+
 test_no_block_of_install_goes_unrun()
 {
 	local block blocks

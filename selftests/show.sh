@@ -52,6 +52,53 @@ test_errors_name_the_cause()
 		.last_error == "refused" and .resolved == null'
 }
 
+# A lean device holds 128 groups.
+test_failed_verb_is_named()
+{
+	start_subnet lean=1 auto
+	shows a '.failed_verb == null'
+	spawn on a "$SELFTESTS/lib/crowd.py" listen 140
+	wait_for shows a '.failed_verb == "ib_attach_mcast" and .errno == 12'
+	expect "$(on a ipor show)" =~ 'ib_attach_mcast failed [0-9]+ s ago: Cannot allocate memory'
+	expect "$(dmesg | grep -c 'ib0: ib_attach_mcast failed on softib0: -ENOMEM')" -eq 1
+}
+
+has_heard()
+{
+	[[ $(xargs <"$TMP/states") == "$*" ]]
+}
+
+# The kernel's own client reads the spec.
+test_listeners_hear_each_change_of_state()
+{
+	add_fabric
+	add_node a auto
+	wait_for in_state a no-sm
+	cat >"$TMP/listen.py" <<-EOF
+		import select, sys
+		sys.path.insert(0, "$KSFT_DIR/../../net/ynl")
+		from lib import YnlFamily
+		ynl = YnlFamily("$SELFTESTS/../Documentation/netlink/ipor.yaml", "")
+		ynl.ntf_subscribe("monitor")
+		print(*(link["link-info"]["state"] for link in ynl.dump("link-get", {})), flush=True)
+		while select.select([ynl.sock], [], []):
+		    ynl.check_ntf()
+		    while ynl.async_msg_queue:
+		        print(ynl.async_msg_queue.pop(0)["msg"]["link-info"]["state"], flush=True)
+	EOF
+	spawn on a python3 "$TMP/listen.py" >"$TMP/states"
+	wait_for has_heard no-sm
+	set_port a link down
+	wait_for has_heard no-sm port-down
+	ip_on a link set ib0 down
+	wait_for has_heard no-sm port-down down
+
+	set_port a link up
+	start_sm
+	ip_on a link set ib0 up
+	wait_for has_heard no-sm port-down down joining running
+}
+
 # The kernel fills a dump's first message at once, and the next only when that is read.
 test_link_dump_misses_none_when_one_is_deleted()
 {

@@ -111,10 +111,15 @@ test_random_requests()
 
 test_flood_of_requests()
 {
-	local failures
+	local failures host
 
 	needs_rxe
-	start_hosts auto auto
+	# A lane that the stream did not use could time out, and spoil the count.
+	add_ports a b
+	for host in a b; do
+		start_link $host
+		one_queue $host
+	done
 	wait_for sends_by b lane "${IP4[a]}"
 	override /sys/module/ipor/parameters/max_connections 8
 	start_stream b a "${IP4[a]}"
