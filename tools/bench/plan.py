@@ -102,7 +102,7 @@ SETTINGS = {
         }),
     "wire": Setting(
         "emulated ConnectX, IB MTU 4096, one TCP stream", "connectx", 0.2, icount=True, mtu=4096,
-        work={name: ["ipor-auto", *RIVALS] for name in WIRES}),
+        work={name: ["ipor-auto", "enhanced"] for name in WIRES}),
     "count": Setting(
         "softib, one CPU, by instructions", "softib", 0.2, icount=True,
         work={

@@ -79,6 +79,9 @@ def report(folder: Path, figure: Figure) -> str:
                         path.with_suffix(".perf"), "--time", path.with_suffix(".window").read_text())
     stacks = ([int(ip, 16) for ip in sample.split()] for sample in samples.split("\n\n"))
     by_symbol = Counter(symbols.blame(stack) for stack in stacks if stack)
+    # Where CPUs are counted apart, their idle time is no part of the figure.
+    if figure.parts:
+        by_symbol = Counter({key: n for key, n in by_symbol.items() if "safe_halt" not in key[0]})
     by_module: Counter[str] = Counter()
     for (_, module), count in by_symbol.items():
         by_module[module] += count

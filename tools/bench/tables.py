@@ -123,9 +123,9 @@ def target_table(results: Results, complete: bool) -> str:
     return table("Targets (≥: the speed-up; ≤: the cost)", rows)
 
 
-def render(results: Results, complete: bool) -> str:
+def render(results: Results) -> str:
     parts = ["".join(f":{key}: {value}\n" for key, value in results.conditions.items()),
              headline_table(results),
              *(text for setting in SETTINGS for text in setting_tables(results, setting)),
-             verbs_table(results), peer_table(results), target_table(results, complete)]
+             verbs_table(results), peer_table(results)]
     return "\n".join(filter(None, parts))
