@@ -52,6 +52,19 @@
 /* Whether a virtio_net_hdr can describe a UDP GSO packet. */
 #define IPOR_HAVE_VNET_UDP_GSO (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0))
 
+/*
+ * Whether a TCP GSO packet above 64 KiB may have 0 for its IPv4 length. Kbuild
+ * defines IPOR_HAVE_PLAIN_BIG_IPV6 likewise; other kernels add a jumbo option.
+ */
+#define IPOR_HAVE_BIG_IPV4 (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0))
+
+#if IPOR_HAVE_BIG_IPV4
+#define compat_ipv4_offload_size(dev) \
+	max(READ_ONCE((dev)->gso_ipv4_max_size), READ_ONCE((dev)->gro_ipv4_max_size))
+#else
+#define compat_ipv4_offload_size(dev) 0U
+#endif
+
 /* How ib_sa's path callback counts its records. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
 #define compat_path_count int

@@ -96,7 +96,7 @@ int ipor_link_set_coalesce(struct ipor_link *link,
 			   const struct ipor_coalesce *coalesce);
 
 /* xmit.c */
-u16 ipor_link_select_queue(const struct ipor_link *link, struct sk_buff *skb,
+u16 ipor_link_select_queue(struct ipor_link *link, struct sk_buff *skb,
 			   struct net_device *sb_dev);
 void ipor_link_xmit(struct ipor_link *link, struct sk_buff *skb, bool more);
 bool ipor_link_xmit_xdp(struct ipor_link *link, struct xdp_frame *frame);

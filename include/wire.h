@@ -5,8 +5,10 @@
 #ifndef _IPOR_WIRE_H
 #define _IPOR_WIRE_H
 
+#include <linux/bits.h>
 #include <linux/if_infiniband.h>
 #include <linux/in6.h>
+#include <linux/sizes.h>
 #include <linux/types.h>
 #include <uapi/linux/virtio_net.h>
 
@@ -62,8 +64,21 @@ struct ipor_hello {
 	__be16	features;
 };
 
-#define IPOR_LANE_VERSION	1
+/* Version 2 adds credits, tunnels and big messages. */
+#define IPOR_LANE_VERSION	2
 #define IPOR_LANE_F_UDP_GSO	0x0001
+#define IPOR_LANE_F_BIG_IPV4	0x0002
+#define IPOR_LANE_F_BIG_IPV6	0x0004
+
+/* A packet that is longer than this is big, and must be TCP GSO. */
+#define IPOR_MAX_IP_LEN		0xffffU
+#define IPOR_BIG_MESSAGE	SZ_256K
+
+/* The immediate data of a credit report */
+#define IPOR_REPORT_CREDIT	GENMASK(31, 24)
+#define IPOR_REPORT_COUNT	GENMASK(23, 0)
+/* What a sender has before the first report */
+#define IPOR_FIRST_CREDIT	8
 
 /* First byte of a REJ's private data */
 enum ipor_refusal {
@@ -73,10 +88,18 @@ enum ipor_refusal {
 	IPOR_REFUSAL_MALFORMED,
 };
 
+/* What lies between a tunnel's header and the inner TCP header */
+enum ipor_tunnel_payload {
+	IPOR_TUNNEL_NONE,
+	IPOR_TUNNEL_IP,
+	IPOR_TUNNEL_ETHERNET,
+};
+
 /* @vnet is little-endian, and its offsets count from the IP header. */
 struct ipor_lane_header {
 	struct virtio_net_hdr	vnet;
-	__be16			reserved;
+	u8			tunnel;
+	u8			reserved;
 	struct ipor_encap	encap;
 };
 

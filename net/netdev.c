@@ -229,10 +229,11 @@ static void ipor_netdev_setup(struct net_device *dev)
 	 * decides.
 	 */
 	dev->hw_features = NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_TSO |
-			   NETIF_F_TSO6 | NETIF_F_TSO_ECN;
+			   NETIF_F_TSO6 | NETIF_F_TSO_ECN |
+			   NETIF_F_GSO_ENCAP_ALL;
+	dev->hw_enc_features = dev->hw_features;
 	if (IPOR_HAVE_VNET_UDP_GSO)
 		dev->hw_features |= NETIF_F_GSO_UDP_L4;
-	dev->hw_enc_features = NETIF_F_SG | NETIF_F_HW_CSUM;
 	dev->features = NETIF_F_HIGHDMA | NETIF_F_VLAN_CHALLENGED;
 	compat_set_xdp_features(dev, NETDEV_XDP_ACT_BASIC |
 					     NETDEV_XDP_ACT_REDIRECT |
@@ -330,7 +331,9 @@ int ipor_netdev_register(struct net_device *dev,
 	ipor_vendor_update_ethtool(dev);
 	dev->hw_features |= caps.rx_features;
 	dev->features |= dev->hw_features;
+	/* The first call lowers the default, and the second lets users raise it. */
 	netif_set_tso_max_size(dev, caps.gso_size);
+	netif_set_tso_max_size(dev, IPOR_BIG_MESSAGE);
 	ipor_link_set_mode(link, mode);
 	netif_carrier_off(dev);
 

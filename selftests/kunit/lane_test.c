@@ -2,6 +2,7 @@
 /* The lane header: its bytes, and what a receiver makes of arbitrary ones. */
 
 #include "../../ulp/rc/lane.c"
+#include "../../ulp/rc/tunnel.c"
 
 #include "fuzz.h"
 
@@ -39,7 +40,7 @@ static void header_is_as_specified(struct kunit *test)
 
 	memcpy(&header, wire, sizeof(header));
 	skb = packet_of(test, 4000, ETH_P_IP);
-	KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header.vnet), 0);
+	KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header, 1), 0);
 	KUNIT_EXPECT_EQ(test, skb_checksum_start_offset(skb), 20);
 	KUNIT_EXPECT_EQ(test, skb_shinfo(skb)->gso_size, 1992);
 	kfree_skb(skb);
@@ -97,7 +98,7 @@ static void expect_agreement(struct kunit *test, const struct partial_case *c, u
 	skb = packet_of(test, 100, c->proto);
 	fill_ip_header(skb->data, c->first, c->transport);
 	skb->data[99] = 1;
-	err = ipor_lane_decode(skb, &header.vnet);
+	err = ipor_lane_decode(skb, &header, 1);
 	KUNIT_EXPECT_EQ(test, !err, (bool)(start >= ipor_lane_ip_header_len(skb->protocol)));
 	if (!err)
 		KUNIT_EXPECT_EQ_MSG(test, (int)skb->ip_summed,
@@ -143,6 +144,7 @@ static bool header_round(struct kunit *test, struct rnd_state *seed)
 {
 	u16 proto = protos[prandom_u32_state(seed) % ARRAY_SIZE(protos)];
 	struct sk_buff *skb = packet_of(test, 1 + prandom_u32_state(seed) % 200, proto);
+	struct ipor_lane_header header;
 	struct virtio_net_hdr vnet;
 	bool accepted;
 
@@ -152,7 +154,9 @@ static bool header_round(struct kunit *test, struct rnd_state *seed)
 	vnet.gso_size = __cpu_to_virtio16(true, random_field(seed, 100));
 	vnet.csum_start = __cpu_to_virtio16(true, random_field(seed, 100));
 	vnet.csum_offset = __cpu_to_virtio16(true, random_field(seed, 20));
-	accepted = !ipor_lane_decode(skb, &vnet);
+	header.vnet = vnet;
+	header.tunnel = random_field(seed, 1);
+	accepted = !ipor_lane_decode(skb, &header, 1 + prandom_u32_state(seed) % 2);
 	if (accepted)
 		expect_sound(test, skb);
 	kfree_skb(skb);

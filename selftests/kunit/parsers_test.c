@@ -20,17 +20,19 @@ static bool hello_round(struct kunit *test, struct rnd_state *seed)
 	struct ipor_offer offer;
 	bool request, reply;
 
-	ipor_hello_write(&hello, transport, 0x4242, prandom_u32_state(seed) % 256, 1);
+	ipor_hello_write(&hello, transport, 0x4242, prandom_u32_state(seed) % 256, 1, 1);
 	fuzz_damage(seed, &hello, sizeof(hello));
 	size = be32_to_cpu(hello.recv_size);
 
 	/* As Documentation/protocol.rst has it */
 	request = size >= header + 68 && (transport == IPOR_RC || hello.version >= 1);
-	reply = request && (transport == IPOR_RC || hello.version == 1);
+	reply = request && (transport == IPOR_RC || hello.version <= 2);
 	KUNIT_EXPECT_EQ(test, ipor_hello_is_valid(&hello, transport), request);
 	KUNIT_EXPECT_EQ(test, ipor_hello_read_reply(&hello, transport, &offer),
 			reply ? 0 : -EPROTO);
 	if (reply) {
+		if (transport == IPOR_RC || hello.version == 1)
+			size = min(size, 0xffff + header);
 		KUNIT_EXPECT_EQ(test, (u64)offer.mtu + header, size);
 		KUNIT_EXPECT_TRUE(test, transport == IPOR_LANE || !offer.features);
 	}

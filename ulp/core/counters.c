@@ -70,6 +70,8 @@ static const struct {
 	[IPOR_STAT_CONN_REJECTED] = { "conn_rejected_by_peer" },
 	[IPOR_STAT_CONN_FAILED] = { "conn_failed" },
 	[IPOR_STAT_CONN_STALLED] = { "conn_stalled" },
+	[IPOR_STAT_CONN_OVERRUN] = { "conn_overrun" },
+	[IPOR_STAT_CONN_DEEPENED] = { "conn_deepened" },
 	[IPOR_STAT_CONN_IDLE] = { "conn_closed_idle" },
 	[IPOR_STAT_CONN_DISPLACED] = { "conn_displaced" },
 	[IPOR_STAT_CONN_OVER_LIMIT] = { "conn_over_limit" },

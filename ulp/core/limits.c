@@ -13,9 +13,18 @@
 #define IPOR_UD_RECV_DEPTH	512
 #define IPOR_UD_REPLY_DEPTH	256
 #define IPOR_MAX_PEERS		65536
-/* 2 MiB in flight. The drain WR makes it a power of two, as drivers like. */
-#define IPOR_RC_SEND_DEPTH	31
+/* An outbound connection's requests beside its sends: receives, and drain WR */
+#define IPOR_RC_EXTRA_WRS	(IPOR_REPORT_DEPTH + 1)
+/* With those, these stay within a power of two, which drivers round up to. */
+#define IPOR_RC_SEND_DEPTH	(32 - IPOR_RC_EXTRA_WRS)
+#define IPOR_RC_MAX_SEND_DEPTH	(1024 - IPOR_RC_EXTRA_WRS)
+#define IPOR_RC_DEPTH_STEP	8
 #define IPOR_SRQ_BYTES		SZ_4M
+#define IPOR_BIG_SRQ_BYTES	SZ_8M
+/* A page, and then 32 KiB each */
+#define IPOR_BIG_SGES		(1 + IPOR_BIG_MESSAGE / SZ_32K)
+/* 4.096 us * 2^14 is 67 ms. */
+#define IPOR_ACK_TIMEOUT	14
 #define IPOR_CONN_RQ_BYTES	SZ_512K
 #define IPOR_MAX_CONNS_NO_SRQ	128
 
@@ -42,10 +51,19 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 				IPOR_MIN_RING, attr->max_qp_wr);
 	limits->rc_recv_depth = min(depth, limits->cq_size / 4);
 
+	limits->rc_big_depth = 0;
+	if (limits->srq && attr->max_srq_sge >= IPOR_BIG_SGES)
+		limits->rc_big_depth =
+			min_t(u32, limits->rc_recv_depth,
+			      IPOR_BIG_SRQ_BYTES / IPOR_BIG_MESSAGE);
+
 	/* A closing connection posts one more request, the drain WR. */
 	depth = max_t(u32, limits->cq_size / 64, IPOR_MIN_RING);
 	limits->rc_send_depth = min3(depth, (u32)IPOR_RC_SEND_DEPTH,
 				     (u32)attr->max_qp_wr - 1);
+	depth = max(limits->cq_size / 8, limits->rc_send_depth);
+	limits->rc_max_send_depth = min3(depth, (u32)IPOR_RC_MAX_SEND_DEPTH,
+					 (u32)attr->max_qp_wr - 1);
 
 	limits->rc_max_conns = conns;
 	limits->rc_max_inbound = limits->srq ? conns :
@@ -172,6 +190,35 @@ u32 ipor_limits_send_mtu(const struct ipor_quirks *quirks, u32 group_mtu)
 	if (!quirks->max_ud_send)
 		return group_mtu;
 	return min(group_mtu, quirks->max_ud_send - IPOR_ENCAP_LEN);
+}
+
+/**
+ * ipor_limits_deeper() - find the next depth for a connection's send ring
+ * @limits: the port's limits
+ * @send_depth: one that its path has outgrown
+ *
+ * Return: a greater depth, or @send_depth if there is none.
+ */
+u32 ipor_limits_deeper(const struct ipor_limits *limits, u32 send_depth)
+{
+	return min((send_depth + IPOR_RC_EXTRA_WRS) * IPOR_RC_DEPTH_STEP -
+		   IPOR_RC_EXTRA_WRS, limits->rc_max_send_depth);
+}
+
+/**
+ * ipor_limits_ack_timeout() - find how long a connection waits to send again
+ * @path_timeout: what ib_cm derives from the path, as n in 4.096 us * 2^n
+ * @handshake_ns: a time that is no shorter than a round trip, or 0
+ *
+ * OpenSM's default lifetime makes @path_timeout over 2 s. Only that timer
+ * recovers a flow's last packet, since TCP does not resend what a driver holds.
+ *
+ * Return: an exponent like @path_timeout, and no greater.
+ */
+u8 ipor_limits_ack_timeout(u8 path_timeout, u64 handshake_ns)
+{
+	return min(max(fls64(handshake_ns / 4096), IPOR_ACK_TIMEOUT),
+		   (int)path_timeout);
 }
 
 /**

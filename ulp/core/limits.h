@@ -7,6 +7,8 @@
 
 /* The receives on a sending UD queue pair that has never had a packet */
 #define IPOR_IDLE_REPLY_DEPTH	8
+/* The receives on an outbound lane, for credit reports */
+#define IPOR_REPORT_DEPTH	4
 
 /* What IPoR uses of a device. Depths count work requests. */
 struct ipor_limits {
@@ -21,10 +23,12 @@ struct ipor_limits {
 	u32	ud_reply_depth;	/* receives on a sending queue pair */
 	u32	ud_recv_sges;
 	u32	ud_max_buffer;	/* holds any packet that the port takes */
-	u32	rc_send_depth;
+	u32	rc_send_depth;	/* at first */
+	u32	rc_max_send_depth;
 	u32	rc_recv_depth;	/* of an SRQ, or else of a connection */
 	u32	rc_pages;
 	u32	rc_recv_size;
+	u32	rc_big_depth;	/* of an SRQ for big messages, or 0 */
 	u32	rc_max_conns;	/* of the device, in each direction */
 	u32	rc_max_inbound;
 	bool	srq;
@@ -38,6 +42,8 @@ u32 ipor_limits_rc_cq_room(const struct ipor_limits *limits, bool receives_ud);
 int ipor_limits_record_mtu(struct ib_device *ibdev, u32 port, u8 mtu_enum,
 			   u32 port_mtu);
 u32 ipor_limits_send_mtu(const struct ipor_quirks *quirks, u32 group_mtu);
+u32 ipor_limits_deeper(const struct ipor_limits *limits, u32 send_depth);
+u8 ipor_limits_ack_timeout(u8 path_timeout, u64 handshake_ns);
 unsigned long ipor_limits_stall_time(u8 ack_timeout);
 
 #endif /* _IPOR_CORE_LIMITS_H */

@@ -306,8 +306,7 @@ void ipor_group_send(struct ipor_groups *groups, struct ipor_queue *queue,
 	struct ipor_ah *ah;
 
 	if (ipor_group_key(groups, &key))
-		dest = ipor_dest_find_for(groups->list.table, queue->index,
-					  &key);
+		dest = ipor_dest_find_for(groups->list.table, queue, &key);
 	if (unlikely(!dest))
 		dest = ipor_group_get(groups, &key, IPOR_MAX_GROUPS_SENDING);
 	ah = ipor_dest_prepare_send(queue->ctx, dest, skb);

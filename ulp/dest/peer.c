@@ -509,7 +509,7 @@ void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 	struct ipor_peer *peer;
 	struct ipor_ah *ah;
 
-	dest = ipor_dest_find_for(peers->list.table, queue->index, &key);
+	dest = ipor_dest_find_for(peers->list.table, queue, &key);
 	if (unlikely(!dest))
 		dest = ipor_peer_create(peers, &key);
 	ah = ipor_dest_prepare_send(queue->ctx, dest, skb);

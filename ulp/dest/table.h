@@ -10,6 +10,7 @@
 
 #include "dest/pacer.h"
 #include "fabric/binding.h"
+#include "io/queue.h"
 
 struct ipor_dest;
 
@@ -107,12 +108,12 @@ static inline struct ipor_dest *ipor_dest_find(struct ipor_dest_table *table,
 
 /* Under RCU and the transmit lock of @queue, whose packets come in runs */
 static inline struct ipor_dest *
-ipor_dest_find_for(struct ipor_dest_table *table, unsigned int queue,
+ipor_dest_find_for(struct ipor_dest_table *table, struct ipor_queue *queue,
 		   const struct ipor_addr *key)
 {
 	/* Pairs with ipor_dest_remove(). */
 	unsigned long removals = smp_load_acquire(&table->removals);
-	struct ipor_recent_dest *recent = &table->recent[queue];
+	struct ipor_recent_dest *recent = &table->recent[queue->index];
 	struct ipor_dest *dest = recent->dest;
 
 	if (dest && recent->removals == removals &&
@@ -120,6 +121,7 @@ ipor_dest_find_for(struct ipor_dest_table *table, unsigned int queue,
 	    ipv6_addr_equal(&dest->key.gid, &key->gid))
 		return dest;
 
+	ipor_throttle_share(&queue->tx.throttle);
 	recent->dest = ipor_dest_find(table, key);
 	recent->removals = removals;
 	return recent->dest;

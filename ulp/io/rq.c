@@ -148,11 +148,16 @@ static int ipor_recv_slot_take_large_page(struct ipor_recv_slot *slot,
 
 	/* GFP_NOWAIT spares the reserves, since we can fall back to copying. */
 	if (len >= IPOR_LARGE_MIN_USE &&
+	    likely(skb_shinfo(skb)->nr_frags < MAX_SKB_FRAGS) &&
 	    likely(!ipor_recv_slot_move_page(slot, index, skb, 0, len,
 					     GFP_NOWAIT)))
 		return 0;
 
 	for (offset = 0; offset < len; offset += part) {
+		/* A big message may not fit an skb in single pages. */
+		if (unlikely(skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS))
+			return -ENOMEM;
+
 		page = dev_alloc_page();
 		if (unlikely(!page))
 			return -ENOMEM;
@@ -508,7 +513,10 @@ struct ipor_rq *ipor_rq_create(struct ipor_queue *queue,
 	if (after_first > IPOR_LARGE_SIZE)
 		rq = ipor_rq_build(queue, attr,
 				   DIV_ROUND_UP(after_first, IPOR_LARGE_SIZE));
-	return rq ?: ipor_rq_build(queue, attr, 0);
+	/* A larger slot of single pages would have too many SGEs. */
+	if (!rq && (attr->size <= SZ_64K || !IPOR_LARGE_ORDER))
+		rq = ipor_rq_build(queue, attr, 0);
+	return rq;
 }
 
 /**

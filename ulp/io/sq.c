@@ -3,15 +3,15 @@
  * Send rings. Packets are staged in their queue's batch, which is posted with
  * one doorbell and at most one completion.
  *
- * A full UD ring stops the netdev's queue. A full RC ring does not, since that
- * would let one peer hold up all the others: it has a bounded backlog instead.
+ * A full UD ring stops the netdev's queue. An RC ring is full when its window
+ * is, and then throttles the queue. What still arrives waits in a backlog.
  */
 
 #include "io/queue.h"
 
 /* Enough for an ACK or a small request, behind any of our headers */
 #define IPOR_INLINE_SIZE	128
-#define IPOR_MAX_BACKLOG_BYTES	SZ_2M
+#define IPOR_MAX_BACKLOG_BYTES	SZ_4M
 /* Inline sends are unsignalled, but a stall shows only by a missing signal. */
 #define IPOR_SIGNAL_INTERVAL	(HZ / 10)
 
@@ -36,15 +36,24 @@ static struct ipor_send_slot *ipor_sq_slot(const struct ipor_sq *sq, u32 seq)
 	return sq->slots + (seq & sq->mask) * sq->slot_size;
 }
 
-static u32 ipor_sq_room(const struct ipor_sq *sq)
+static bool ipor_sq_has_room(const struct ipor_sq *sq)
 {
-	/* Pairs with ipor_sq_done(): it is done with the freed slots. */
-	return sq->attr.depth - (sq->head - smp_load_acquire(&sq->tail));
+	/* Pairs with ipor_sq_set_limit(): NAPI is done with the freed slots. */
+	return (s32)(smp_load_acquire(&sq->limit) - sq->head) > 0;
 }
 
 static bool ipor_sq_is_ud(const struct ipor_sq *sq)
 {
 	return sq->attr.transport == IPOR_UD;
+}
+
+static void ipor_sq_set_limit(struct ipor_sq *sq)
+{
+	u32 limit = ipor_sq_is_ud(sq) ? sq->tail + sq->attr.depth :
+			ipor_window_limit(&sq->window, sq->tail);
+
+	/* Pairs with ipor_sq_has_room(). */
+	smp_store_release(&sq->limit, limit);
 }
 
 static void ipor_send_slot_unmap(struct ib_device *ibdev,
@@ -135,6 +144,9 @@ void ipor_batch_post(struct ipor_queue *queue)
 		last->send_flags |= IB_SEND_SIGNALED;
 		WRITE_ONCE(sq->signalled, sq->head);
 		sq->signalled_at = jiffies;
+		if (!ipor_sq_is_ud(sq))
+			ipor_window_sent(&sq->window, ipor_sq_completed(sq),
+					 sq->head);
 	}
 	if (ipor_sq_is_ud(sq) && batch->mapped_bytes)
 		netdev_tx_sent_queue(queue->txq, batch->mapped_bytes);
@@ -183,7 +195,8 @@ static void ipor_sq_fill_ud(const struct ipor_target *to, struct sk_buff *skb,
 	}
 }
 
-static void ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
+/* Returns false after a counted drop. */
+static bool ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
 {
 	struct ipor_sq *sq = to->sq;
 	struct ipor_send_slot *slot = ipor_sq_slot(sq, sq->head);
@@ -202,13 +215,13 @@ static void ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
 		     skb_linearize(skb)) ||
 	    ipor_send_slot_map(ctx->ibdev, slot, skb, lso_hlen, inlined)) {
 		ipor_drop(ctx, skb, IPOR_STAT_TX_NO_MEMORY);
-		return;
+		return false;
 	}
 	if (unlikely(!ipor_sq_use_ah(sq, slot, to->ah))) {
 		if (!inlined)
 			ipor_send_slot_unmap(ctx->ibdev, slot);
 		ipor_drop(ctx, skb, IPOR_STAT_TX_UNRESOLVED);
-		return;
+		return false;
 	}
 
 	wr = &batch->wrs[batch->count].wr;
@@ -232,9 +245,13 @@ static void ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
 	} else {
 		slot->skb = skb;
 		batch->mapped_bytes += skb->len;
+		/* A socket would count what is on the wire as still queued. */
+		if (READ_ONCE(sq->window.long_path))
+			skb_orphan(skb);
 	}
 	slot->seq = sq->head;
 	WRITE_ONCE(sq->head, sq->head + 1);
+	return true;
 }
 
 static void ipor_sq_defer(const struct ipor_target *to, struct sk_buff *skb)
@@ -267,6 +284,8 @@ void ipor_sq_send(const struct ipor_target *to, struct sk_buff *skb)
 	ipor_assert_tx_locked(queue);
 	if (unlikely(sq->full)) {
 		ipor_sq_defer(to, skb);
+		if (!ipor_sq_is_ud(sq))
+			ipor_throttle_engage(queue);
 		return;
 	}
 
@@ -274,16 +293,19 @@ void ipor_sq_send(const struct ipor_target *to, struct sk_buff *skb)
 		ipor_batch_post(queue);
 		queue->batch.sq = sq;
 	}
-	ipor_sq_stage(to, skb);
+	if (!ipor_sq_stage(to, skb))
+		return;
 
 	/*
 	 * The request that fills the ring is signalled, and posted only after
 	 * this is set. So its completion cannot miss the flag.
 	 */
-	if (unlikely(!ipor_sq_room(sq))) {
+	if (unlikely(!ipor_sq_has_room(sq))) {
 		WRITE_ONCE(sq->full, true);
 		if (ipor_sq_is_ud(sq))
 			netif_tx_stop_queue(queue->txq);
+		else
+			ipor_throttle_engage(queue);
 	}
 	if (sq->full || queue->batch.count == IPOR_POST_BATCH)
 		ipor_batch_post(queue);
@@ -307,19 +329,78 @@ static void ipor_sq_resume(struct ipor_sq *sq)
 	struct ipor_target to;
 	struct sk_buff *skb;
 
+	if (likely(!READ_ONCE(sq->full)))
+		return;
+
 	__netif_tx_lock(txq, smp_processor_id());
 	/* The completion may be older than the send that filled the ring. */
-	if (ipor_sq_room(sq)) {
+	if (ipor_sq_has_room(sq)) {
 		WRITE_ONCE(sq->full, false);
 		while (!sq->full && (skb = ipor_sq_undefer(sq, &to))) {
 			ipor_sq_send(&to, skb);
 			ipor_ah_put(to.ah);
 		}
 		ipor_batch_post(sq->queue);
-		if (ipor_sq_is_ud(sq) && !sq->full)
+		if (!sq->full && ipor_sq_is_ud(sq))
 			netif_tx_wake_queue(txq);
+		else if (!sq->full)
+			ipor_throttle_release(sq->queue);
 	}
 	__netif_tx_unlock(txq);
+}
+
+/**
+ * ipor_sq_start_credits() - make an unused RC ring obey its receiver's reports
+ * @sq: the ring
+ */
+void ipor_sq_start_credits(struct ipor_sq *sq)
+{
+	sq->window.credit = IPOR_FIRST_CREDIT;
+	ipor_sq_set_limit(sq);
+}
+
+/**
+ * ipor_sq_grant() - apply a receiver's report, which is not trusted
+ * @sq: an RC ring
+ * @count: the low bits of how many messages it has consumed
+ * @credit: how many more it has buffers for
+ *
+ * Context: NAPI.
+ * Return: false if the report cannot be true.
+ */
+bool ipor_sq_grant(struct ipor_sq *sq, u32 count, u32 credit)
+{
+	struct ipor_window *window = &sq->window;
+	u32 news = (count - window->consumed) & IPOR_REPORT_COUNT;
+
+	if (!credit || news > ipor_sq_posted(sq) - window->consumed)
+		return false;
+
+	window->consumed += news;
+	window->credit = credit;
+	ipor_sq_set_limit(sq);
+	ipor_sq_resume(sq);
+	return true;
+}
+
+/**
+ * ipor_sq_move_backlog() - send an RC ring's waiting packets by its successor
+ * @from: the old ring
+ * @to: the new one, on the same queue
+ *
+ * Context: The queue's transmit lock.
+ */
+void ipor_sq_move_backlog(struct ipor_sq *from, struct ipor_sq *to)
+{
+	struct ipor_target target;
+	struct sk_buff *skb;
+
+	while ((skb = ipor_sq_undefer(from, &target))) {
+		target.sq = to;
+		ipor_sq_send(&target, skb);
+	}
+	ipor_batch_post(to->queue);
+	WRITE_ONCE(from->full, false);
 }
 
 /**
@@ -384,18 +465,22 @@ static void ipor_sq_done(struct ib_cq *cq, struct ib_wc *wc)
 		else
 			napi_consume_skb(skb, NAPI_POLL_WEIGHT);
 	}
-	/* Pairs with ipor_sq_room(). */
-	smp_store_release(&sq->tail, end);
+	WRITE_ONCE(sq->tail, end);
 
 	if (ipor_sq_is_ud(sq))
 		netdev_tx_completed_queue(sq->queue->txq, packets, bytes);
-	if (likely(!failed)) {
-		if (unlikely(READ_ONCE(sq->full)))
-			ipor_sq_resume(sq);
-	} else {
-		WRITE_ONCE(sq->failed, true);
+	else
+		ipor_window_completed(&sq->window, end);
+	ipor_sq_set_limit(sq);
+
+	if (unlikely(failed)) {
+		WRITE_ONCE(sq->failure, sq->failure ?: wc->status);
 		sq->attr.error(sq, true);
+		return;
 	}
+	if (unlikely(ipor_window_is_cramped(&sq->window)))
+		sq->attr.cramped(sq);
+	ipor_sq_resume(sq);
 }
 
 /**
@@ -479,6 +564,8 @@ struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
 
 	sq->queue = queue;
 	sq->attr = *attr;
+	sq->limit = attr->depth;
+	ipor_window_init(&sq->window, attr->depth);
 	sq->mask = roundup_pow_of_two(attr->depth) - 1;
 	sq->max_sges = queue->ctx->limits->send_sges;
 	sq->slot_size = struct_size(slot, sges, sq->max_sges);

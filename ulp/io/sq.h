@@ -4,6 +4,7 @@
 #define _IPOR_IO_SQ_H
 
 #include "core/ctx.h"
+#include "io/window.h"
 
 #define IPOR_POST_BATCH	64
 
@@ -21,6 +22,8 @@ struct ipor_sq_attr {
 	u32			depth;
 	u32			qkey;	/* UD only */
 	ipor_sq_error_fn	*error;
+	/* RC only. Called in NAPI while the path needs a deeper ring. */
+	void			(*cramped)(struct ipor_sq *sq);
 };
 
 /* The send side of a UD or RC queue pair */
@@ -46,7 +49,9 @@ struct ipor_sq {
 
 	/* NAPI's */
 	u32			tail ____cacheline_aligned_in_smp;
-	bool			failed;
+	u32			limit;		/* for @head */
+	enum ib_wc_status	failure;	/* the first */
+	struct ipor_window	window;		/* RC only */
 };
 
 /* Where a packet goes. RC needs only the ring. */
@@ -72,6 +77,9 @@ void ipor_sq_destroy(struct ipor_sq *sq);
 void ipor_sq_send(const struct ipor_target *to, struct sk_buff *skb);
 int ipor_sq_drain(struct ipor_sq *sq);
 void ipor_sq_drop_backlog(struct ipor_sq *sq);
+void ipor_sq_move_backlog(struct ipor_sq *from, struct ipor_sq *to);
+void ipor_sq_start_credits(struct ipor_sq *sq);
+bool ipor_sq_grant(struct ipor_sq *sq, u32 count, u32 credit);
 void ipor_batch_post(struct ipor_queue *queue);
 
 /* How many requests the ring has taken, modulo 2^32 */
@@ -86,15 +94,17 @@ static inline u32 ipor_sq_completed(const struct ipor_sq *sq)
 	return READ_ONCE(sq->tail);
 }
 
-/* Does the device owe a completion? Unsignalled requests bring none. */
-static inline bool ipor_sq_awaits_completion(const struct ipor_sq *sq)
+/* Is a completion or a credit due? Unsignalled requests bring no completion. */
+static inline bool ipor_sq_is_waiting(const struct ipor_sq *sq)
 {
-	return (s32)(READ_ONCE(sq->signalled) - ipor_sq_completed(sq)) > 0;
+	return READ_ONCE(sq->full) ||
+	       (s32)(READ_ONCE(sq->signalled) - ipor_sq_completed(sq)) > 0;
 }
 
-static inline bool ipor_sq_has_failed(const struct ipor_sq *sq)
+/* Returns IB_WC_SUCCESS, which is 0, unless a request has failed. */
+static inline enum ib_wc_status ipor_sq_failure(const struct ipor_sq *sq)
 {
-	return READ_ONCE(sq->failed);
+	return READ_ONCE(sq->failure);
 }
 
 #endif /* _IPOR_IO_SQ_H */

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Packets that cannot go straight to a send ring. */
 
+#include <net/ip.h>
+#include <net/tcp.h>
+
 #include "io/ip.h"
 #include "io/queue.h"
 
@@ -105,6 +108,73 @@ struct sk_buff *ipor_tx_segment(struct ipor_ctx *ctx, struct sk_buff *skb,
 	return segments;
 }
 
+/* The payload of the longest piece, within @max_len, of whole segments */
+static int ipor_tx_piece_size(const struct sk_buff *skb, unsigned int max_len)
+{
+	int room = min(max_len, IPOR_MAX_IP_LEN) + IPOR_HARD_LEN -
+		   skb_tcp_all_headers(skb);
+
+	return room - room % skb_shinfo(skb)->gso_size;
+}
+
+/**
+ * ipor_tx_can_split() - test for a packet that ipor_tx_split() can shorten
+ * @skb: a GSO packet, which starts with the stack's header
+ * @max_len: the longest IP packet that can be sent
+ *
+ * Return: true if @skb is too long, and pieces would still hold many segments.
+ */
+bool ipor_tx_can_split(const struct sk_buff *skb, unsigned int max_len)
+{
+	const struct iphdr *ip = (void *)skb->data + IPOR_HARD_LEN;
+
+	if (likely(skb->len - IPOR_HARD_LEN <= max_len) || skb->encapsulation ||
+	    !skb_is_gso_tcp(skb) || skb->ip_summed != CHECKSUM_PARTIAL ||
+	    skb_transport_offset(skb) < IPOR_HARD_LEN + sizeof(*ip))
+		return false;
+
+	/* The pieces' segments repeat IDs, which only matters to fragments. */
+	if (skb->protocol == htons(ETH_P_IP) && !(ip->frag_off & htons(IP_DF)))
+		return false;
+	return ipor_tx_piece_size(skb, max_len) > skb_shinfo(skb)->gso_size;
+}
+
+/**
+ * ipor_tx_split() - cut a GSO packet into shorter GSO packets, and consume it
+ * @ctx: the link's context
+ * @skb: a packet that ipor_tx_can_split() has accepted
+ * @max_len: as given to that
+ *
+ * Return: a list of the pieces, or NULL after a counted drop.
+ */
+struct sk_buff *ipor_tx_split(struct ipor_ctx *ctx, struct sk_buff *skb,
+			      unsigned int max_len)
+{
+	unsigned int type = skb_shinfo(skb)->gso_type;
+	unsigned int mss = skb_shinfo(skb)->gso_size;
+	struct sk_buff *pieces;
+	unsigned int payload;
+
+	/* TCP's own copy shares gso_size. */
+	if (skb_unclone(skb, GFP_ATOMIC)) {
+		ipor_drop(ctx, skb, IPOR_STAT_TX_NO_MEMORY);
+		return NULL;
+	}
+
+	skb_shinfo(skb)->gso_size = ipor_tx_piece_size(skb, max_len);
+	pieces = ipor_tx_segment(ctx, skb, true);
+	for (skb = pieces; skb; skb = skb->next) {
+		payload = skb->len - skb_tcp_all_headers(skb);
+		if (payload <= mss)
+			continue;
+
+		skb_shinfo(skb)->gso_type = type;
+		skb_shinfo(skb)->gso_size = mss;
+		skb_shinfo(skb)->gso_segs = DIV_ROUND_UP(payload, mss);
+	}
+	return pieces;
+}
+
 /* In NAPI. The budgets keep a steady sender from trapping us. */
 void ipor_tx_poll(struct ipor_queue *queue)
 {
@@ -125,6 +195,7 @@ void ipor_tx_poll(struct ipor_queue *queue)
 /* NAPI and all transmit queues have stopped. */
 void ipor_tx_purge(struct ipor_queue *queue)
 {
+	ipor_throttle_stop(queue);
 	ipor_drop_all(queue->ctx, &queue->tx.too_big, IPOR_STAT_TX_TOO_BIG);
 	ipor_drop_all(queue->ctx, &queue->tx.diverted, IPOR_STAT_TX_NO_CARRIER);
 }
@@ -134,4 +205,5 @@ void ipor_tx_init(struct ipor_tx *tx)
 	skb_queue_head_init(&tx->too_big);
 	skb_queue_head_init(&tx->diverted);
 	u64_stats_init(&tx->stats.sync);
+	ipor_throttle_init(&tx->throttle);
 }

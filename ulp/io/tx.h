@@ -5,6 +5,7 @@
 
 #include "compat.h"
 #include "core/ctx.h"
+#include "io/throttle.h"
 #include "io/traffic.h"
 
 struct ipor_queue;
@@ -20,6 +21,7 @@ struct ipor_tx {
 	u32				small_packets;	/* other than ACKs */
 	bool				more;	/* the batch goes on */
 	struct sk_buff			*staged;	/* for ud/ to flush */
+	struct ipor_throttle		throttle;
 };
 
 void ipor_tx_init(struct ipor_tx *tx);
@@ -31,6 +33,9 @@ void ipor_tx_divert(struct ipor_queue *to, struct sk_buff *skb);
 void ipor_tx_direct(struct net_device *dev, struct sk_buff *skb);
 struct sk_buff *ipor_tx_segment(struct ipor_ctx *ctx, struct sk_buff *skb,
 				bool keep_partial);
+bool ipor_tx_can_split(const struct sk_buff *skb, unsigned int max_len);
+struct sk_buff *ipor_tx_split(struct ipor_ctx *ctx, struct sk_buff *skb,
+			      unsigned int max_len);
 
 static inline bool ipor_tx_needs_poll(const struct ipor_tx *tx)
 {

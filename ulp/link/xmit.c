@@ -52,24 +52,31 @@ static void ipor_link_route(struct ipor_link *link, struct ipor_queue *queue,
  * @skb: the packet
  * @sb_dev: for netdev_pick_tx()
  *
- * The vendor gives each CPU a queue, by XPS. A flow that followed its thread
- * would open a connection on each and be reordered, so those go by their hash.
+ * The vendor gives each CPU a queue, by XPS. A bulk flow that followed its
+ * thread would open a connection on each and be reordered, so it goes by its
+ * hash.
  *
  * Return: the queue's index.
  */
-u16 ipor_link_select_queue(const struct ipor_link *link, struct sk_buff *skb,
+u16 ipor_link_select_queue(struct ipor_link *link, struct sk_buff *skb,
 			   struct net_device *sb_dev)
 {
 	struct net_device *dev = link->ctx.dev;
+	u16 count = READ_ONCE(dev->real_num_tx_queues), queue;
 
-	if (!link->ud.vendor || !skb_headlen(skb) ||
+	if (skb_headlen(skb) < IPOR_HARD_LEN ||
 	    !(skb->data[0] & (IPOR_ADDR_RC >> 24)) || netdev_get_num_tc(dev) ||
-	    ipor_rc_mode(&link->rc) == IPOR_MODE_DATAGRAM)
+	    ipor_rc_mode(&link->rc) == IPOR_MODE_DATAGRAM ||
+	    !ipor_rc_is_bulk(&link->rc, skb))
 		return netdev_pick_tx(dev, skb, sb_dev);
 
-	return reciprocal_scale(skb_get_hash(skb),
-				min_t(u32, dev->real_num_tx_queues,
-				      IPOR_USUAL_QUEUES));
+	if (link->ud.vendor) {
+		count = min_t(u16, count, IPOR_USUAL_QUEUES);
+		queue = reciprocal_scale(skb_get_hash(skb), count);
+	} else {
+		queue = netdev_pick_tx(dev, skb, sb_dev);
+	}
+	return ipor_flows_fold_queue(skb, queue, count);
 }
 
 /**

@@ -82,7 +82,7 @@ static void ipor_conn_disconnect(struct ipor_conn *conn,
 	struct ipor_rc_peer *peer = conn->peer;
 
 	ipor_conn_trace(conn, "closed");
-	if (peer && conn->state == IPOR_CONN_OPEN)
+	if (peer && conn->state == IPOR_CONN_OPEN && !conn->replaced)
 		ipor_rc_peer_unpublish(conn,
 				       ipor_conn_older_than(conn,
 							    IPOR_STABLE_TIME));
@@ -127,7 +127,7 @@ void ipor_conn_abort(struct ipor_conn *conn, enum ipor_stat stat,
 
 static int ipor_conn_prepare_outbound(struct ipor_conn *conn)
 {
-	int err = ipor_rc_add_outbound(conn) ?: ipor_slot_take(conn);
+	int err = ipor_slot_take(conn);
 
 	if (err)
 		return err;
@@ -139,18 +139,27 @@ static int ipor_conn_prepare_outbound(struct ipor_conn *conn)
 	return err;
 }
 
-/* Send the REQ. A failure reaches @peer before this returns. */
+/* Queue the handshake. A refusal may reach @peer before this returns. */
 void ipor_conn_connect(struct ipor_conn *conn, struct ipor_rc_peer *peer,
-		       unsigned int txq, struct sa_path_rec *path)
+		       unsigned int txq)
 {
-	int err;
-
 	conn->inbound = false;
 	conn->txq = txq;
 	conn->peer = peer;
-	ipor_conn_enter(conn, IPOR_CONN_REQ_SENT);
+	ipor_conn_enter(conn, IPOR_CONN_WANTED);
+	if (ipor_rc_add_outbound(conn))
+		ipor_conn_abort(conn, IPOR_STAT_CONN_OVER_LIMIT,
+				IPOR_CLOSE_BUSY);
+	else
+		ipor_conn_notify(conn, IPOR_CONN_EV_REQ);
+}
 
-	err = ipor_conn_prepare_outbound(conn) ?: ipor_cm_request(conn, path);
+static void ipor_conn_step_wanted(struct ipor_conn *conn)
+{
+	int err;
+
+	ipor_conn_enter(conn, IPOR_CONN_REQ_SENT);
+	err = ipor_conn_prepare_outbound(conn) ?: ipor_cm_request(conn);
 	if (err == -ENOSPC)
 		ipor_conn_abort(conn, IPOR_STAT_CONN_OVER_LIMIT,
 				IPOR_CLOSE_BUSY);
@@ -186,12 +195,13 @@ static void ipor_conn_step_req_sent(struct ipor_conn *conn)
 
 	ipor_conn_count(conn, IPOR_STAT_CONN_OPENED);
 	ipor_conn_enter(conn, IPOR_CONN_OPEN);
+	ipor_credits_start(conn);
 	ipor_rc_peer_opened(conn);
 }
 
 static bool ipor_conn_is_stalled(struct ipor_conn *conn)
 {
-	bool waiting = ipor_sq_awaits_completion(conn->qp.sq);
+	bool waiting = ipor_sq_is_waiting(conn->qp.sq);
 	u32 completed = ipor_sq_completed(conn->qp.sq);
 	struct ipor_conn_watch *watch = &conn->watch;
 	unsigned long limit = conn->qp.stall_time;
@@ -228,7 +238,13 @@ static void ipor_conn_step_open(struct ipor_conn *conn)
 	if (test_and_clear_bit(IPOR_CONN_EV_COMM_EST, &conn->events))
 		ipor_cm_establish(conn);
 
-	if (!conn->inbound && ipor_conn_is_stalled(conn))
+	if (test_and_clear_bit(IPOR_CONN_EV_CRAMPED, &conn->events))
+		ipor_rc_peer_deepen(conn);
+
+	if (conn->replaced && !ipor_sq_is_waiting(conn->qp.sq))
+		ipor_conn_abort(conn, IPOR_STAT_CONN_DEEPENED,
+				IPOR_CLOSE_NORMAL);
+	else if (!conn->inbound && ipor_conn_is_stalled(conn))
 		ipor_conn_abort(conn, IPOR_STAT_CONN_STALLED, IPOR_CLOSE_ERROR);
 	else if (ipor_conn_idle_for(conn, idle))
 		ipor_conn_abort(conn, IPOR_STAT_CONN_IDLE, IPOR_CLOSE_NORMAL);
@@ -259,9 +275,16 @@ static bool ipor_conn_is_wanted(const struct ipor_conn *conn)
 
 	if (!conn->inbound)
 		return ipor_rc_peer_wants(conn->peer, conn->transport);
-	if (queue && queue->index >= ipor_rc_rx_channels(conn->rc))
+	if (queue && (queue->index >= ipor_rc_rx_channels(conn->rc) ||
+		      ipor_qp_has_stale_buffers(conn)))
 		return false;
 	return conn->transport != IPOR_LANE || ipor_rc_takes_lanes(conn->rc);
+}
+
+static bool ipor_conn_has_overrun(const struct ipor_conn *conn)
+{
+	return conn->qp.sq &&
+	       ipor_sq_failure(conn->qp.sq) == IB_WC_RNR_RETRY_EXC_ERR;
 }
 
 /* Close @conn if something has ended it. */
@@ -273,6 +296,9 @@ static bool ipor_conn_check_end(struct ipor_conn *conn)
 	else if (ipor_conn_saw(conn, IPOR_CONN_EV_DISCONNECT) ||
 		 !ipor_conn_is_wanted(conn))
 		ipor_conn_close(conn, IPOR_CLOSE_NORMAL);
+	else if (ipor_conn_has_overrun(conn))
+		ipor_conn_abort(conn, IPOR_STAT_CONN_OVERRUN,
+				IPOR_CLOSE_NORMAL);
 	else if (ipor_conn_saw(conn, IPOR_CONN_EV_ERROR))
 		ipor_conn_abort(conn, IPOR_STAT_CONN_FAILED, IPOR_CLOSE_ERROR);
 	else
@@ -289,6 +315,9 @@ void ipor_conn_step(struct ipor_conn *conn)
 	switch (conn->state) {
 	case IPOR_CONN_REQ_RCVD:
 		ipor_conn_step_req_rcvd(conn);
+		break;
+	case IPOR_CONN_WANTED:
+		ipor_conn_step_wanted(conn);
 		break;
 	case IPOR_CONN_REQ_SENT:
 		ipor_conn_step_req_sent(conn);

@@ -3,6 +3,8 @@
 #ifndef _IPOR_RC_CONN_H
 #define _IPOR_RC_CONN_H
 
+#include <linux/bitfield.h>
+
 #include "io/xdp.h"
 #include "rc/peer.h"
 
@@ -11,6 +13,7 @@
 
 enum ipor_conn_state {
 	IPOR_CONN_REQ_RCVD,	/* inbound: the REQ awaits the worker */
+	IPOR_CONN_WANTED,	/* outbound: it awaits the worker */
 	IPOR_CONN_REQ_SENT,	/* outbound: our REQ awaits a REP */
 	IPOR_CONN_OPEN,
 	IPOR_CONN_FLUSHING,	/* in error, and may still take from the SRQ */
@@ -23,6 +26,7 @@ enum ipor_conn_event {
 	IPOR_CONN_EV_REP,
 	IPOR_CONN_EV_REJ,
 	IPOR_CONN_EV_COMM_EST,
+	IPOR_CONN_EV_CRAMPED,
 	IPOR_CONN_EV_DISCONNECT,
 	IPOR_CONN_EV_ERROR,
 	IPOR_CONN_EV_FLUSH,
@@ -37,7 +41,9 @@ struct ipor_conn_qp {
 	struct ib_qp		*ibqp;
 	struct ipor_sq		*sq;	/* outbound only */
 	struct ipor_rq		*rq;	/* inbound, without an SRQ */
+	u32			send_depth;	/* without the drain WR */
 	bool			may_receive;	/* it has reached RTR */
+	bool			drained;	/* NAPI's: its drain WR is back */
 	unsigned long		stall_time;
 	struct ib_cqe		drain_cqe;
 };
@@ -46,9 +52,20 @@ struct ipor_conn_qp {
 struct ipor_conn_cm {
 	struct ib_cm_id		*id;
 	u32			psn;	/* the first that we expect */
+	ktime_t			requested_at;
+	ktime_t			round_trip;	/* from REQ to REP */
+	u8			version;	/* agreed, if a lane */
 	struct ipor_hello	hello;	/* the peer's */
 	struct ipor_offer	offer;	/* the peer's, if outbound */
 	enum ipor_close_reason	rejection;
+};
+
+/* credits.c's */
+struct ipor_credits {
+	struct ib_cqe	cqe;
+	atomic_t	posted;	/* receives, or a report */
+	u32		due_at;	/* the count of messages for the next report */
+	unsigned long	period;	/* in which it last counted as a sharer */
 };
 
 /* What conn.c saw of the traffic when it last looked */
@@ -70,6 +87,7 @@ struct ipor_conn {
 
 	struct ipor_conn_qp	qp;
 	struct ipor_conn_cm	cm;
+	struct ipor_credits	credits;
 	struct ipor_slot	slot;
 	u32			received;	/* rx.c's */
 
@@ -83,6 +101,7 @@ struct ipor_conn {
 	unsigned long		since;	/* in this state */
 	struct ipor_rc_peer	*peer;	/* outbound, until it starts to close */
 	struct ipor_conn_watch	watch;
+	bool			replaced;	/* by a deeper one */
 
 	struct rcu_head		rcu;
 };
@@ -90,6 +109,18 @@ struct ipor_conn {
 static inline bool ipor_conn_is_connecting(const struct ipor_conn *conn)
 {
 	return conn->state == IPOR_CONN_REQ_SENT;
+}
+
+static inline bool ipor_conn_is_lane_v2(const struct ipor_conn *conn)
+{
+	return conn->cm.version >= 2;
+}
+
+/* In NAPI, for an inbound connection */
+static inline bool ipor_credits_are_due(const struct ipor_conn *conn)
+{
+	return ipor_conn_is_lane_v2(conn) &&
+	       (s32)(conn->received - conn->credits.due_at) >= 0;
 }
 
 /* An XDP program cannot handle a lane's GSO packets and partial checksums. */
@@ -110,7 +141,7 @@ struct ipor_conn *ipor_conn_alloc(struct ipor_rc *rc,
 				  const struct ipor_addr *remote,
 				  enum ipor_transport transport);
 void ipor_conn_connect(struct ipor_conn *conn, struct ipor_rc_peer *peer,
-		       unsigned int txq, struct sa_path_rec *path);
+		       unsigned int txq);
 void ipor_conn_step(struct ipor_conn *conn);
 bool ipor_conn_idle_for(struct ipor_conn *conn, unsigned long time);
 void ipor_conn_abort(struct ipor_conn *conn, enum ipor_stat stat,
@@ -121,13 +152,20 @@ void ipor_conn_destroy(struct ipor_conn *conn);
 int ipor_qp_create_outbound(struct ipor_conn *conn);
 int ipor_qp_create_inbound(struct ipor_conn *conn);
 int ipor_qp_activate(struct ipor_conn *conn, u32 psn);
+bool ipor_qp_has_stale_buffers(const struct ipor_conn *conn);
+u32 ipor_qp_recv_size(const struct ipor_conn *conn);
 void ipor_qp_flush(struct ipor_conn *conn);
 void ipor_qp_post_drain(struct ipor_conn *conn);
+void ipor_qp_check_drained(struct ipor_conn *conn);
 void ipor_qp_destroy(struct ipor_conn *conn);
+
+/* credits.c */
+void ipor_credits_start(struct ipor_conn *conn);
+void ipor_credits_report(struct ipor_conn *conn);
 
 /* handshake.c */
 int ipor_cm_listen(struct ipor_rc *rc);
-int ipor_cm_request(struct ipor_conn *conn, struct sa_path_rec *path);
+int ipor_cm_request(struct ipor_conn *conn);
 int ipor_cm_confirm(struct ipor_conn *conn);
 int ipor_cm_accept(struct ipor_conn *conn);
 void ipor_cm_reject_busy(struct ipor_conn *conn);

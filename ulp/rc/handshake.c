@@ -30,8 +30,8 @@ static u8 ipor_cm_write_hello(const struct ipor_conn *conn,
 			      struct ipor_hello *hello)
 {
 	return ipor_hello_write(hello, conn->transport, conn->rc->qpn,
-				conn->rc->ctx->limits->rc_recv_size,
-				conn->qp.queue->index);
+				ipor_qp_recv_size(conn), conn->qp.queue->index,
+				conn->cm.version);
 }
 
 /* This always returns 0, since only the worker may destroy the ID. */
@@ -43,6 +43,7 @@ static int ipor_cm_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 	switch (event->event) {
 	case IB_CM_REP_RECEIVED:
 		memcpy(&cm->hello, event->private_data, sizeof(cm->hello));
+		cm->round_trip = ktime_get() - cm->requested_at;
 		ipor_conn_notify(conn, IPOR_CONN_EV_REP);
 		break;
 	case IB_CM_REJ_RECEIVED:
@@ -122,6 +123,8 @@ static int ipor_cm_take_request(struct ipor_rc *rc, struct ib_cm_id *id,
 
 	conn->cm.id = id;
 	conn->cm.hello = hello;
+	if (transport == IPOR_LANE)
+		conn->cm.version = min_t(u8, hello.version, IPOR_LANE_VERSION);
 	id->context = conn;
 	id->cm_handler = ipor_cm_event;
 	err = ipor_rc_add_inbound(conn);
@@ -193,13 +196,13 @@ void ipor_rc_unlisten(struct ipor_rc *rc)
 }
 
 /* Sends need no RDMA read resources, so both depths stay 0 on any device. */
-int ipor_cm_request(struct ipor_conn *conn, struct sa_path_rec *path)
+int ipor_cm_request(struct ipor_conn *conn)
 {
 	const struct ipor_port_info *info = &conn->rc->binding->port_info;
 	struct ipor_ctx *ctx = conn->rc->ctx;
 	struct ipor_hello hello;
 	struct ib_cm_req_param req = {
-		.primary_path			= path,
+		.primary_path			= ipor_rc_peer_path(conn->peer),
 		.ppath_sgid_attr		= info->gid_attr,
 		.qp_num				= conn->qp.ibqp->qp_num,
 		.qp_type			= IB_QPT_RC,
@@ -219,6 +222,8 @@ int ipor_cm_request(struct ipor_conn *conn, struct sa_path_rec *path)
 		return PTR_ERR(id);
 
 	conn->cm.id = id;
+	conn->cm.version = conn->transport == IPOR_LANE ? IPOR_LANE_VERSION : 0;
+	conn->cm.requested_at = ktime_get();
 	req.private_data_len = ipor_cm_write_hello(conn, &hello);
 	req.service_id =
 		ipor_cm_service(conn->transport, ipor_addr_qpn(&conn->remote));
@@ -235,6 +240,7 @@ int ipor_cm_confirm(struct ipor_conn *conn)
 		ipor_cm_reject(conn->rc, cm->id, IPOR_REFUSAL_MALFORMED);
 		return -EPROTO;
 	}
+	cm->version = cm->offer.version;
 	return ipor_qp_activate(conn, cm->psn) ?:
 	       ib_send_cm_rtu(cm->id, NULL, 0);
 }
@@ -252,6 +258,7 @@ int ipor_cm_accept(struct ipor_conn *conn)
 		.srq			= conn->rc->ctx->limits->srq,
 	};
 
+	ipor_credits_start(conn);
 	return ipor_qp_activate(conn, conn->cm.psn) ?:
 	       ib_send_cm_rep(conn->cm.id, &rep);
 }

@@ -6,19 +6,22 @@
 
 /* Returns the length to send. */
 u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
-		    u32 qpn, u32 buffer_size, u8 lane)
+		    u32 qpn, u32 buffer_size, u8 lane, u8 version)
 {
-	u32 size = min(buffer_size,
-		       IPOR_CONNECTED_MTU + ipor_header_len(transport));
+	u32 size = buffer_size;
+
+	if (version < 2)
+		size = min(size,
+			   IPOR_CONNECTED_MTU + ipor_header_len(transport));
 
 	hello->qpn = cpu_to_be32(qpn);
 	hello->recv_size = cpu_to_be32(size);
 	if (transport != IPOR_LANE)
 		return offsetofend(struct ipor_hello, recv_size);
 
-	hello->version = IPOR_LANE_VERSION;
+	hello->version = version;
 	hello->lane = lane;
-	hello->features = cpu_to_be16(ipor_lane_features());
+	hello->features = cpu_to_be16(ipor_lane_features(version));
 	return sizeof(*hello);
 }
 
@@ -43,6 +46,9 @@ int ipor_hello_read_reply(const struct ipor_hello *hello,
 
 	offer->mtu = be32_to_cpu(hello->recv_size) - ipor_header_len(transport);
 	offer->features = lane ? be16_to_cpu(hello->features) : 0;
+	offer->version = lane ? hello->version : 0;
+	if (offer->version < 2)
+		offer->mtu = min(offer->mtu, IPOR_MAX_IP_LEN);
 	return 0;
 }
 

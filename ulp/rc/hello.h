@@ -11,6 +11,7 @@
 struct ipor_offer {
 	unsigned int	mtu;
 	u16		features;
+	u8		version;	/* 0 unless a lane */
 };
 
 /* Why a connection closed, which decides when the next is tried */
@@ -22,8 +23,15 @@ enum ipor_close_reason {
 	IPOR_CLOSE_LANES_UNKNOWN,	/* the peer does not run IPoR */
 };
 
+static inline bool ipor_offer_equal(const struct ipor_offer *a,
+				    const struct ipor_offer *b)
+{
+	return a->mtu == b->mtu && a->features == b->features &&
+	       a->version == b->version;
+}
+
 u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
-		    u32 qpn, u32 buffer_size, u8 lane);
+		    u32 qpn, u32 buffer_size, u8 lane, u8 version);
 bool ipor_hello_is_valid(const struct ipor_hello *hello,
 			 enum ipor_transport transport);
 int ipor_hello_read_reply(const struct ipor_hello *hello,

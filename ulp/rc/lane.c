@@ -6,11 +6,44 @@
 
 #include "compat.h"
 #include "rc/lane.h"
+#include "rc/tunnel.h"
+
+/* With less, a big packet's segments would overflow gso_segs. */
+#define IPOR_MIN_BIG_GSO_SIZE	8
 
 /* What this kernel can receive */
-u16 ipor_lane_features(void)
+u16 ipor_lane_features(u8 version)
 {
-	return IPOR_HAVE_VNET_UDP_GSO ? IPOR_LANE_F_UDP_GSO : 0;
+	u16 features = IPOR_HAVE_VNET_UDP_GSO ? IPOR_LANE_F_UDP_GSO : 0;
+
+	if (version >= 2 && IPOR_HAVE_BIG_IPV4)
+		features |= IPOR_LANE_F_BIG_IPV4;
+	if (version >= 2 && IPOR_HAVE_PLAIN_BIG_IPV6)
+		features |= IPOR_LANE_F_BIG_IPV6;
+	return features;
+}
+
+static bool ipor_lane_may_be_big(const struct sk_buff *skb, u16 features)
+{
+	unsigned int type = skb_shinfo(skb)->gso_type;
+
+	if (!skb_is_gso(skb) || skb->encapsulation ||
+	    skb_shinfo(skb)->gso_size < IPOR_MIN_BIG_GSO_SIZE)
+		return false;
+	if (type & SKB_GSO_TCPV4)
+		return features & IPOR_LANE_F_BIG_IPV4;
+	return type & SKB_GSO_TCPV6 && features & IPOR_LANE_F_BIG_IPV6 &&
+	       IPOR_HAVE_PLAIN_BIG_IPV6;
+}
+
+/* The longest IP packet like @skb that the peer takes */
+unsigned int ipor_lane_max_len(const struct sk_buff *skb,
+			       const struct ipor_offer *offer)
+{
+	if (offer->mtu <= IPOR_MAX_IP_LEN ||
+	    ipor_lane_may_be_big(skb, offer->features))
+		return offer->mtu;
+	return IPOR_MAX_IP_LEN;
 }
 
 /* The shortest IP header, or INT_MAX if the packet is not IP */
@@ -22,11 +55,10 @@ static int ipor_lane_ip_header_len(__be16 proto)
 }
 
 /*
- * May the checksum of the packet at @offset stay partial? The lane header
- * cannot say that it lies inside a tunnel, so NAT and many NICs would take any
- * partial checksum for that of the outermost TCP or UDP header. A router also
- * looks for the transport header of a GSO packet where IPv6's extension headers
- * are.
+ * May the checksum of the packet at @offset stay partial? Except in a tunnel's
+ * GSO packet, NAT and many NICs take any partial checksum for that of the
+ * outermost TCP or UDP header. A router also looks for the transport header of
+ * a GSO packet where IPv6's extension headers are.
  */
 static __always_inline bool ipor_lane_may_be_partial(const struct sk_buff *skb,
 						     int offset, __be16 proto)
@@ -62,12 +94,15 @@ bool ipor_lane_carries_checksum(const struct sk_buff *skb)
 					header->encap.proto);
 }
 
-bool ipor_lane_carries_gso(const struct sk_buff *skb, u16 peer_features)
+bool ipor_lane_carries_gso(const struct sk_buff *skb,
+			   const struct ipor_offer *offer)
 {
-	if (skb->ip_summed != CHECKSUM_PARTIAL ||
-	    !ipor_lane_carries_checksum(skb))
+	if (!offer->version || skb->ip_summed != CHECKSUM_PARTIAL)
 		return false;
-	return skb_is_gso_tcp(skb) || peer_features & IPOR_LANE_F_UDP_GSO;
+	if (ipor_tunnel_payload(skb))
+		return offer->version >= 2 && ipor_tunnel_crosses_whole(skb);
+	return ipor_lane_carries_checksum(skb) &&
+	       (skb_is_gso_tcp(skb) || offer->features & IPOR_LANE_F_UDP_GSO);
 }
 
 /* Replace the stack's link header with the lane's. */
@@ -87,17 +122,22 @@ int ipor_lane_encode(struct sk_buff *skb)
 	/* Both headers end in struct ipor_encap, so that is in place. */
 	header = __skb_push(skb, IPOR_LANE_HLEN);
 	header->vnet = vnet;
+	header->tunnel = ipor_tunnel_payload(skb);
 	header->reserved = 0;
 	return err;
 }
 
 /* Apply a peer's header, which is not trusted, to the IP packet in @skb. */
-int ipor_lane_decode(struct sk_buff *skb, const struct virtio_net_hdr *vnet)
+int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header,
+		     u8 version)
 {
+	u8 tunnel = version >= 2 ? header->tunnel : IPOR_TUNNEL_NONE;
+	const struct virtio_net_hdr *vnet = &header->vnet;
 	u8 gso_type = vnet->gso_type & ~VIRTIO_NET_HDR_GSO_ECN;
+	bool big = skb->len > IPOR_MAX_IP_LEN;
 	int err;
 
-	if (!vnet->flags && !vnet->gso_type)
+	if (!vnet->flags && !vnet->gso_type && !tunnel && !big)
 		return 0;
 
 	/*
@@ -110,13 +150,18 @@ int ipor_lane_decode(struct sk_buff *skb, const struct virtio_net_hdr *vnet)
 	if (__virtio16_to_cpu(true, vnet->csum_start) <
 	    ipor_lane_ip_header_len(skb->protocol))
 		return -EINVAL;
-	if (vnet->gso_type &&
+	if (vnet->gso_type && !tunnel &&
 	    (gso_type == VIRTIO_NET_HDR_GSO_UDP ||
 	     !virtio_net_hdr_match_proto(skb->protocol, gso_type)))
 		return -EINVAL;
 
 	skb_reset_network_header(skb);
 	err = virtio_net_hdr_to_skb(skb, vnet, true);
+	if (!err && tunnel)
+		err = ipor_tunnel_restore(skb, tunnel);
+	if (!err && big &&
+	    !ipor_lane_may_be_big(skb, ipor_lane_features(version)))
+		err = -EINVAL;
 	if (err || skb_is_gso(skb) ||
 	    likely(ipor_lane_may_be_partial(skb, 0, skb->protocol)))
 		return err;

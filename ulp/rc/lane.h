@@ -5,12 +5,16 @@
 
 #include <linux/skbuff.h>
 
-#include "wire.h"
+#include "rc/hello.h"
 
-u16 ipor_lane_features(void);
+u16 ipor_lane_features(u8 version);
+unsigned int ipor_lane_max_len(const struct sk_buff *skb,
+			       const struct ipor_offer *offer);
 bool ipor_lane_carries_checksum(const struct sk_buff *skb);
-bool ipor_lane_carries_gso(const struct sk_buff *skb, u16 peer_features);
+bool ipor_lane_carries_gso(const struct sk_buff *skb,
+			   const struct ipor_offer *offer);
 int ipor_lane_encode(struct sk_buff *skb);
-int ipor_lane_decode(struct sk_buff *skb, const struct virtio_net_hdr *vnet);
+int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header,
+		     u8 version);
 
 #endif /* _IPOR_RC_LANE_H */

@@ -70,10 +70,14 @@ static enum ipor_rc_verdict ipor_rc_send_unconnected(struct ipor_rc_peer *peer,
 {
 	bool wanted = test_bit(queue->index, peer->wanted);
 	struct ipor_rc *rc = peer->rc;
+	bool fits_ud;
 
 	if (!wanted && ipor_rc_peer_transport(peer) == IPOR_UD)
 		return IPOR_RC_USE_UD;
-	if (!wanted && ipor_rc_peer_may_connect(peer)) {
+
+	fits_ud = ipor_tx_fits(skb, rc->binding->ud_mtu);
+	if (!wanted && ipor_rc_peer_may_connect(peer) &&
+	    (!fits_ud || ipor_volume_add(&peer->volume, skb->len))) {
 		set_bit(queue->index, peer->wanted);
 		rc->report(rc, peer->addr, IPOR_RC_WANTED, IPOR_ERROR_NONE);
 		wanted = true;
@@ -84,7 +88,7 @@ static enum ipor_rc_verdict ipor_rc_send_unconnected(struct ipor_rc_peer *peer,
 	    ipor_rc_peer_divert(peer, queue, skb))
 		return IPOR_RC_CONSUMED;
 	/* Only a packet that UD cannot carry waits for the connection. */
-	if (ipor_tx_fits(skb, rc->binding->ud_mtu))
+	if (fits_ud)
 		return IPOR_RC_USE_UD;
 	if (wanted)
 		return IPOR_RC_HOLD;
@@ -109,11 +113,25 @@ enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
 {
 	struct ipor_conn *conn = rcu_dereference(peer->conns[queue->index]);
 
+	if (!ipor_rc_is_bulk(peer->rc, skb))
+		return IPOR_RC_USE_UD;
 	if (!conn)
 		return ipor_rc_send_unconnected(peer, queue, skb);
 
 	ipor_conn_send(conn, skb);
 	return IPOR_RC_CONSUMED;
+}
+
+/* Only the worker writes these pointers. */
+static struct ipor_conn *ipor_rc_peer_conn(const struct ipor_rc_peer *peer,
+					   unsigned int txq)
+{
+	return rcu_dereference_protected(peer->conns[txq], true);
+}
+
+static void ipor_rc_peer_reset_depth(struct ipor_rc_peer *peer)
+{
+	peer->send_depth = peer->rc->ctx->limits->rc_send_depth;
 }
 
 /* The first retry comes at once. */
@@ -156,15 +174,18 @@ static void ipor_rc_peer_lost(struct ipor_rc_peer *peer, unsigned int txq,
 		peer->seems_dead = true;
 		fallthrough;
 	case IPOR_CLOSE_BUSY:
+		ipor_rc_peer_reset_depth(peer);
 		/* Connections that fail together count once. */
 		if (test_bit(txq, peer->tried))
 			ipor_rc_peer_back_off(peer);
 		break;
 	case IPOR_CLOSE_LANES_REFUSED:
 		WRITE_ONCE(peer->lanes_at, now + IPOR_HOLDOFF_REFUSED);
+		peer->foreign = false;
 		break;
 	case IPOR_CLOSE_LANES_UNKNOWN:
 		WRITE_ONCE(peer->lanes_at, now + IPOR_HOLDOFF_UNKNOWN);
+		peer->foreign = true;
 		break;
 	}
 
@@ -188,7 +209,7 @@ static void ipor_rc_peer_connect_queue(struct ipor_rc_peer *peer,
 
 	peer->connecting = conn;
 	peer->nr_conns++;
-	ipor_conn_connect(conn, peer, txq, peer->path);
+	ipor_conn_connect(conn, peer, txq);
 }
 
 /**
@@ -204,12 +225,14 @@ static void ipor_rc_peer_connect_queue(struct ipor_rc_peer *peer,
 bool ipor_rc_peer_connect(struct ipor_rc_peer *peer)
 {
 	enum ipor_transport transport;
+	struct ipor_conn *open;
 	unsigned int txq;
 
 	for_each_set_bit(txq, peer->wanted, peer->rc->io->nr_queues) {
 		if (peer->connecting)
 			break;
-		if (rcu_access_pointer(peer->conns[txq]))
+		open = ipor_rc_peer_conn(peer, txq);
+		if (open && open->qp.send_depth >= peer->send_depth)
 			continue;
 
 		transport = ipor_rc_peer_transport(peer);
@@ -230,21 +253,49 @@ static void ipor_rc_peer_forget_failures(struct ipor_rc_peer *peer)
 	peer->seems_dead = false;
 }
 
-static void ipor_rc_peer_publish(struct ipor_conn *conn, bool open)
+/* Make @new, which may be NULL, the connection that @queue sends by. */
+static void ipor_rc_peer_publish(struct ipor_rc_peer *peer,
+				 struct ipor_queue *queue,
+				 struct ipor_conn *new)
 {
-	struct netdev_queue *txq = conn->qp.queue->txq;
+	struct ipor_conn *old = ipor_rc_peer_conn(peer, queue->index);
 
-	__netif_tx_lock_bh(txq);
-	rcu_assign_pointer(conn->peer->conns[conn->txq], open ? conn : NULL);
-	ipor_sq_drop_backlog(conn->qp.sq);
-	__netif_tx_unlock_bh(txq);
+	__netif_tx_lock_bh(queue->txq);
+	rcu_assign_pointer(peer->conns[queue->index], new);
+	if (old && ipor_io_is_live(queue->io)) {
+		ipor_throttle_release(queue);
+		if (new && ipor_offer_equal(&old->cm.offer, &new->cm.offer))
+			ipor_sq_move_backlog(old->qp.sq, new->qp.sq);
+	}
+	if (old)
+		ipor_sq_drop_backlog(old->qp.sq);
+	__netif_tx_unlock_bh(queue->txq);
+
+	if (old && new)
+		old->replaced = true;
+}
+
+/* A ring cannot grow, so ask for a deeper connection to take over from @conn. */
+void ipor_rc_peer_deepen(struct ipor_conn *conn)
+{
+	struct ipor_rc_peer *peer = conn->peer;
+	u32 depth = ipor_limits_deeper(peer->rc->ctx->limits,
+				       conn->qp.send_depth);
+
+	if (conn->replaced || peer->connecting ||
+	    !ipor_rc_peer_may_connect(peer))
+		return;
+
+	peer->send_depth = max(peer->send_depth, depth);
+	set_bit(conn->txq, peer->wanted);
+	peer->rc->report(peer->rc, peer->addr, IPOR_RC_WANTED, IPOR_ERROR_NONE);
 }
 
 void ipor_rc_peer_opened(struct ipor_conn *conn)
 {
 	struct ipor_rc_peer *peer = conn->peer;
 
-	ipor_rc_peer_publish(conn, true);
+	ipor_rc_peer_publish(peer, conn->qp.queue, conn);
 	peer->connecting = NULL;
 	ipor_rc_peer_forget_failures(peer);
 	peer->rc->report(peer->rc, peer->addr, IPOR_RC_CHANGED,
@@ -254,7 +305,7 @@ void ipor_rc_peer_opened(struct ipor_conn *conn)
 /* After this, nothing sends on @conn, which was open. */
 void ipor_rc_peer_unpublish(struct ipor_conn *conn, bool was_stable)
 {
-	ipor_rc_peer_publish(conn, false);
+	ipor_rc_peer_publish(conn->peer, conn->qp.queue, NULL);
 	if (was_stable)
 		WRITE_ONCE(conn->peer->delay, 0);
 	ipor_rc_peer_forget_failures(conn->peer);
@@ -291,11 +342,11 @@ void ipor_rc_peer_set_path(struct ipor_rc_peer *peer, struct sa_path_rec *path,
 	if (peer->connecting)
 		ipor_conn_notify(peer->connecting, IPOR_CONN_EV_DISCONNECT);
 	for (txq = 0; txq < peer->rc->io->nr_queues; txq++) {
-		/* Only the worker writes it. */
-		conn = rcu_dereference_protected(peer->conns[txq], true);
+		conn = ipor_rc_peer_conn(peer, txq);
 		if (conn)
 			ipor_conn_notify(conn, IPOR_CONN_EV_DISCONNECT);
 	}
+	ipor_rc_peer_reset_depth(peer);
 	WRITE_ONCE(peer->delay, 0);
 	WRITE_ONCE(peer->connect_at, 0);
 }
@@ -366,7 +417,7 @@ void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
 		if (conn) {
 			info->connections++;
 			info->transport = conn->transport;
-			info->mtu = conn->cm.offer.mtu;
+			info->mtu = min(conn->cm.offer.mtu, IPOR_MAX_IP_LEN);
 		}
 	}
 }
@@ -388,4 +439,5 @@ void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
 	peer->addr = addr;
 	peer->conns = conns;
 	peer->flags = BIT(IPOR_PEER_ALIVE);
+	ipor_rc_peer_reset_depth(peer);
 }

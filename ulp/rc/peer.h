@@ -20,6 +20,7 @@ struct ipor_rc_peer {
 	u64			lanes_at;	/* no lane before then */
 	u64			connect_at;	/* no connection before then */
 	unsigned long		delay;		/* after the next failure */
+	struct ipor_volume	volume;
 	/* Queues that have asked for a connection, or have one */
 	DECLARE_BITMAP(wanted, IPOR_MAX_QUEUES);
 
@@ -28,8 +29,10 @@ struct ipor_rc_peer {
 	struct sa_path_rec	*path;
 	struct ipor_conn	*connecting;
 	unsigned int		nr_conns;	/* open, or connecting */
+	u32			send_depth;	/* for new connections */
 	u64			give_up_at;	/* for UD_ONLY; 0 if unset */
 	bool			seems_dead;	/* a connection broke */
+	bool			foreign;	/* it does not run IPoR */
 };
 
 /* What ipor_rc_send() did with a packet */
@@ -63,6 +66,7 @@ static inline unsigned int ipor_rc_peer_conns(const struct ipor_rc_peer *peer)
 
 /* For conn.c and slots.c, in the worker */
 void ipor_rc_peer_opened(struct ipor_conn *conn);
+void ipor_rc_peer_deepen(struct ipor_conn *conn);
 void ipor_rc_peer_unpublish(struct ipor_conn *conn, bool was_stable);
 void ipor_rc_peer_closed(struct ipor_rc_peer *peer, struct ipor_conn *conn,
 			 enum ipor_close_reason reason);
@@ -70,6 +74,22 @@ bool ipor_rc_peer_wants(const struct ipor_rc_peer *peer,
 			enum ipor_transport transport);
 bool ipor_rc_peer_may_have_restarted(const struct ipor_rc_peer *peer,
 				     unsigned long since);
+
+static inline struct sa_path_rec *
+ipor_rc_peer_path(const struct ipor_rc_peer *peer)
+{
+	return peer->path;
+}
+
+static inline u32 ipor_rc_peer_send_depth(const struct ipor_rc_peer *peer)
+{
+	return peer->send_depth;
+}
+
+static inline bool ipor_rc_peer_is_foreign(const struct ipor_rc_peer *peer)
+{
+	return peer->foreign && READ_ONCE(peer->lanes_at);
+}
 
 static inline bool ipor_rc_peer_seems_dead(const struct ipor_rc_peer *peer)
 {

@@ -29,6 +29,54 @@ static void ipor_qp_send_error(struct ipor_sq *sq, bool posted)
 	ipor_conn_notify(sq->qp->qp_context, IPOR_CONN_EV_ERROR);
 }
 
+static void ipor_qp_cramped(struct ipor_sq *sq)
+{
+	if (sq->attr.depth < sq->queue->ctx->limits->rc_max_send_depth)
+		ipor_conn_notify(sq->qp->qp_context, IPOR_CONN_EV_CRAMPED);
+}
+
+/* Has the user asked for BIG TCP, in either direction, and can we take it? */
+static bool ipor_qp_wants_big(const struct ipor_ctx *ctx)
+{
+	const struct net_device *dev = ctx->dev;
+
+	return ctx->limits->rc_big_depth &&
+	       max3(READ_ONCE(dev->gso_max_size), READ_ONCE(dev->gro_max_size),
+		    compat_ipv4_offload_size(dev)) > SZ_64K;
+}
+
+/* Such an SRQ must lose all its connections before it can be replaced. */
+bool ipor_qp_has_stale_buffers(const struct ipor_conn *conn)
+{
+	const struct ipor_rc_queue *shared =
+		&conn->rc->queues[conn->qp.queue->index];
+
+	return shared->srq &&
+	       shared->wanted_big != ipor_qp_wants_big(conn->rc->ctx);
+}
+
+/* The longest message that @conn's buffers take */
+u32 ipor_qp_recv_size(const struct ipor_conn *conn)
+{
+	const struct ipor_rq *ring =
+		conn->rc->queues[conn->qp.queue->index].srq_ring;
+
+	if (conn->inbound && ring)
+		return ring->buffer_size;
+	return conn->rc->ctx->limits->rc_recv_size;
+}
+
+static struct ipor_rq *ipor_qp_create_big_rq(struct ipor_queue *queue)
+{
+	struct ipor_rq_attr attr = {
+		.depth		= queue->ctx->limits->rc_big_depth,
+		.size		= IPOR_BIG_MESSAGE,
+		.done		= ipor_conn_recv_done,
+	};
+
+	return ipor_rq_create(queue, &attr);
+}
+
 static struct ipor_rq *ipor_qp_create_rq(struct ipor_queue *queue)
 {
 	struct ipor_rq_attr attr = {
@@ -64,15 +112,18 @@ static int ipor_srq_create(struct ipor_rc_queue *shared,
 		.event_handler	= ipor_srq_event,
 		.srq_context	= queue->io,
 		.srq_type	= IB_SRQT_BASIC,
-		.attr.max_wr	= ctx->limits->rc_recv_depth,
-		.attr.max_sge	= ctx->limits->rc_pages,
 	};
 	struct ib_srq *srq;
 
-	shared->srq_ring = ipor_qp_create_rq(queue);
+	shared->wanted_big = ipor_qp_wants_big(ctx);
+	if (shared->wanted_big)
+		shared->srq_ring = ipor_qp_create_big_rq(queue);
+	shared->srq_ring = shared->srq_ring ?: ipor_qp_create_rq(queue);
 	if (!shared->srq_ring)
 		return -ENOMEM;
 
+	init.attr.max_wr = shared->srq_ring->depth;
+	init.attr.max_sge = shared->srq_ring->nr_pages;
 	srq = ipor_verb_ptr(ctx, ib_create_srq, ctx->pd, &init);
 	if (IS_ERR(srq))
 		return PTR_ERR(srq);
@@ -87,8 +138,9 @@ static unsigned int ipor_qp_completions(const struct ipor_conn *conn)
 	const struct ipor_limits *limits = conn->rc->ctx->limits;
 
 	if (!conn->inbound)
-		return limits->rc_send_depth + 1;
-	return limits->srq ? 1 : limits->rc_recv_depth + 1;
+		return conn->qp.send_depth + IPOR_REPORT_DEPTH + 1;
+	return conn->qp.send_depth + (limits->srq ? 0 : limits->rc_recv_depth) +
+	       1;
 }
 
 static int ipor_qp_reserve_cq(struct ipor_conn *conn, struct ipor_queue *queue)
@@ -139,18 +191,21 @@ int ipor_qp_create_outbound(struct ipor_conn *conn)
 	struct ipor_queue *queue = &conn->rc->io->queues[conn->txq];
 	struct ipor_sq_attr attr = {
 		.transport	= conn->transport,
-		.depth		= queue->ctx->limits->rc_send_depth,
+		.depth		= ipor_rc_peer_send_depth(conn->peer),
 		.error		= ipor_qp_send_error,
+		.cramped	= ipor_qp_cramped,
 	};
 	struct ib_qp_init_attr init = {
 		.qp_type		= IB_QPT_RC,
 		.event_handler		= ipor_qp_event,
 		.qp_context		= conn,
 		.cap.max_send_wr	= attr.depth + 1,
+		.cap.max_recv_wr	= IPOR_REPORT_DEPTH,
 	};
 	struct ipor_sq *sq;
 	int err;
 
+	conn->qp.send_depth = attr.depth;
 	err = ipor_qp_reserve_cq(conn, queue);
 	if (err)
 		return err;
@@ -186,6 +241,8 @@ static int ipor_qp_prepare_receive(struct ipor_conn *conn,
 	const struct ipor_limits *limits = queue->ctx->limits;
 	int err;
 
+	if (ipor_qp_has_stale_buffers(conn))
+		return -EAGAIN;
 	if (limits->srq) {
 		err = shared->srq_ring ? 0 : ipor_srq_create(shared, queue);
 		init->srq = shared->srq;
@@ -207,12 +264,14 @@ int ipor_qp_create_inbound(struct ipor_conn *conn)
 		.event_handler		= ipor_qp_event,
 		.qp_context		= conn,
 		.sq_sig_type		= IB_SIGNAL_REQ_WR,
-		.cap.max_send_wr	= 1,
 		.cap.max_send_sge	= 1,
 	};
 	struct ib_qp *qp;
 	int err;
 
+	/* It sends one credit report at a time, and at last the drain WR. */
+	conn->qp.send_depth = ipor_conn_is_lane_v2(conn);
+	init.cap.max_send_wr = conn->qp.send_depth + 1;
 	err = ipor_qp_reserve_cq(conn, queue) ?:
 	      ipor_qp_prepare_receive(conn, &init);
 	if (err)
@@ -247,9 +306,19 @@ static int ipor_qp_cm_attr(struct ipor_conn *conn, enum ib_qp_state state,
 	return err;
 }
 
+static void ipor_qp_set_retries(const struct ipor_conn *conn,
+				struct ib_qp_attr *rts)
+{
+	u64 handshake = conn->inbound ? 0 : conn->cm.round_trip;
+
+	rts->timeout = ipor_limits_ack_timeout(rts->timeout, handshake);
+	/* ib_ipoib's RNR timer is 655 ms, and connecting again takes less. */
+	if (!conn->inbound && ipor_rc_peer_is_foreign(conn->peer))
+		rts->rnr_retry = 0;
+}
+
 /*
- * Take the queue pair to RTS, with the timeout that ib_cm derives. @psn is the
- * first that we expect.
+ * Take the queue pair to RTS. @psn is the first that we expect.
  *
  * ib_cm stops answering when the peer gives up, so it is asked before the first
  * step: firmware may flush no drain WR from a QP that stopped short of RTS.
@@ -272,6 +341,7 @@ int ipor_qp_activate(struct ipor_conn *conn, u32 psn)
 		return err;
 
 	conn->qp.may_receive = true;
+	ipor_qp_set_retries(conn, &rts);
 	conn->qp.stall_time = ipor_limits_stall_time(rts.timeout);
 	return ipor_verb(ctx, ib_modify_qp, conn->qp.ibqp, &rts, rts_mask);
 }
@@ -283,6 +353,13 @@ void ipor_qp_flush(struct ipor_conn *conn)
 	ipor_qp_set_state(conn->rc->ctx, conn->qp.ibqp, IB_QPS_ERR);
 }
 
+/* In NAPI, which may have posted for credits after the drain WR was posted */
+void ipor_qp_check_drained(struct ipor_conn *conn)
+{
+	if (conn->qp.drained && !atomic_read(&conn->credits.posted))
+		ipor_conn_notify(conn, IPOR_CONN_EV_DRAINED);
+}
+
 static void ipor_qp_drain_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct ipor_conn *conn =
@@ -290,7 +367,8 @@ static void ipor_qp_drain_done(struct ib_cq *cq, struct ib_wc *wc)
 
 	/* The worker may free the SRQ as soon as it gets the event. */
 	ipor_rq_repost(conn->qp.queue);
-	ipor_conn_notify(conn, IPOR_CONN_EV_DRAINED);
+	conn->qp.drained = true;
+	ipor_qp_check_drained(conn);
 }
 
 /*

@@ -12,7 +12,8 @@ static void ipor_conn_notify_locked(struct ipor_conn *conn,
 
 	lockdep_assert_held(&rc->lock);
 	if (!test_and_set_bit(event, &conn->events)) {
-		list_move_tail(&conn->pending, &rc->pending);
+		if (list_empty(&conn->pending))
+			list_add_tail(&conn->pending, &rc->pending);
 		ipor_wake(rc->ctx, IPOR_EVENT_QUEUED);
 	}
 }
@@ -48,12 +49,11 @@ int ipor_rc_add_inbound(struct ipor_conn *conn)
 	return err;
 }
 
-/* Returns -ENOSPC if there are too many, but lists @conn even then. */
+/* Returns -ENOSPC if there are too many, but counts @conn even then. */
 int ipor_rc_add_outbound(struct ipor_conn *conn)
 {
 	struct ipor_rc *rc = conn->rc;
 
-	list_add_tail(&conn->node, &rc->conns);
 	return ++rc->nr_outbound > ipor_slots_ceiling(rc, false) ? -ENOSPC : 0;
 }
 
@@ -72,14 +72,13 @@ void ipor_rc_remove(struct ipor_conn *conn)
 	spin_unlock_irq(&rc->lock);
 }
 
-/* Take the first connection off @pending. A new one joins rc->conns here. */
-static struct ipor_conn *ipor_rc_take_pending(struct ipor_rc *rc,
-					      struct list_head *pending)
+/* Take the first pending connection. A new one joins rc->conns here. */
+static struct ipor_conn *ipor_rc_take_pending(struct ipor_rc *rc)
 {
 	struct ipor_conn *conn;
 
 	spin_lock_irq(&rc->lock);
-	conn = list_first_entry_or_null(pending, struct ipor_conn, pending);
+	conn = list_first_entry_or_null(&rc->pending, struct ipor_conn, pending);
 	if (conn)
 		list_del_init(&conn->pending);
 	spin_unlock_irq(&rc->lock);
@@ -89,34 +88,44 @@ static struct ipor_conn *ipor_rc_take_pending(struct ipor_rc *rc,
 	return conn;
 }
 
+static void ipor_rc_make_all_pending(struct ipor_rc *rc)
+{
+	struct ipor_conn *conn;
+
+	list_for_each_entry(conn, &rc->conns, node) {
+		spin_lock_irq(&rc->lock);
+		if (list_empty(&conn->pending))
+			list_add_tail(&conn->pending, &rc->pending);
+		spin_unlock_irq(&rc->lock);
+	}
+}
+
 /**
  * ipor_rc_service() - step the connections that have events, and all of them
  *	each tick
  * @rc: the link's connections
  * @all: whether a setting has changed, so that all are due now
  *
+ * A step may wait milliseconds for firmware. So this returns after a jiffy, and
+ * the worker sees to joins and paths before it goes on.
+ *
  * Context: The worker, while the link is live.
  */
 void ipor_rc_service(struct ipor_rc *rc, bool all)
 {
-	struct ipor_conn *conn, *next;
-	LIST_HEAD(batch);
-
-	/* Later events wait for the next run, or a flood would trap us. */
-	spin_lock_irq(&rc->lock);
-	list_splice_init(&rc->pending, &batch);
-	spin_unlock_irq(&rc->lock);
-
-	while ((conn = ipor_rc_take_pending(rc, &batch))) {
-		ipor_conn_step(conn);
-		cond_resched();
-	}
+	unsigned long start = jiffies;
+	struct ipor_conn *conn;
 
 	if (all || jiffies - rc->checked_at >= IPOR_CONN_TICK) {
 		rc->checked_at = jiffies;
-		list_for_each_entry_safe(conn, next, &rc->conns, node) {
-			ipor_conn_step(conn);
-			cond_resched();
+		ipor_rc_make_all_pending(rc);
+	}
+
+	while ((conn = ipor_rc_take_pending(rc))) {
+		ipor_conn_step(conn);
+		if (jiffies != start) {
+			ipor_wake(rc->ctx, IPOR_EVENT_QUEUED);
+			break;
 		}
 	}
 	if (!list_empty(&rc->conns))
@@ -155,7 +164,7 @@ void ipor_rc_stop(struct ipor_rc *rc)
 	struct ipor_conn *conn, *next;
 
 	ipor_rc_set_accepting(rc, false);
-	while (ipor_rc_take_pending(rc, &rc->pending))
+	while (ipor_rc_take_pending(rc))
 		;
 	list_for_each_entry_safe(conn, next, &rc->conns, node) {
 		ipor_conn_destroy(conn);
@@ -239,6 +248,7 @@ int ipor_rc_init(struct ipor_rc *rc, struct ipor_io *io,
 	rc->binding = binding;
 	rc->report = report;
 	rc->supported = rdma_cap_ib_cm(ctx->ibdev, ctx->port->num);
+	ipor_flows_init(&rc->flows);
 	INIT_LIST_HEAD(&rc->conns);
 	spin_lock_init(&rc->lock);
 	INIT_LIST_HEAD(&rc->pending);

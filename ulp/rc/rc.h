@@ -8,6 +8,7 @@
 
 #include "fabric/binding.h"
 #include "io/queue.h"
+#include "rc/flows.h"
 #include "rc/slots.h"
 
 struct ipor_rc;
@@ -27,12 +28,21 @@ typedef void ipor_rc_report_fn(struct ipor_rc *rc,
 			       const struct ipor_addr *remote,
 			       enum ipor_rc_event event, enum ipor_error error);
 
-/* What the connections of one queue share. qp.c owns it. */
+/* credits.c's count of the lanes that have reported in each of two periods */
+struct ipor_srq_sharers {
+	unsigned long	period;
+	unsigned int	now;
+	unsigned int	before;
+};
+
+/* What the connections of one queue share. qp.c owns all but @sharers. */
 struct ipor_rc_queue {
-	struct ib_srq	*srq;
-	struct ipor_rq	*srq_ring;
-	unsigned int	nr_inbound;
-	unsigned int	cq_used;
+	struct ib_srq		*srq;
+	struct ipor_rq		*srq_ring;
+	bool			wanted_big;	/* when @srq was made */
+	unsigned int		nr_inbound;
+	unsigned int		cq_used;
+	struct ipor_srq_sharers	sharers;
 };
 
 struct ipor_rc {
@@ -50,6 +60,8 @@ struct ipor_rc {
 	/* Written under RTNL */
 	enum ipor_mode			mode;
 	unsigned int			rx_channels;
+
+	struct ipor_flows		flows;
 
 	/* The worker's */
 	struct ipor_rc_queue		*queues ____cacheline_aligned_in_smp;
@@ -80,6 +92,13 @@ void ipor_rc_set_rx_channels(struct ipor_rc *rc, unsigned int count);
 static inline enum ipor_mode ipor_rc_mode(const struct ipor_rc *rc)
 {
 	return READ_ONCE(rc->mode);
+}
+
+/* Does @skb belong on a connection, if its peer has one? */
+static inline bool ipor_rc_is_bulk(struct ipor_rc *rc, struct sk_buff *skb)
+{
+	return ipor_flows_is_bulk(&rc->flows, skb,
+				  READ_ONCE(rc->binding->ud_mtu));
 }
 
 /* How many of the link's queues take inbound connections */

@@ -21,6 +21,11 @@ static void ipor_conn_recv(struct ipor_conn *conn, struct ipor_recv_slot *slot,
 		ipor_count(conn->rc->ctx, IPOR_STAT_RX_SHORT);
 		return;
 	}
+	/* The connection may share an SRQ of big buffers. */
+	if (unlikely(len > SZ_64K && !ipor_conn_is_lane_v2(conn))) {
+		ipor_count(conn->rc->ctx, IPOR_STAT_RX_OVERSIZE);
+		return;
+	}
 
 	/* RFC 4755's header is the tail of a lane's. */
 	ipor_rq_read(slot, 0, 0, (void *)(&header + 1) - header_len,
@@ -30,7 +35,7 @@ static void ipor_conn_recv(struct ipor_conn *conn, struct ipor_recv_slot *slot,
 	if (!skb)
 		return;
 
-	if (lane && ipor_lane_decode(skb, &header.vnet))
+	if (lane && ipor_lane_decode(skb, &header, conn->cm.version))
 		ipor_drop(conn->rc->ctx, skb, IPOR_STAT_RX_BAD_HEADER);
 	else
 		ipor_rx_deliver(conn->qp.queue, skb, !lane);
@@ -45,6 +50,8 @@ void ipor_conn_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 		WRITE_ONCE(conn->received, conn->received + 1);
 		ipor_conn_recv(conn, slot, wc->byte_len);
 		ipor_rq_recycle(slot);
+		if (ipor_credits_are_due(conn))
+			ipor_credits_report(conn);
 		return;
 	}
 

@@ -48,7 +48,8 @@ static bool ipor_ud_can_segment(const struct ipor_ud *ud,
 
 	return net_gso_ok(ud->offloads & (NETIF_F_TSO | NETIF_F_TSO6), type) &&
 	       skb_is_gso_tcp(skb) && ipor_ud_can_checksum(ud, skb) &&
-	       skb_tcp_all_headers(skb) <= skb_headlen(skb);
+	       skb_tcp_all_headers(skb) <= skb_headlen(skb) &&
+	       skb->len - IPOR_HARD_LEN <= IPOR_MAX_IP_LEN;
 }
 
 static __always_inline void
@@ -63,6 +64,24 @@ ipor_ud_send_whole(struct ipor_ud *ud, struct ipor_queue *queue,
 
 	__skb_pull(skb, IPOR_HARD_LEN - IPOR_ENCAP_LEN);
 	ud->ops->send(ud, queue, skb, ah, qpn);
+}
+
+/* Send a packet that needs no splitting, in segments unless LSO takes it. */
+static void ipor_ud_send_piece(struct ipor_ud *ud, struct ipor_queue *queue,
+			       struct sk_buff *skb, struct ipor_ah *ah, u32 qpn)
+{
+	struct sk_buff *next;
+
+	if (!skb_is_gso(skb) || ipor_ud_can_segment(ud, skb)) {
+		ipor_ud_send_whole(ud, queue, skb, ah, qpn);
+		return;
+	}
+
+	skb = ipor_tx_segment(queue->ctx, skb, ipor_ud_can_checksum(ud, skb));
+	skb_list_walk_safe(skb, skb, next) {
+		skb_mark_not_on_list(skb);
+		ipor_ud_send_whole(ud, queue, skb, ah, qpn);
+	}
 }
 
 /**
@@ -90,9 +109,15 @@ void ipor_ud_send(struct ipor_ud *ud, struct ipor_queue *queue,
 	}
 
 	queue->tx.more = true;
-	skb = ipor_tx_segment(queue->ctx, skb, ipor_ud_can_checksum(ud, skb));
+	if (!(ud->offloads & NETIF_F_TSO) ||
+	    !ipor_tx_can_split(skb, IPOR_MAX_IP_LEN)) {
+		ipor_ud_send_piece(ud, queue, skb, ah, qpn);
+		return;
+	}
+
+	skb = ipor_tx_split(queue->ctx, skb, IPOR_MAX_IP_LEN);
 	skb_list_walk_safe(skb, skb, next) {
 		skb_mark_not_on_list(skb);
-		ipor_ud_send_whole(ud, queue, skb, ah, qpn);
+		ipor_ud_send_piece(ud, queue, skb, ah, qpn);
 	}
 }

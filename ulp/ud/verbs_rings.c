@@ -68,7 +68,7 @@ static void ipor_verbs_repair_sender(struct ipor_verbs *verbs,
 		if (ipor_worker_due(&verbs->ctx->worker,
 				    sender->replaced_at + IPOR_DRAIN_TIMEOUT))
 			ipor_io_fault(queue->io);
-	} else if (ipor_sq_has_failed(sender->rings.sq) ||
+	} else if (ipor_sq_failure(sender->rings.sq) ||
 		   (sender->rings.rq && ipor_rq_has_failed(sender->rings.rq))) {
 		if (ipor_verbs_create_rings(verbs, queue,
 					    verbs->ud->built_rings.tx,
