@@ -21,6 +21,7 @@ ENHANCED_OFFLOADS = ["rx-checksumming", "tx-checksum-ipv4", "tx-checksum-ipv6", 
                      "tx-tcp-segmentation", "tx-tcp6-segmentation", "generic-receive-offload",
                      "receive-hashing"]
 MIN_SHARE = 0.95  # of packets on the claimed transport
+ACKS_PER_MESSAGE = 2  # one when it arrives, and one when reading it opens the window
 
 
 def stock_parent(port: Port) -> str:
@@ -124,6 +125,10 @@ class Link:
         link, = json.loads(self.host.run("ip", "-j", "-s", "link", "show", self.name))
         return dict(link["stats64"]["tx"])
 
+    def received(self, transport: str) -> int:
+        counts = self.host.run("ethtool", "-S", self.name)
+        return sum(map(int, re.findall(rf"rx_{transport}_packets: (\d+)", counts)))
+
 
 def wait_for_carrier(host: Host) -> None:
     def all_running() -> bool:
@@ -146,10 +151,16 @@ class Network:
 
     @contextmanager
     def checking_transport(self, bulk: bool) -> Iterator[None]:
+        claimed = self.contender.transport_for(bulk)
+        # Acknowledgments may go by UD beside a connection.
+        spare_acks = self.sender.end.kind == "ipor" and claimed != "ud"
+        received = self.sender.received(claimed) if spare_acks else 0
         before = self.sender.sent()
         yield
         sent = {key: count - before[key] for key, count in self.sender.sent().items()}
-        claimed = self.contender.transport
+        if spare_acks:
+            received = self.sender.received(claimed) - received
+            sent["ud"] = max(0, sent["ud"] - ACKS_PER_MESSAGE * received)
         if "bytes" not in sent:
             if sent.get(claimed, 0) <= MIN_SHARE * sum(sent.values()):
                 raise Failure(f"expected packets by {claimed}, but counted {sent}")

@@ -13,7 +13,7 @@ from links import NAME, Link, Network, delete_links, wait_for_carrier
 
 PEERS = 64
 FLOWS_PER_PEER = 4
-WARM_UP_ROUNDS = 2  # so that nearly every peer has been reached from both transmit queues
+WARM_UP_ROUNDS = 4  # so that every peer has had enough bulk for its lanes
 MESSAGE_BYTES = 128 << 10
 SETTLE_SECONDS = 1.5  # for RCU, and for page pools, which retry their release each second
 
@@ -73,7 +73,7 @@ def mib_with_peers(net: Network) -> float:
             addresses = [peer.address for peer in peers] * FLOWS_PER_PEER
             for _ in range(WARM_UP_ROUNDS):
                 hub.host.run(hub.host.roundtrip, "ask", MESSAGE_BYTES, 0, 0, *addresses)
-            with net.checking_transport(bulk=False):
+            with net.checking_transport(bulk=True):
                 hub.host.run(hub.host.roundtrip, "ask", MESSAGE_BYTES, 2000, 0, *addresses)
 
         # The peers share this kernel, and must not free their ends meanwhile.

@@ -16,7 +16,11 @@ class End:
 class Contender:
     sender: End
     receiver: End
-    transport: str  # that its packets must take
+    transport: str  # that its bulk packets must take
+
+    def transport_for(self, bulk: bool) -> str:
+        """IPoR keeps flows of small packets off its connections."""
+        return self.transport if bulk or self.sender.kind != "ipor" else "ud"
 
 
 AUTO = End("ipor", "auto")

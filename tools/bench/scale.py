@@ -23,6 +23,7 @@ PACKETS = 10000  # in a run
 UNUSED_QPNS = 0x800000  # and up
 SETTLE_SECONDS = 3  # for a new link's announcements, and the stack's reports of new groups
 TRACING = Path("/sys/kernel/tracing")
+CONNECT_THRESHOLD = Path("/sys/module/ipor/parameters/connect_threshold")
 
 
 def sizes(work: str) -> dict[str, int]:
@@ -103,6 +104,9 @@ def peers(scene: Scene, count: int) -> None:
     far = [address for port in scene.far for address in scene.add_links(port, AUTO, count // 2)]
     scene.add_links(scene.hub, AUTO, 1)
     scene.add_neighbours(far)
+    # Small packets would otherwise open no lane.
+    scene.cleanup.callback(CONNECT_THRESHOLD.write_text, CONNECT_THRESHOLD.read_text())
+    CONNECT_THRESHOLD.write_text("0")
     scene.transport = "rc"
 
 

@@ -46,15 +46,19 @@ class Trial:
         return max(self.seconds / 4, iperf.INTERVAL, WARM_UP_ROUND_TRIPS * self.round_trip)
 
     @contextmanager
+    def timing(self) -> Iterator[None]:
+        start, idle = time.monotonic(), idle_seconds()
+        reading = meter.read() if self.net.sender.host.cpus else None
+        yield
+        if reading:
+            self.instructions = meter.per_second(reading)
+        self.window = start, time.monotonic()
+        self.idle_cpus = (idle_seconds() - idle) / (self.window[1] - start)
+
+    @contextmanager
     def measuring(self, bulk: bool) -> Iterator[None]:
-        with self.net.checking_transport(bulk):
-            start, idle = time.monotonic(), idle_seconds()
-            reading = meter.read() if self.net.sender.host.cpus else None
+        with self.net.checking_transport(bulk), self.timing():
             yield
-            if reading:
-                self.instructions = meter.per_second(reading)
-            self.window = start, time.monotonic()
-            self.idle_cpus = (idle_seconds() - idle) / (self.window[1] - start)
 
     def flow(self, streams: int = 1, reverse: bool = False, flags: tuple[str, ...] = ()) -> Flow:
         return Flow(self.net.sender, self.net.receiver, streams, reverse, flags)
@@ -79,7 +83,7 @@ class Trial:
         with far.host.spawn(far.host.roundtrip, "serve", 1, far.address, ready="listening"):
             ask = (near.roundtrip, "ask", 1)
             near.run(*ask, round(seconds * 250), pause_us, far.address, seconds=seconds)
-            with self.measuring(bulk=False):
+            with self.timing():
                 outputs = [near.run(*ask, round(seconds * 1000 / flows), pause_us, far.address,
                                     seconds=seconds) for _ in range(flows)]
         return [int(ns) / 1e3 for output in outputs for ns in output.split()]
@@ -137,11 +141,15 @@ def share_of_wire(mbps: int, round_trip_us: int, trial: Trial) -> float:
 
 
 def idle_round_trip(trial: Trial) -> float:
-    return statistics.median(trial.round_trips_us(trial.seconds / 2, 0))
+    with trial.net.checking_transport(bulk=False):
+        return statistics.median(trial.round_trips_us(trial.seconds / 2, 0))
 
 
 def loaded_round_trip(trial: Trial) -> float:
     with iperf.running([trial.flow()], trial.warm_up) as meters:
+        # The two kinds of flow may take different transports, so check the bulk one alone.
+        with trial.net.checking_transport(bulk=True):
+            meters[0].rate(len(meters[0].intervals), iperf.INTERVAL)
         times = sorted(trial.round_trips_us(trial.seconds * 2, LOADED_PAUSE_US, LOADED_FLOWS))
         if meters[0].ended:
             raise Failure("the bulk flow ended early")
