@@ -227,7 +227,7 @@ test_chaos()
 	else
 		start_subnet offload=1
 	fi
-	modprobe ipor
+	load_ipor
 	ip netns add ipor-spare
 	defer ip netns del ipor-spare
 	for host in a b c; do

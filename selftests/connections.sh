@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 QUEUES=8
 LIMIT=/sys/module/ipor/parameters/max_connections
 
@@ -15,7 +17,7 @@ start_connected()
 
 	add_fabric
 	start_sm
-	modprobe ipor
+	load_ipor
 	for host; do
 		add_host "$host"
 		ip link add ib0 netns "ipor-$host" numtxqueues $QUEUES numrxqueues $QUEUES \

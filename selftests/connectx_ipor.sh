@@ -8,6 +8,8 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/programs.sh
 source "$SELFTESTS/lib/programs.sh"
 
+CONNECT_AT_ONCE=1
+
 [[ ${LAB_CONNECTX-} ]] || {
 	ktap_skip_all 'needs "tools/lab --connectx 4 --iommu"'
 	exit "$KSFT_SKIP"

@@ -8,6 +8,8 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/datapath.sh
 source "$SELFTESTS/lib/datapath.sh"
 
+CONNECT_AT_ONCE=1
+
 [[ ${LAB_CONNECTX-} ]] || {
 	ktap_skip_all 'needs "tools/lab --connectx 4 --cpus 4"'
 	exit "$KSFT_SKIP"

@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
+CONNECT_AT_ONCE=1
+
 TRACING=/sys/kernel/tracing
 
 # Host a has the GID fe80::1, and so on. No host has sent to another yet.

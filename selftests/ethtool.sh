@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 TRACING=/sys/kernel/tracing
 
 # setting HOST OPTION NAME: the current value, which ethtool prints last
@@ -203,7 +205,7 @@ test_bulk_is_not_moderated_beside_requests()
 
 test_tracepoints()
 {
-	modprobe ipor
+	load_ipor
 	write "$TRACING/trace" ''
 	override "$TRACING/events/ipor/enable" 1
 

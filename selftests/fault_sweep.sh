@@ -9,6 +9,8 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/faults.sh
 source "$SELFTESTS/lib/faults.sh"
 
+CONNECT_AT_ONCE=1
+
 # The first allocation fails, and then every Nth from a start that differs between
 # runs. A stride of 1 takes an emulated guest about an hour.
 : "${IPOR_FAULT_STRIDE:=7}" "${IPOR_FAULT_START:=$((2 + RANDOM % IPOR_FAULT_STRIDE))}"
@@ -23,7 +25,7 @@ start_quiet_hosts()
 	needs_fault_injection
 	add_fabric "$@"
 	start_sm
-	modprobe ipor
+	load_ipor
 	for host in a b; do
 		add_host $host
 		on $host sysctl -q net.ipv6.conf.default.disable_ipv6=1 \

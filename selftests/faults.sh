@@ -7,6 +7,8 @@ source "$(dirname "$0")/lib/ipor.sh"
 # shellcheck source=selftests/lib/faults.sh
 source "$SELFTESTS/lib/faults.sh"
 
+CONNECT_AT_ONCE=1
+
 # inject failslab|fail_page_alloc FUNCTION|ipor: fail what is allocated below it.
 inject()
 {

@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 # carries_every_transport: lanes between a and b, RC from a to c, UD back
 carries_every_transport()
 {

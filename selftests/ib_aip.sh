@@ -7,6 +7,8 @@ source "$(dirname "$0")/lib/aip.sh"
 # shellcheck source=selftests/lib/datapath.sh
 source "$SELFTESTS/lib/datapath.sh"
 
+CONNECT_AT_ONCE=1
+
 # start_aip KIND...
 start_aip()
 {

@@ -6,6 +6,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 SWIOTLB_USED=/sys/kernel/debug/swiotlb/io_tlb_used
 
 start_bounced()

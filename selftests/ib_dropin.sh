@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 NET=/sys/class/net
 
 # What tools can see of each link of ib_ipoib's kind, less the QPN

@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 : "${IPOR_FUZZ_SEED:=1}" "${IPOR_FUZZ_COUNT:=2000}"
 
 MAX_UNANSWERED=32

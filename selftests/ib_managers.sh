@@ -10,6 +10,8 @@ source "$SELFTESTS/lib/manual.sh"
 # shellcheck source=selftests/lib/programs.sh
 source "$SELFTESTS/lib/programs.sh"
 
+CONNECT_AT_ONCE=1
+
 DHCP_SERVER=198.51.100.2
 LEASES=/var/lib/misc/dnsmasq.leases
 
@@ -96,7 +98,7 @@ both_links_work()
 reload_ipor()
 {
 	rmmod ipor
-	modprobe ipor
+	load_ipor
 }
 
 # lease_survives COMMAND...: though the links and their hardware addresses do not
@@ -202,7 +204,7 @@ named_link_works()
 test_without_dropin()
 {
 	start_site
-	modprobe ipor
+	load_ipor
 	start_link b
 	rdma dev set softib0 name mlx5_0
 	follow install udev

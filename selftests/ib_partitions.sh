@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 DEFAULT='Default=0x7fff,ipoib:ALL=full'
 
 # start_partitions DEFINITION...: beside the default one

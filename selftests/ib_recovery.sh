@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 BROADCAST=ff12:401b:ffff::ffff:ffff
 
 test_no_sm_yet()

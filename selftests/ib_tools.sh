@@ -7,6 +7,8 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/programs.sh
 source "$SELFTESTS/lib/programs.sh"
 
+CONNECT_AT_ONCE=1
+
 # Host a has a lane to b, and only UD to c.
 start_both_transports()
 {

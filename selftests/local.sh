@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
+CONNECT_AT_ONCE=1
+
 declare -A UNDERLAY=([a]=198.51.100.1 [b]=198.51.100.2)
 
 # start_ipv4_hosts MODE-OF-A MODE-OF-B, on an underlay without IPv6

@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
+CONNECT_AT_ONCE=1
+
 has_mtu()
 {
 	prints "$2" link_attr "$1" mtu

@@ -6,9 +6,11 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 needs_no_ipv6()
 {
-	modprobe ipor
+	load_ipor
 	[[ ! -e /proc/sys/net/ipv6 ]] || skip "needs ipv6.disable=1"
 }
 

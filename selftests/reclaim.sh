@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 SWAP=$SELFTESTS/lib/swap.py
 TRACING=/sys/kernel/tracing
 GFP_IO=0x40

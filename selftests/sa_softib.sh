@@ -7,6 +7,8 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/sa.sh
 source "$SELFTESTS/lib/sa.sh"
 
+CONNECT_AT_ONCE=1
+
 : "${IPOR_SA_SEED:=1}" "${IPOR_SA_REQUESTS:=1500}"
 
 # Without a subnet manager, every port takes softib0 for its SA.

@@ -10,6 +10,8 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/programs.sh
 source "$SELFTESTS/lib/programs.sh"
 
+CONNECT_AT_ONCE=1
+
 # What b does with a packet: its name, the host that gets it, the addresses that
 # a sends to, and that host's own if they differ. Translation changes their sum.
 FATES=(

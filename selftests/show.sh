@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 # shows HOST FILTER: jq's FILTER holds for its ib0.
 shows()
 {
@@ -105,7 +107,7 @@ test_link_dump_misses_none_when_one_is_deleted()
 	local number
 
 	add_fabric
-	modprobe ipor
+	load_ipor
 	for number in {1..60}; do
 		echo "link add many$number numtxqueues 1 numrxqueues 1 parentdev softib0 type ipor"
 	done | ip -batch -
@@ -145,7 +147,7 @@ test_bad_use()
 {
 	modprobe -r ipor
 	refuses 'not loaded' ipor show
-	modprobe ipor
+	load_ipor
 	expect "$(setpriv --bounding-set -all ipor show -j | jq -c)" = '[]'
 	refuses 'not an IPoR link' ipor show lo
 	refuses 'no link is named' ipor show nothing

@@ -7,6 +7,8 @@ source "$(dirname "$0")/lib/ipor.sh"
 # shellcheck source=selftests/lib/stress.sh
 source "$SELFTESTS/lib/stress.sh"
 
+CONNECT_AT_ONCE=1
+
 start_load()
 {
 	start_hosts connected auto datagram

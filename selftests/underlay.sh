@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
+CONNECT_AT_ONCE=1
+
 underlay_dropped()
 {
 	[[ $(tc -s qdisc show dev roce-a) != *"(dropped 0,"* ]]

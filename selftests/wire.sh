@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
+CONNECT_AT_ONCE=1
+
 export IPOR_FUZZ_SEED=${IPOR_FUZZ_SEED:-1} IPOR_FUZZ_COUNT=${IPOR_FUZZ_COUNT:-300}
 
 # Host c has no RDMA device, only a veth on the switch and lib/bad_peer.py.
@@ -87,6 +89,11 @@ test_short_lane_messages()
 test_bad_lane_headers()
 {
 	endure lane_headers rx_drop_bad_header 11
+}
+
+test_bad_tunnel_headers()
+{
+	endure lane_tunnels rx_drop_bad_header 6
 }
 
 test_random_lane_headers()

@@ -5,6 +5,8 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
+CONNECT_AT_ONCE=1
+
 DROP=7001 ABORT=7002 TX=7003 REDIRECT=7004 TO_ETHERNET=7005 TRUNCATE=7006
 
 # attach linear|frags

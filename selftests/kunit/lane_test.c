@@ -168,10 +168,171 @@ static void arbitrary_headers_are_refused_or_sound(struct kunit *test)
 	fuzz(test, header_round);
 }
 
+#define TUNNEL_MSS	100
+#define TUNNEL_SEGMENTS	3
+
+struct tunnel_case {
+	u8	outer_version;
+	u8	next;
+	u8	inner_version;
+	u8	payload;
+	u8	header[12];
+	u8	header_len;
+	u32	gso_type;
+};
+
+static const struct tunnel_case tunnel_cases[] = {
+	{ 4, IPPROTO_UDP, 4, IPOR_TUNNEL_ETHERNET, {}, 12, SKB_GSO_UDP_TUNNEL },
+	{ 6, IPPROTO_UDP, 4, IPOR_TUNNEL_IP, { [7] = 1 }, 12, SKB_GSO_UDP_TUNNEL_CSUM },
+	{ 4, IPPROTO_GRE, 6, IPOR_TUNNEL_IP, { 0, 0, 0x86, 0xdd }, 4, SKB_GSO_GRE },
+	{ 6, IPPROTO_GRE, 4, IPOR_TUNNEL_ETHERNET, { 0xa0, 0, 0x65, 0x58 }, 12, SKB_GSO_GRE_CSUM },
+	{ 4, IPPROTO_IPIP, 4, IPOR_TUNNEL_IP, {}, 0, SKB_GSO_IPXIP4 },
+	{ 6, IPPROTO_DSTOPTS, 6, IPOR_TUNNEL_IP, { IPPROTO_IPV6 }, 8, SKB_GSO_IPXIP6 },
+};
+
+static __be16 ip_proto(u8 version)
+{
+	return htons(version == 4 ? ETH_P_IP : ETH_P_IPV6);
+}
+
+static void put_ip_header(struct sk_buff *skb, u8 version, u8 next)
+{
+	fill_ip_header(skb_put_zero(skb, version == 4 ? 20 : 40), version == 4 ? 0x45 : 0x60, next);
+}
+
+/* A message as Documentation/protocol.rst has it */
+static struct sk_buff *tunnel_message(struct kunit *test, const struct tunnel_case *c,
+				      struct ipor_lane_header *header)
+{
+	struct sk_buff *skb = packet_of(test, 1000, ntohs(ip_proto(c->outer_version)));
+	struct ethhdr eth = { .h_proto = ip_proto(c->inner_version) };
+	struct tcphdr tcp = { .doff = 5 };
+
+	skb_trim(skb, 0);
+	put_ip_header(skb, c->outer_version, c->next);
+	skb_put_data(skb, c->header, c->header_len);
+	if (c->payload == IPOR_TUNNEL_ETHERNET)
+		skb_put_data(skb, &eth, sizeof(eth));
+	put_ip_header(skb, c->inner_version, IPPROTO_TCP);
+	*header = (struct ipor_lane_header) {
+		.vnet.flags		= 1,
+		.vnet.gso_type		= c->inner_version == 4 ? 1 : 4,
+		.vnet.gso_size		= __cpu_to_virtio16(true, TUNNEL_MSS),
+		.vnet.csum_start	= __cpu_to_virtio16(true, skb->len),
+		.vnet.csum_offset	= __cpu_to_virtio16(true, 16),
+		.tunnel			= c->payload,
+	};
+	skb_put_data(skb, &tcp, sizeof(tcp));
+	skb_put_zero(skb, TUNNEL_SEGMENTS * TUNNEL_MSS);
+	return skb;
+}
+
+/* How many segments a router makes of a received packet; 0 if it refuses. */
+static unsigned int count_segments(struct sk_buff *skb)
+{
+	struct sk_buff *segments, *segment;
+	unsigned int count = 0;
+
+	skb->dev = init_net.loopback_dev;
+	local_bh_disable();
+	segments = skb_gso_segment(skb, 0);
+	local_bh_enable();
+	if (IS_ERR(segments))
+		return 0;
+
+	for (segment = segments; segment; segment = segment->next)
+		count++;
+	kfree_skb_list(segments);
+	return count;
+}
+
+static void tunnels_are_as_specified(struct kunit *test)
+{
+	struct ipor_lane_header header;
+	const struct tunnel_case *c;
+	struct sk_buff *skb;
+
+	for (c = tunnel_cases; c < tunnel_cases + ARRAY_SIZE(tunnel_cases); c++) {
+		skb = tunnel_message(test, c, &header);
+		KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header, 2), 0);
+		KUNIT_EXPECT_EQ(test, ipor_tunnel_gso_type(skb), c->gso_type);
+		KUNIT_EXPECT_EQ(test, (u8)ipor_tunnel_payload(skb), c->payload);
+		KUNIT_EXPECT_EQ(test, count_segments(skb), TUNNEL_SEGMENTS);
+		kfree_skb(skb);
+
+		/* In version 1 the field is reserved. */
+		skb = tunnel_message(test, c, &header);
+		ipor_lane_decode(skb, &header, 1);
+		KUNIT_EXPECT_FALSE(test, (bool)skb->encapsulation);
+		kfree_skb(skb);
+	}
+}
+
+static bool tunnel_round(struct kunit *test, struct rnd_state *seed)
+{
+	u32 pick = prandom_u32_state(seed);
+	struct ipor_lane_header header;
+	struct sk_buff *skb;
+	bool accepted;
+
+	skb = tunnel_message(test, &tunnel_cases[pick % ARRAY_SIZE(tunnel_cases)], &header);
+	if (pick & BIT(8))
+		fuzz_damage(seed, &header, offsetofend(struct ipor_lane_header, tunnel));
+	fuzz_damage(seed, skb->data, skb->len - TUNNEL_SEGMENTS * TUNNEL_MSS);
+	if (pick & BIT(9))
+		skb_trim(skb, 1 + (pick >> 10) % skb->len);
+
+	accepted = !ipor_lane_decode(skb, &header, 2) && skb->encapsulation;
+	if (accepted) {
+		KUNIT_EXPECT_TRUE(test, skb_shinfo(skb)->gso_type & SKB_GSO_DODGY);
+		KUNIT_EXPECT_GE(test, skb_transport_offset(skb), 20);
+		KUNIT_EXPECT_LE(test, skb->transport_header, skb->inner_mac_header);
+		KUNIT_EXPECT_LE(test, skb->inner_mac_header, skb->inner_network_header);
+		KUNIT_EXPECT_GE(test, skb_inner_network_header_len(skb), 20);
+		KUNIT_EXPECT_LE(test, skb_inner_transport_offset(skb) + 20, skb_headlen(skb));
+		count_segments(skb);
+	}
+	kfree_skb(skb);
+	return accepted;
+}
+
+static void damaged_tunnels_are_refused_or_sound(struct kunit *test)
+{
+	fuzz(test, tunnel_round);
+}
+
+static int decode_big(struct kunit *test, u8 version, u8 gso_type, u16 gso_size)
+{
+	struct sk_buff *skb = packet_of(test, SZ_64K, ETH_P_IP);
+	struct ipor_lane_header header = {
+		.vnet.flags		= !!gso_type,
+		.vnet.gso_type		= gso_type,
+		.vnet.gso_size		= __cpu_to_virtio16(true, gso_size),
+		.vnet.csum_start	= __cpu_to_virtio16(true, 20),
+		.vnet.csum_offset	= __cpu_to_virtio16(true, gso_type == 5 ? 6 : 16),
+	};
+	int err = ipor_lane_decode(skb, &header, version);
+
+	kfree_skb(skb);
+	return err;
+}
+
+static void only_tcp_gso_may_be_big(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, decode_big(test, 2, 1, 2000), IPOR_HAVE_BIG_IPV4 ? 0 : -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 1, 1, 2000), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 2, 0, 0), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 2, 5, 2000), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 2, 1, 65534), -EINVAL);
+}
+
 static struct kunit_case ipor_lane_cases[] = {
 	KUNIT_CASE(header_is_as_specified),
 	KUNIT_CASE(only_the_outermost_checksum_stays_partial),
 	KUNIT_CASE(arbitrary_headers_are_refused_or_sound),
+	KUNIT_CASE(tunnels_are_as_specified),
+	KUNIT_CASE(damaged_tunnels_are_refused_or_sound),
+	KUNIT_CASE(only_tcp_gso_may_be_big),
 	{}
 };
 

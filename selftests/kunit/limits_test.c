@@ -82,7 +82,9 @@ static void expect_within(struct kunit *test, const struct ipor_limits *limits,
 	KUNIT_ASSERT_GE(test, limits->ud_reply_depth, IPOR_IDLE_REPLY_DEPTH);
 	KUNIT_ASSERT_LE(test, limits->ud_reply_depth, attr->max_qp_wr);
 	KUNIT_ASSERT_GT(test, limits->rc_send_depth, 0);
-	KUNIT_ASSERT_LE(test, limits->rc_send_depth + 1, attr->max_qp_wr);
+	KUNIT_ASSERT_LE(test, limits->rc_send_depth, limits->rc_max_send_depth);
+	KUNIT_ASSERT_LE(test, limits->rc_max_send_depth + 1, attr->max_qp_wr);
+	KUNIT_ASSERT_LE(test, limits->rc_big_depth, limits->srq ? limits->rc_recv_depth : 0);
 	KUNIT_ASSERT_GT(test, limits->rc_recv_depth, 0);
 	KUNIT_ASSERT_LE(test, limits->rc_recv_depth,
 			limits->srq ? attr->max_srq_wr : attr->max_qp_wr);
@@ -170,6 +172,14 @@ static void stall_time_outlasts_a_retransmission(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ipor_limits_stall_time(255), 30 * HZ);
 }
 
+static void ack_timeout_outlasts_only_the_handshake(struct kunit *test)
+{
+	KUNIT_EXPECT_EQ(test, ipor_limits_ack_timeout(19, 5 * NSEC_PER_MSEC), 14);
+	KUNIT_EXPECT_EQ(test, ipor_limits_ack_timeout(19, 100 * NSEC_PER_MSEC), 15);
+	KUNIT_EXPECT_EQ(test, ipor_limits_ack_timeout(19, 9 * NSEC_PER_SEC), 19);
+	KUNIT_EXPECT_EQ(test, ipor_limits_ack_timeout(12, 0), 12);
+}
+
 static void moderation_follows_a_shortened_ring(struct kunit *test)
 {
 	struct ipor_limits limits = { .rc_recv_depth = 64 };
@@ -185,6 +195,7 @@ static struct kunit_case ipor_limits_cases[] = {
 	KUNIT_CASE(omni_path_takes_large_records),
 	KUNIT_CASE(infiniband_refuses_large_records),
 	KUNIT_CASE(stall_time_outlasts_a_retransmission),
+	KUNIT_CASE(ack_timeout_outlasts_only_the_handshake),
 	KUNIT_CASE(moderation_follows_a_shortened_ring),
 	{}
 };

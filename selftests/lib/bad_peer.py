@@ -27,9 +27,10 @@ GSO_TCPV4, GSO_UFO, GSO_TCPV6 = 1, 3, 4
 COUNT = int(os.environ['IPOR_FUZZ_COUNT'])
 
 
-def lane_header(flags=0, gso_type=0, hdr_len=0, gso_size=0, csum_start=20, csum_offset=16):
-    return struct.pack('<BB4H2x', flags, gso_type, hdr_len, gso_size,
-                       csum_start, csum_offset) + IPV4
+def lane_header(flags=0, gso_type=0, hdr_len=0, gso_size=0, csum_start=20, csum_offset=16,
+                tunnel=0):
+    return struct.pack('<BB4HBx', flags, gso_type, hdr_len, gso_size,
+                       csum_start, csum_offset, tunnel) + IPV4
 
 
 def send_ud(frame):
@@ -108,6 +109,19 @@ def lane_headers():
                    lane_header(NEEDS_CSUM, GSO_TCPV6, 40, 1000),
                    lane_header(NEEDS_CSUM, GSO_UFO, 40, 1000),
                    lane_header(NEEDS_CSUM, 0x7f, 40, 1000)):
+        lane.send(header + tcp_packet(3000))
+    lane.send(lane_header() + sound)
+
+
+def lane_tunnels():
+    """The peer also leaves the link's credit reports unacknowledged."""
+    lane = connect(SERVICE_LANE, version=2)
+    for header in (lane_header(tunnel=1),
+                   lane_header(NEEDS_CSUM, tunnel=1),
+                   lane_header(NEEDS_CSUM, GSO_TCPV4, 40, 1000, tunnel=1),
+                   lane_header(NEEDS_CSUM, GSO_TCPV4, 40, 1000, 40, tunnel=2),
+                   lane_header(NEEDS_CSUM, GSO_TCPV6, 40, 1000, 60, tunnel=1),
+                   lane_header(NEEDS_CSUM, GSO_TCPV4, 40, 1000, tunnel=3)):
         lane.send(header + tcp_packet(3000))
     lane.send(lane_header() + sound)
 

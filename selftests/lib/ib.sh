@@ -54,7 +54,7 @@ add_node()
 	if [[ $2 == stock-* ]]; then
 		add_stock "$1" "${2#stock-}"
 	else
-		modprobe ipor
+		load_ipor
 		add_link "$1" mode "${@:2}"
 	fi
 	link_up "$1"
@@ -64,7 +64,7 @@ add_node()
 load_dropin()
 {
 	modprobe -r ipor
-	modprobe ipor dropin=1 "$@"
+	load_ipor dropin=1 "$@"
 	defer unload ipor
 }
 

@@ -34,7 +34,7 @@ add_ports()
 		add_fabric hcas=4
 		start_sm
 	fi
-	modprobe ipor
+	load_ipor
 	read -ra ports <<<"${IPOR_TEST_PORTS-}"
 	((${#ports[@]})) || [[ ${UNDERLAY_MTU-} ]] || add_rxe_switch 9000
 	for host; do

@@ -370,14 +370,9 @@ void ipor_sq_start_credits(struct ipor_sq *sq)
  */
 bool ipor_sq_grant(struct ipor_sq *sq, u32 count, u32 credit)
 {
-	struct ipor_window *window = &sq->window;
-	u32 news = (count - window->consumed) & IPOR_REPORT_COUNT;
-
-	if (!credit || news > ipor_sq_posted(sq) - window->consumed)
+	if (!ipor_window_grant(&sq->window, ipor_sq_posted(sq), count, credit))
 		return false;
 
-	window->consumed += news;
-	window->credit = credit;
 	ipor_sq_set_limit(sq);
 	ipor_sq_resume(sq);
 	return true;

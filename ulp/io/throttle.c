@@ -16,7 +16,7 @@
 
 /* A queue counts as shared for this long after its destination has changed. */
 #define IPOR_SHARED_TIME	(HZ / 50)
-#define IPOR_THROTTLE_TIMEOUT	(HZ / 100)
+#define IPOR_THROTTLE_TIMEOUT	(HZ / 50)
 
 static void ipor_throttle_open(struct ipor_queue *queue)
 {

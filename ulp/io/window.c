@@ -12,6 +12,7 @@
 #include <linux/minmax.h>
 
 #include "io/window.h"
+#include "wire.h"
 
 /* Covers a moderated interrupt and a late NAPI poll. */
 #define IPOR_WINDOW_SLACK	(500 * NSEC_PER_USEC)
@@ -58,6 +59,20 @@ void ipor_window_sample(struct ipor_window *window, u32 delivered, u64 rtt)
 		window->cramped++;
 }
 
+/* Take a report, unless it counts messages that were not sent before @head. */
+bool ipor_window_grant(struct ipor_window *window, u32 head, u32 count,
+		       u32 credit)
+{
+	u32 news = (count - window->consumed) & IPOR_REPORT_COUNT;
+
+	if (!credit || news > head - window->consumed)
+		return false;
+
+	window->consumed += news;
+	window->credit = credit;
+	return true;
+}
+
 /* The first message that must wait, now that those before @tail have arrived */
 u32 ipor_window_limit(const struct ipor_window *window, u32 tail)
 {
@@ -66,8 +81,9 @@ u32 ipor_window_limit(const struct ipor_window *window, u32 tail)
 	if (!window->credit)
 		return limit;
 
-	/* Messages on the wire need no buffer yet. */
-	credited = window->consumed + window->credit +
-		   IPOR_CREDIT_ROUND_TRIPS * window->in_path;
+	/* Messages on a long wire need no buffer yet. */
+	credited = window->consumed + window->credit;
+	if (window->long_path)
+		credited += IPOR_CREDIT_ROUND_TRIPS * window->in_path;
 	return (s32)(credited - limit) < 0 ? credited : limit;
 }

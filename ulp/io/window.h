@@ -29,6 +29,8 @@ struct ipor_window {
 
 void ipor_window_init(struct ipor_window *window, u32 depth);
 void ipor_window_sample(struct ipor_window *window, u32 delivered, u64 rtt);
+bool ipor_window_grant(struct ipor_window *window, u32 head, u32 count,
+		       u32 credit);
 u32 ipor_window_limit(const struct ipor_window *window, u32 tail);
 
 /* Does the path alone hold nearly all that the ring can? */

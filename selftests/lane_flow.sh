@@ -1,0 +1,184 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What gets a connection, and how fast it may send, on a wire that takes time.
+# lab-options: --connectx 4
+
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/lib/ib.sh"
+
+[[ ${LAB_CONNECTX-} ]] || {
+	ktap_skip_all 'needs "tools/lab --connectx 4"'
+	exit "$KSFT_SKIP"
+}
+
+# bulk HOST ARG...: lib/bulk.py
+bulk()
+{
+	on "$1" "$SELFTESTS/lib/bulk.py" "${@:2}"
+}
+
+# bulk_leaves_by HOST rc|lane TO
+bulk_leaves_by()
+{
+	bulk "$1" flood 1 40 "${IP4[$3]}" && counter_above "$1" "tx_$2_packets" 0
+}
+
+# open_lane FROM TO: the one that all its bulk then takes
+open_lane()
+{
+	one_queue "$1"
+	wait_for bulk_leaves_by "$1" lane "$2"
+}
+
+# add_crowd COUNT: a's neighbours 10.0.0.1 and on take RC, but b's port lacks their QPNs.
+add_crowd()
+{
+	local gid i
+
+	gid=$(link_attr b address)
+	{
+		echo address add 10.0.255.254/16 dev ib0
+		for ((i = 1; i <= $1; i++)); do
+			printf 'neighbour add 10.0.%d.%d dev ib0 lladdr 80:7f:%02x:%02x:%s\n' \
+				$((i >> 8)) $((i & 255)) $((i >> 8)) $((i & 255)) "${gid:12}"
+		done
+	} | ip_batch a
+}
+
+test_a_ping_to_each_of_1000_peers_opens_no_connection()
+{
+	start_subnet auto auto
+	add_crowd 1000
+	on a python3 -IS - <<-EOF
+		import socket
+		end = socket.socket(type=socket.SOCK_RAW, proto=socket.IPPROTO_ICMP)
+		for i in range(1, 1001):
+		    end.sendto(bytes.fromhex('0800f7ff') + bytes(60), (f'10.0.{i >> 8}.{i & 255}', 0))
+	EOF
+	wait_for counter_above a tx_ud_packets 1000
+	expect "$(counter a conn_requests)" = 0
+}
+
+test_only_bulk_flows_take_a_lane()
+{
+	local before
+
+	start_subnet auto auto
+	one_queue a
+	transfer a b "${IP4[b]}" 256K
+	expect "$(counter a conn_requests)" = 0
+
+	wait_for eval "transfer a b ${IP4[b]} 4M && counter_above a tx_lane_packets 0"
+	# Its ACKs need none.
+	expect "$(counter b conn_requests)" = 0
+	wait_for sends_by a ud "${IP4[b]}"
+	wait_for not sends_by a lane "${IP4[b]}"
+
+	before=$(counter a tx_lane_packets)
+	bulk a mixed "${IP4[b]}"
+	wait_for counter_above a tx_lane_packets $((before + 20))
+}
+
+test_a_peer_gets_four_lanes_of_eight_queues()
+{
+	add_fabric
+	start_sm
+	modprobe ipor
+	add_host a
+	ip link add ib0 netns ipor-a numtxqueues 8 parentdev "${DEVICE[a]}" type ipor datapath verbs
+	link_up a
+	add_node b auto
+	wait_for_hosts
+	spawn bulk a flood 64 0 "${IP4[b]}"
+	wait_for counter_above a conn_opened 3
+	wait_for counter_above a tx_lane_packets $(($(counter a tx_lane_packets) + 500))
+	expect "$(counter a conn_requests)" = 4
+}
+
+# doze HOST: it takes what has arrived only five times a second.
+doze()
+{
+	on "$1" tee /sys/class/net/ib0/gro_flush_timeout <<<200000000 >/dev/null
+	on "$1" tee /sys/class/net/ib0/napi_defer_hard_irqs <<<1000 >/dev/null
+}
+
+test_credits_keep_a_sender_from_overrunning_a_slow_receiver()
+{
+	local before
+
+	start_subnet auto auto
+	open_lane a b
+	doze b
+	before=$(counter b rx_lane_packets)
+	spawn bulk a flood 1 0 "${IP4[b]}"
+	wait_for counter_above b rx_lane_packets $((before + 400))
+	expect "$(port_counter a rc_rnr_nak)" = 0
+	expect "$(counter a 'tx_drop_.*|conn_failed|conn_stalled')" = 0
+}
+
+test_overrunning_stock_costs_a_connection_and_no_long_wait()
+{
+	without_enhanced_ipoib b
+	start_subnet connected stock-connected
+	one_queue a
+	wait_for pings a "${IP4[b]}" -s 30000
+	doze b
+	spawn bulk a flood 1 0 "${IP4[b]}"
+	wait_for counter_above a conn_overrun 0
+	stop $!
+	wait_for pings a "${IP4[b]}" -s 30000
+	expect "$(counter a 'conn_failed|conn_stalled|tx_drop_too_big')" = 0
+}
+
+is_overtaken()
+{
+	(($(bulk a overtake "${IP4[b]}") > 20))
+}
+
+test_bulk_waits_where_priorities_apply()
+{
+	start_subnet auto auto
+	open_lane a b
+	on a tc qdisc replace dev ib0 root prio
+	adapter a rate_mbps=200
+	wait_for is_overtaken
+}
+
+test_a_long_path_gets_a_deeper_ring_without_loss()
+{
+	start_subnet auto auto
+	adapter a delay_ns=20000000
+	start_stream a b "${IP4[b]}"
+	wait_for counter_above a conn_deepened 0
+	finish_stream
+	expect "$(counter a 'tx_drop_.*|conn_failed|conn_stalled')" = 0
+}
+
+# By the path's own timeout of 2 s, the lane would be given up after two.
+test_a_lost_last_packet_is_sent_again_and_again()
+{
+	start_subnet auto auto
+	open_lane a b
+	adapter b loss_ppm=1000000
+	bulk a flood 1 1 "${IP4[b]}"
+	wait_for port_counter_above a rc_timeout 3
+}
+
+test_a_path_does_not_wait_for_firmware_commands()
+{
+	add_fabric
+	start_sm
+	add_nodes auto auto auto
+	wait_for has_carrier c
+	wait_for pings a "${IP4[b]}"
+	add_crowd 250
+	connect_at_once
+	defer adapter a command_us=1000
+	adapter a command_us=50000
+	bulk a flood 1 250 10.0.0.{1..250}
+	wait_for pings a "${IP4[c]}"
+	expect "$(counter a conn_requests)" -lt 200
+	counter_above a conn_requests 0
+}
+
+run_tests "$@"

@@ -1,0 +1,64 @@
+#!/usr/bin/python3 -IS
+# SPDX-License-Identifier: GPL-2.0
+"""Usage: bulk.py flood FLOWS COUNT ADDRESS...
+       bulk.py mixed ADDRESS
+       bulk.py overtake ADDRESS
+
+Sends UDP GSO packets of 60,000 bytes to port 9.
+
+flood: that many, or with 0 no end of them, by the flows and to the addresses in turn.
+mixed: one, and then 20 small datagrams of the same flow.
+overtake: 100, and then one with a higher priority. Prints how many of the 100 the
+host still held when that one had left.
+"""
+
+import fcntl
+import itertools
+import socket
+import struct
+import sys
+import termios
+import time
+
+SO_SNDBUFFORCE, UDP_SEGMENT, TC_PRIO_INTERACTIVE = 32, 103, 6
+PACKET = bytes(60000)
+
+
+def open_flow():
+    flow = socket.socket(type=socket.SOCK_DGRAM)
+    flow.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, 2000)
+    return flow
+
+
+def charged(flow):
+    return struct.unpack('i', fcntl.ioctl(flow, termios.TIOCOUTQ, bytes(4)))[0]
+
+
+def flood(nr_flows, count, *addresses):
+    flows = [open_flow() for _ in range(int(nr_flows))]
+    for flow in flows:
+        flow.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 1 << 20)
+    turns = itertools.cycle(itertools.product(flows, addresses))
+    for flow, address in itertools.islice(turns, int(count) or None):
+        flow.sendto(PACKET, (address, 9))
+
+
+def mixed(address):
+    flow = open_flow()
+    for packet in [PACKET] + [b'small'] * 20:
+        flow.sendto(packet, (address, 9))
+
+
+def overtake(address):
+    slow, urgent = open_flow(), open_flow()
+    slow.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 16 << 20)
+    urgent.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, TC_PRIO_INTERACTIVE)
+    for _ in range(100):
+        slow.sendto(PACKET, (address, 9))
+    urgent.sendto(PACKET, (address, 9))
+    while charged(urgent):
+        time.sleep(0.001)
+    print(charged(slow) // len(PACKET))
+
+
+globals()[sys.argv[1]](*sys.argv[2:])
