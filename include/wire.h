@@ -88,6 +88,9 @@ enum ipor_refusal {
 	IPOR_REFUSAL_MALFORMED,
 };
 
+/* Each segment repeats the headers before TCP, and NICs inline them. */
+#define IPOR_MAX_TUNNEL_HEADERS	256
+
 /* What lies between a tunnel's header and the inner TCP header */
 enum ipor_tunnel_payload {
 	IPOR_TUNNEL_NONE,

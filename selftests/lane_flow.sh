@@ -130,9 +130,10 @@ test_overrunning_stock_costs_a_connection_and_no_long_wait()
 	expect "$(counter a 'conn_failed|conn_stalled|tx_drop_too_big')" = 0
 }
 
-is_overtaken()
+# overtakes HOST: a packet to it leaves a while many to b still wait.
+overtakes()
 {
-	(($(bulk a overtake "${IP4[b]}") > 20))
+	(($(bulk a overtake "${IP4[b]}" "${IP4[$1]}") > 20))
 }
 
 test_bulk_waits_where_priorities_apply()
@@ -141,7 +142,17 @@ test_bulk_waits_where_priorities_apply()
 	open_lane a b
 	on a tc qdisc replace dev ib0 root prio
 	adapter a rate_mbps=200
-	wait_for is_overtaken
+	wait_for overtakes b
+}
+
+# The peer makes steady progress, and the qdisc is a FIFO.
+test_a_slow_peer_holds_up_no_other()
+{
+	start_subnet auto auto datagram
+	wait_for bulk_leaves_by a lane b
+	on a tc qdisc replace dev ib0 root pfifo
+	adapter b rate_mbps=100
+	wait_for overtakes c
 }
 
 test_a_long_path_gets_a_deeper_ring_without_loss()

@@ -176,7 +176,7 @@ struct tunnel_case {
 	u8	next;
 	u8	inner_version;
 	u8	payload;
-	u8	header[12];
+	u8	header[220];
 	u8	header_len;
 	u32	gso_type;
 };
@@ -268,6 +268,20 @@ static void tunnels_are_as_specified(struct kunit *test)
 	}
 }
 
+static void tunnel_headers_are_bounded(struct kunit *test)
+{
+	struct tunnel_case c = { 4, IPPROTO_UDP, 4, IPOR_TUNNEL_IP };
+	struct ipor_lane_header header;
+	struct sk_buff *skb;
+
+	for (c.header_len = 216; c.header_len <= 217; c.header_len++) {
+		skb = tunnel_message(test, &c, &header);
+		KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header, 2),
+				20 + c.header_len + 20 <= 256 ? 0 : -EINVAL);
+		kfree_skb(skb);
+	}
+}
+
 static bool tunnel_round(struct kunit *test, struct rnd_state *seed)
 {
 	u32 pick = prandom_u32_state(seed);
@@ -301,7 +315,7 @@ static void damaged_tunnels_are_refused_or_sound(struct kunit *test)
 	fuzz(test, tunnel_round);
 }
 
-static int decode_big(struct kunit *test, u8 version, u8 gso_type, u16 gso_size)
+static int decode_big(struct kunit *test, u8 version, u8 transport, u8 gso_type, u16 gso_size)
 {
 	struct sk_buff *skb = packet_of(test, SZ_64K, ETH_P_IP);
 	struct ipor_lane_header header = {
@@ -311,19 +325,23 @@ static int decode_big(struct kunit *test, u8 version, u8 gso_type, u16 gso_size)
 		.vnet.csum_start	= __cpu_to_virtio16(true, 20),
 		.vnet.csum_offset	= __cpu_to_virtio16(true, gso_type == 5 ? 6 : 16),
 	};
-	int err = ipor_lane_decode(skb, &header, version);
+	int err;
 
+	fill_ip_header(skb->data, 0x45, transport);
+	err = ipor_lane_decode(skb, &header, version);
 	kfree_skb(skb);
 	return err;
 }
 
 static void only_tcp_gso_may_be_big(struct kunit *test)
 {
-	KUNIT_EXPECT_EQ(test, decode_big(test, 2, 1, 2000), IPOR_HAVE_BIG_IPV4 ? 0 : -EINVAL);
-	KUNIT_EXPECT_EQ(test, decode_big(test, 1, 1, 2000), -EINVAL);
-	KUNIT_EXPECT_EQ(test, decode_big(test, 2, 0, 0), -EINVAL);
-	KUNIT_EXPECT_EQ(test, decode_big(test, 2, 5, 2000), -EINVAL);
-	KUNIT_EXPECT_EQ(test, decode_big(test, 2, 1, 65534), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_TCP, 1, 2000),
+			IPOR_HAVE_BIG_IPV4 ? 0 : -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_ICMP, 1, 2000), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 1, IPPROTO_TCP, 1, 2000), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_TCP, 0, 0), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_UDP, 5, 2000), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_TCP, 1, 65534), -EINVAL);
 }
 
 static struct kunit_case ipor_lane_cases[] = {
@@ -331,6 +349,7 @@ static struct kunit_case ipor_lane_cases[] = {
 	KUNIT_CASE(only_the_outermost_checksum_stays_partial),
 	KUNIT_CASE(arbitrary_headers_are_refused_or_sound),
 	KUNIT_CASE(tunnels_are_as_specified),
+	KUNIT_CASE(tunnel_headers_are_bounded),
 	KUNIT_CASE(damaged_tunnels_are_refused_or_sound),
 	KUNIT_CASE(only_tcp_gso_may_be_big),
 	{}

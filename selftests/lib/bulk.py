@@ -2,14 +2,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Usage: bulk.py flood FLOWS COUNT ADDRESS...
        bulk.py mixed ADDRESS
-       bulk.py overtake ADDRESS
+       bulk.py overtake ADDRESS URGENT-ADDRESS
 
 Sends UDP GSO packets of 60,000 bytes to port 9.
 
 flood: that many, or with 0 no end of them, by the flows and to the addresses in turn.
 mixed: one, and then 20 small datagrams of the same flow.
-overtake: 100, and then one with a higher priority. Prints how many of the 100 the
-host still held when that one had left.
+overtake: 100, and then an urgent one with a higher priority. Prints how many of
+the 100 the host still held when that one had left.
 """
 
 import fcntl
@@ -49,13 +49,13 @@ def mixed(address):
         flow.sendto(packet, (address, 9))
 
 
-def overtake(address):
+def overtake(address, urgent_address):
     slow, urgent = open_flow(), open_flow()
     slow.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 16 << 20)
     urgent.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, TC_PRIO_INTERACTIVE)
     for _ in range(100):
         slow.sendto(PACKET, (address, 9))
-    urgent.sendto(PACKET, (address, 9))
+    urgent.sendto(PACKET, (urgent_address, 9))
     while charged(urgent):
         time.sleep(0.001)
     print(charged(slow) // len(PACKET))

@@ -51,6 +51,7 @@ struct ipor_io {
 	struct ipor_moderation_settings	moderation;
 
 	struct ipor_steering		steering ____cacheline_aligned_in_smp;
+	struct ipor_sharing		sharing;	/* of a root qdisc */
 };
 
 #define ipor_for_each_queue(queue, io)					\

@@ -323,6 +323,18 @@ static struct sk_buff *ipor_sq_undefer(struct ipor_sq *sq,
 	return skb;
 }
 
+static void ipor_sq_wake_queue(struct ipor_sq *sq)
+{
+	if (ipor_sq_is_ud(sq)) {
+		if (!sq->full)
+			netif_tx_wake_queue(sq->queue->txq);
+	} else if (sq->full) {
+		ipor_throttle_renew(sq->queue);
+	} else {
+		ipor_throttle_release(sq->queue);
+	}
+}
+
 static void ipor_sq_resume(struct ipor_sq *sq)
 {
 	struct netdev_queue *txq = sq->queue->txq;
@@ -341,10 +353,7 @@ static void ipor_sq_resume(struct ipor_sq *sq)
 			ipor_ah_put(to.ah);
 		}
 		ipor_batch_post(sq->queue);
-		if (!sq->full && ipor_sq_is_ud(sq))
-			netif_tx_wake_queue(txq);
-		else if (!sq->full)
-			ipor_throttle_release(sq->queue);
+		ipor_sq_wake_queue(sq);
 	}
 	__netif_tx_unlock(txq);
 }

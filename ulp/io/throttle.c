@@ -10,6 +10,7 @@
  * other, one more packet passes and sets it again.
  */
 
+#include <linux/hash.h>
 #include <net/sch_generic.h>
 
 #include "io/queue.h"
@@ -28,21 +29,74 @@ static void ipor_throttle_open(struct ipor_queue *queue)
 		netif_schedule_queue(queue->txq);
 }
 
+/* A qdisc over several queues waits for whichever its next packet needs. */
+static struct ipor_sharing *ipor_throttle_sharing(struct ipor_queue *queue,
+						  const struct Qdisc *qdisc)
+{
+	return qdisc->flags & TCQ_F_ONETXQUEUE ? &queue->tx.throttle.sharing :
+						 &queue->io->sharing;
+}
+
+/**
+ * ipor_throttle_expect() - note a packet that may come to wait in the qdisc
+ * @queue: the queue that it will take
+ * @skb: the packet, which starts with the stack's header
+ *
+ * Context: Softirqs are off.
+ */
+void ipor_throttle_expect(struct ipor_queue *queue, const struct sk_buff *skb)
+{
+	struct ipor_sharing *sharing;
+	struct ipor_addr addr;
+	u32 dest;
+
+	if (unlikely(skb_headlen(skb) < sizeof(addr)))
+		return;
+
+	/* The QPN and the end of the GID tell nearly all peers apart. */
+	memcpy(&addr, skb->data, sizeof(addr));
+	dest = ipor_addr_qpn(&addr) ^
+	       __hash_32((__force u32)addr.gid.s6_addr32[3]);
+	sharing = ipor_throttle_sharing(queue,
+					rcu_dereference_bh(queue->txq->qdisc));
+	if (READ_ONCE(sharing->dest) != dest) {
+		WRITE_ONCE(sharing->dest, dest);
+		WRITE_ONCE(sharing->changed_at, jiffies);
+	}
+}
+
+static bool ipor_throttle_is_harmless(struct ipor_queue *queue)
+{
+	const struct Qdisc *qdisc = rcu_dereference_bh(queue->txq->qdisc);
+	struct ipor_sharing *sharing = ipor_throttle_sharing(queue, qdisc);
+
+	/* Without a qdisc the stack would drop the packets. */
+	return qdisc->enqueue && !queue->tx.throttle.expired &&
+	       jiffies - READ_ONCE(sharing->changed_at) > IPOR_SHARED_TIME;
+}
+
 /* Under the transmit lock: a connection of @queue has no room. */
 void ipor_throttle_engage(struct ipor_queue *queue)
 {
 	struct ipor_throttle *throttle = &queue->tx.throttle;
 
-	/* Without a qdisc the stack would drop the packets. */
-	if (throttle->expired ||
-	    jiffies - throttle->shared_at <= IPOR_SHARED_TIME ||
-	    !rcu_dereference_bh(queue->txq->qdisc)->enqueue)
+	if (!ipor_throttle_is_harmless(queue)) {
+		ipor_throttle_open(queue);
 		return;
+	}
 
 	if (!throttle->on)
 		mod_timer(&throttle->timer, jiffies + IPOR_THROTTLE_TIMEOUT);
 	throttle->on = true;
 	set_bit(__QUEUE_STATE_STACK_XOFF, &queue->txq->state);
+}
+
+/* Under the transmit lock: a connection has made progress, and is full again. */
+void ipor_throttle_renew(struct ipor_queue *queue)
+{
+	queue->tx.throttle.expired = false;
+	mod_timer(&queue->tx.throttle.timer, jiffies + IPOR_THROTTLE_TIMEOUT);
+	ipor_throttle_engage(queue);
 }
 
 /* Under the transmit lock: a connection of @queue has room again, or is gone. */

@@ -3,28 +3,36 @@
 #ifndef _IPOR_IO_THROTTLE_H
 #define _IPOR_IO_THROTTLE_H
 
-#include <linux/jiffies.h>
+#include <linux/skbuff.h>
 #include <linux/timer.h>
 
 struct ipor_queue;
 
+/* When a qdisc's packets last changed their destination. It has no lock. */
+struct ipor_sharing {
+	u32		dest;	/* a hash of the latest */
+	unsigned long	changed_at;
+};
+
 /* A queue's, under its transmit lock */
 struct ipor_throttle {
 	bool			on;
-	bool			expired;	/* until there is room again */
-	unsigned long		shared_at;
+	bool			expired;	/* until the next progress */
+	struct ipor_sharing	sharing;
 	struct timer_list	timer;
 };
 
 void ipor_throttle_init(struct ipor_throttle *throttle);
+void ipor_throttle_expect(struct ipor_queue *queue, const struct sk_buff *skb);
 void ipor_throttle_engage(struct ipor_queue *queue);
+void ipor_throttle_renew(struct ipor_queue *queue);
 void ipor_throttle_release(struct ipor_queue *queue);
 void ipor_throttle_stop(struct ipor_queue *queue);
 
-/* A packet has another destination than the queue's last. */
+/* The queue sends to a new destination. With one queue, nothing tells sooner. */
 static inline void ipor_throttle_share(struct ipor_throttle *throttle)
 {
-	throttle->shared_at = jiffies;
+	WRITE_ONCE(throttle->sharing.changed_at, jiffies);
 }
 
 #endif /* _IPOR_IO_THROTTLE_H */

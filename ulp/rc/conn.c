@@ -62,6 +62,7 @@ struct ipor_conn *ipor_conn_alloc(struct ipor_rc *rc,
 	conn->remote = *remote;
 	conn->transport = transport;
 	conn->inbound = true;
+	conn->deepened_at = jiffies - IPOR_CONN_TICK;
 	conn->state = IPOR_CONN_REQ_RCVD;
 	INIT_LIST_HEAD(&conn->pending);
 	INIT_LIST_HEAD(&conn->node);
@@ -238,8 +239,12 @@ static void ipor_conn_step_open(struct ipor_conn *conn)
 	if (test_and_clear_bit(IPOR_CONN_EV_COMM_EST, &conn->events))
 		ipor_cm_establish(conn);
 
-	if (test_and_clear_bit(IPOR_CONN_EV_CRAMPED, &conn->events))
+	/* While the bit stays set, the event wakes nobody. */
+	if (jiffies - conn->deepened_at >= IPOR_CONN_TICK &&
+	    test_and_clear_bit(IPOR_CONN_EV_CRAMPED, &conn->events)) {
+		conn->deepened_at = jiffies;
 		ipor_rc_peer_deepen(conn);
+	}
 
 	if (conn->replaced && !ipor_sq_is_waiting(conn->qp.sq))
 		ipor_conn_abort(conn, IPOR_STAT_CONN_DEEPENED,

@@ -101,6 +101,7 @@ struct ipor_conn {
 	unsigned long		since;	/* in this state */
 	struct ipor_rc_peer	*peer;	/* outbound, until it starts to close */
 	struct ipor_conn_watch	watch;
+	unsigned long		deepened_at;	/* it last asked for a successor */
 	bool			replaced;	/* by a deeper one */
 
 	struct rcu_head		rcu;

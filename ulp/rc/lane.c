@@ -160,7 +160,8 @@ int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header,
 	if (!err && tunnel)
 		err = ipor_tunnel_restore(skb, tunnel);
 	if (!err && big &&
-	    !ipor_lane_may_be_big(skb, ipor_lane_features(version)))
+	    (!ipor_lane_may_be_big(skb, ipor_lane_features(version)) ||
+	     !ipor_lane_may_be_partial(skb, 0, skb->protocol)))
 		err = -EINVAL;
 	if (err || skb_is_gso(skb) ||
 	    likely(ipor_lane_may_be_partial(skb, 0, skb->protocol)))

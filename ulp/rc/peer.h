@@ -88,7 +88,7 @@ static inline u32 ipor_rc_peer_send_depth(const struct ipor_rc_peer *peer)
 
 static inline bool ipor_rc_peer_is_foreign(const struct ipor_rc_peer *peer)
 {
-	return peer->foreign && READ_ONCE(peer->lanes_at);
+	return peer->foreign;
 }
 
 static inline bool ipor_rc_peer_seems_dead(const struct ipor_rc_peer *peer)

@@ -148,6 +148,7 @@ static int ipor_qp_reserve_cq(struct ipor_conn *conn, struct ipor_queue *queue)
 	struct ipor_rc_queue *shared = &conn->rc->queues[queue->index];
 	const struct ipor_limits *limits = queue->ctx->limits;
 	unsigned int needed = shared->cq_used + ipor_qp_completions(conn);
+	unsigned int room = ipor_limits_rc_cq_room(limits, !queue->index);
 	int err;
 
 	if (!queue->cq) {
@@ -161,7 +162,10 @@ static int ipor_qp_reserve_cq(struct ipor_conn *conn, struct ipor_queue *queue)
 	/* Outbound ones take far more, and must leave some for inbound. */
 	if (!conn->inbound)
 		needed += limits->cq_size / 16;
-	if (needed > ipor_limits_rc_cq_room(limits, !queue->index))
+	/* A few deep rings must not keep all other peers out. */
+	if (conn->qp.send_depth > limits->rc_send_depth)
+		room /= 2;
+	if (needed > room)
 		return -ENOSPC;
 
 	shared->cq_used += ipor_qp_completions(conn);
@@ -313,7 +317,8 @@ static void ipor_qp_set_retries(const struct ipor_conn *conn,
 
 	rts->timeout = ipor_limits_ack_timeout(rts->timeout, handshake);
 	/* ib_ipoib's RNR timer is 655 ms, and connecting again takes less. */
-	if (!conn->inbound && ipor_rc_peer_is_foreign(conn->peer))
+	if (!conn->inbound && conn->transport == IPOR_RC &&
+	    ipor_rc_peer_is_foreign(conn->peer))
 		rts->rnr_retry = 0;
 }
 

@@ -106,7 +106,8 @@ static bool ipor_tunnel_parse(struct ipor_tunnel *tunnel,
 	const struct ethhdr *eth;
 
 	if (!skb_is_gso_tcp(skb) || (!ethernet && payload != IPOR_TUNNEL_IP) ||
-	    skb->csum_offset != offsetof(struct tcphdr, check))
+	    skb->csum_offset != offsetof(struct tcphdr, check) ||
+	    tcp > IPOR_MAX_TUNNEL_HEADERS)
 		return false;
 
 	inner = tcp - (ipv4 ? sizeof(struct iphdr) : sizeof(struct ipv6hdr));
