@@ -23,14 +23,14 @@ static void window_follows_rate_and_delay(struct kunit *test)
 	struct ipor_window window;
 
 	saturate(&window, 27, 2, 50);
-	KUNIT_EXPECT_EQ(test, window.size, (2 * 52 + 500) / 50);
+	KUNIT_EXPECT_EQ(test, window.size, (2 * 52 + 1000) / 50);
 	KUNIT_EXPECT_FALSE(test, window.long_path);
 
 	saturate(&window, 27, 2, 5000);
 	KUNIT_EXPECT_EQ(test, window.size, 4);
 
 	saturate(&window, 1019, 10000, 50);
-	KUNIT_EXPECT_EQ(test, window.size, (2 * 10050 + 500) / 50);
+	KUNIT_EXPECT_EQ(test, window.size, (2 * 10050 + 1000) / 50);
 	KUNIT_EXPECT_TRUE(test, window.long_path);
 }
 

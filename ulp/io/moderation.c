@@ -10,13 +10,25 @@
 /* A larger average packet means bulk traffic on lanes or in connected mode. */
 #define IPOR_DIM_MAX_PACKET	(12 * SZ_1K)
 
+/* An interrupt for a stream covers at least this much, within these delays. */
+#define IPOR_STREAM_BYTES	SZ_512K
+#define IPOR_STREAM_MIN_USECS	16
+#define IPOR_STREAM_MAX_USECS	512
+/* A stream is this many times the bytes that go the other way. */
+#define IPOR_STREAM_IMBALANCE	8
+/* It has this many packets for each request or response that the link sends. */
+#define IPOR_STREAM_RUN		256
+
 static void ipor_dim_work(struct work_struct *work)
 {
 	struct dim *dim = container_of(work, struct dim, work);
 	struct ipor_queue *queue =
 		container_of(dim, typeof(*queue), moderation.dim);
 	u32 max_frames = READ_ONCE(queue->io->moderation.max_frames);
-	struct dim_cq_moder moder = {};
+	struct dim_cq_moder moder = {
+		.usec	= queue->moderation.stream_usecs,
+		.pkts	= queue->moderation.stream_usecs ? max_frames / 2 : 0,
+	};
 
 	/* The first profile's microsecond costs latency and saves nothing. */
 	if (dim->profile_ix)
@@ -27,8 +39,11 @@ static void ipor_dim_work(struct work_struct *work)
 	dim->state = DIM_START_MEASURE;
 }
 
-static void ipor_dim_reset(struct dim *dim)
+static void ipor_moderation_reset(struct ipor_moderation *mod)
 {
+	struct dim *dim = &mod->dim;
+
+	mod->stream_usecs = 0;
 	dim->mode = DIM_CQ_PERIOD_MODE_START_FROM_EQE;
 	dim->profile_ix = 0;
 	dim->state = DIM_START_MEASURE;
@@ -36,14 +51,16 @@ static void ipor_dim_reset(struct dim *dim)
 	dim->prev_stats = (struct dim_stats) {};
 }
 
-static void ipor_dim_stop_delaying(struct dim *dim)
+/* Delay interrupts by @usecs, which may be 0, and have DIM start over. */
+static void ipor_moderation_fix(struct ipor_moderation *mod, u16 usecs)
 {
-	bool moderated = dim->profile_ix;
+	bool changed = mod->dim.profile_ix || usecs != mod->stream_usecs;
 
-	ipor_dim_reset(dim);
-	if (moderated) {
-		dim->state = DIM_APPLY_NEW_PROFILE;
-		schedule_work(&dim->work);
+	ipor_moderation_reset(mod);
+	mod->stream_usecs = usecs;
+	if (changed) {
+		mod->dim.state = DIM_APPLY_NEW_PROFILE;
+		schedule_work(&mod->dim.work);
 	}
 }
 
@@ -54,32 +71,88 @@ static void ipor_load_read(const struct ipor_queue *queue,
 	const struct ipor_queue *other;
 	struct ipor_traffic tx, rx;
 
-	*load = (struct ipor_load) {};
+	*load = (struct ipor_load) { .time = ktime_get() };
 	load->completions = queue->moderation.completions;
 	ipor_for_each_queue(other, queue->io) {
 		ipor_queue_traffic(other, &tx, &rx);
 		load->sent += ipor_traffic_packets(&tx);
 		load->received += ipor_traffic_packets(&rx);
-		load->bytes += tx.bytes + rx.bytes;
+		load->bytes_sent += tx.bytes;
+		load->bytes_received += rx.bytes;
+		if (other == queue)
+			load->own_bytes = tx.bytes + rx.bytes;
 		load->small_sent += ipor_tx_small_packets(&other->tx);
 	}
 }
 
-/* DIM would try delays on any load, but they only hurt some. */
-static bool ipor_load_suits_dim(const struct ipor_load *old,
-				const struct ipor_load *new)
+static struct ipor_load ipor_load_between(const struct ipor_load *old,
+					  const struct ipor_load *new)
 {
-	u32 received = new->received - old->received;
-	u32 sent = new->sent - old->sent;
-	u64 packets = (u64)sent + received;
+	return (struct ipor_load) {
+		.completions	= new->completions - old->completions,
+		.sent		= new->sent - old->sent,
+		.received	= new->received - old->received,
+		.small_sent	= new->small_sent - old->small_sent,
+		.bytes_sent	= new->bytes_sent - old->bytes_sent,
+		.bytes_received	= new->bytes_received - old->bytes_received,
+		.own_bytes	= new->own_bytes - old->own_bytes,
+		.time		= new->time - old->time,
+	};
+}
 
+static bool ipor_load_is_bulk(const struct ipor_load *load)
+{
+	return load->bytes_sent + load->bytes_received >
+	       ((u64)load->sent + load->received) * IPOR_DIM_MAX_PACKET;
+}
+
+/* DIM would try delays on any load, but they only hurt some. */
+static bool ipor_load_suits_dim(const struct ipor_load *load)
+{
 	/* Delayed bulk packets pile up in front of any small ones. */
-	if (new->bytes - old->bytes > packets * IPOR_DIM_MAX_PACKET)
-		return new->small_sent == old->small_sent;
+	if (ipor_load_is_bulk(load))
+		return !load->small_sent;
 
 	/* Requests and responses come singly, and are answered one for one. */
-	return new->completions - old->completions >= 3 * DIM_NEVENTS ||
-	       sent > 2 * received || received > 2 * sent;
+	return load->completions >= 3 * DIM_NEVENTS ||
+	       load->sent > 2 * load->received ||
+	       load->received > 2 * load->sent;
+}
+
+/*
+ * A stream is bulk that goes one way and awaits no answers. Each of its batches
+ * saves wake-ups and ACKs too, but DIM's steps are too small for it to notice.
+ *
+ * Returns the delay that suits @load, or 0 if that is no stream.
+ */
+static u16 ipor_load_stream_usecs(const struct ipor_load *load)
+{
+	u64 usecs;
+
+	if (!ipor_load_is_bulk(load) || !load->own_bytes ||
+	    (u64)load->small_sent * IPOR_STREAM_RUN >
+		    load->sent + load->received ||
+	    min(load->bytes_sent, load->bytes_received) * IPOR_STREAM_IMBALANCE >
+		    max(load->bytes_sent, load->bytes_received))
+		return 0;
+
+	usecs = div64_u64(ktime_to_us(load->time) * IPOR_STREAM_BYTES,
+			  load->own_bytes);
+	/* Even the longest delay would hardly gather two messages. */
+	if (usecs > 4 * IPOR_STREAM_MAX_USECS)
+		return 0;
+
+	/* Few values mean few firmware commands. */
+	usecs = roundup_pow_of_two(clamp_t(u32, usecs, IPOR_STREAM_MIN_USECS,
+					   IPOR_STREAM_MAX_USECS));
+	/* TCP small queues sends no more until the completions have come. */
+	return load->bytes_sent > load->bytes_received ? usecs / 2 : usecs;
+}
+
+/* On verbs queue 0 receives UD too, whose small flows must not wait so long. */
+static bool ipor_moderation_may_stream(const struct ipor_queue *queue)
+{
+	return queue->index || queue->io->shared_txqs;
 }
 
 /* NAPI has emptied the CQ, and still owns the queue. */
@@ -87,8 +160,8 @@ void ipor_moderation_sample(struct ipor_queue *queue)
 {
 	struct ipor_moderation *mod = &queue->moderation;
 	struct dim_sample sample = {};
-	struct ipor_traffic tx, rx;
-	struct ipor_load load;
+	struct ipor_load total, load;
+	u16 usecs = 0;
 	bool idle;
 
 	if (!READ_ONCE(mod->adaptive) ||
@@ -101,16 +174,20 @@ void ipor_moderation_sample(struct ipor_queue *queue)
 	if (!idle && ++mod->interrupts % DIM_NEVENTS)
 		return;
 
-	ipor_load_read(queue, &load);
-	if (idle || !ipor_load_suits_dim(&mod->load, &load)) {
-		ipor_dim_stop_delaying(&mod->dim);
-	} else {
-		ipor_queue_traffic(queue, &tx, &rx);
-		dim_update_sample(mod->interrupts, mod->completions,
-				  tx.bytes + rx.bytes, &sample);
-		net_dim(&mod->dim, &sample);
+	ipor_load_read(queue, &total);
+	load = ipor_load_between(&mod->load, &total);
+	mod->load = total;
+	if (!idle && ipor_moderation_may_stream(queue))
+		usecs = ipor_load_stream_usecs(&load);
+
+	if (idle || usecs || mod->stream_usecs || !ipor_load_suits_dim(&load)) {
+		ipor_moderation_fix(mod, usecs);
+		return;
 	}
-	mod->load = load;
+
+	dim_update_sample(mod->interrupts, mod->completions, total.own_bytes,
+			  &sample);
+	net_dim(&mod->dim, &sample);
 }
 
 /* Under RTNL: apply the link's settings to a queue's new CQ. */
@@ -119,7 +196,7 @@ void ipor_moderation_init(struct ipor_queue *queue, struct ib_cq *cq)
 	const struct ipor_coalesce *to = &queue->io->moderation.coalesce;
 
 	INIT_WORK(&queue->moderation.dim.work, ipor_dim_work);
-	ipor_dim_reset(&queue->moderation.dim);
+	ipor_moderation_reset(&queue->moderation);
 	queue->moderation.adaptive = to->adaptive;
 	if (!to->adaptive && (to->frames || to->usecs))
 		ipor_verb(queue->ctx, rdma_set_cq_moderation, cq, to->frames,
@@ -134,6 +211,7 @@ void ipor_moderation_exit(struct ipor_queue *queue)
 void ipor_moderation_set_defaults(struct ipor_io *io)
 {
 	io->moderation.coalesce.adaptive = io->ctx->ibdev->ops.modify_cq;
+	ipor_moderation_fit_ring(io, io->ctx->limits->ud_recv_depth);
 }
 
 /**
@@ -180,7 +258,7 @@ static int ipor_moderation_apply(struct ipor_io *io,
 			continue;
 
 		cancel_work_sync(&queue->moderation.dim.work);
-		ipor_dim_reset(&queue->moderation.dim);
+		ipor_moderation_reset(&queue->moderation);
 		err = rdma_set_cq_moderation(queue->cq, frames, usecs);
 		if (err)
 			return err;

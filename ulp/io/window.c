@@ -15,7 +15,7 @@
 #include "wire.h"
 
 /* Covers a moderated interrupt and a late NAPI poll. */
-#define IPOR_WINDOW_SLACK	(500 * NSEC_PER_USEC)
+#define IPOR_WINDOW_SLACK	NSEC_PER_MSEC
 #define IPOR_MIN_WINDOW		4U
 
 /* TCP small queues lets a socket have about 1 ms or 1 MiB in the driver. */
