@@ -29,10 +29,6 @@ def cost_of_sending(net: Network, hardware_address: str) -> float:
     return float(cost)
 
 
-def ip_packets(link: Link) -> int:
-    return int(link.host.run("nstat", "-asz", "IpInReceives").split()[-2])
-
-
 def instructions_per_packet(net: Network, xdp: bool) -> float:
     """Both hosts share the CPU, so take away what sending to nobody costs."""
     receiver = net.receiver
@@ -40,9 +36,9 @@ def instructions_per_packet(net: Network, xdp: bool) -> float:
         raise Failure("drops are measured on softib, in datagram mode")
     attach(receiver, xdp)
     address = receiver.hardware_address()
-    arrived, passed = receiver.port.counter("rx_ud"), ip_packets(receiver)
+    arrived, passed = receiver.port.counter("rx_ud"), receiver.host.nstat("IpInReceives")
     both = cost_of_sending(net, address)
     arrived = receiver.port.counter("rx_ud") - arrived
-    if arrived < BURSTS * BURST or ip_packets(receiver) != passed:
+    if arrived < BURSTS * BURST or receiver.host.nstat("IpInReceives") != passed:
         raise Failure("packets were lost on the way, or got past the filter")
     return both - cost_of_sending(net, UNUSED_QPN + address[len(UNUSED_QPN):])

@@ -32,11 +32,20 @@ class Port:
     def is_emulated_connectx(self) -> bool:
         return self.device.startswith("mlx5_") and bool(self.host.netns)
 
-    def set_wire(self, mbps: int, delay_ns: int) -> None:
+    def model(self, *words: str) -> list[int]:
+        """Change the model's settings, or read its counters."""
         if not self.is_emulated_connectx:
-            raise Failure("only an emulated ConnectX has a wire to set")
-        LOCAL.run("connectx", self.device.removeprefix("mlx5_"), f"rate_mbps={mbps}",
-                  f"delay_ns={delay_ns}")
+            raise Failure("that needs an emulated ConnectX")
+        output = LOCAL.run("connectx", self.device.removeprefix("mlx5_"), *words)
+        return [int(count) for count in output.split()]
+
+    @contextmanager
+    def losing_all(self, setting: str) -> Iterator[None]:
+        self.model(f"{setting}=1000000")
+        try:
+            yield
+        finally:
+            self.model(f"{setting}=0")
 
     def read(self, attribute: str) -> str:
         return self.owner.read(
@@ -100,9 +109,13 @@ def check_adapters() -> None:
 @contextmanager
 def deafened(port: Port) -> Iterator[None]:
     """Keep a port from hearing that its connections are closed."""
+    if port.is_emulated_connectx:
+        with port.losing_all("mad_loss_ppm"):
+            yield
+        return
     switch = Path(f"/sys/kernel/debug/softib/{port.device}/{port.number}/drop_mads")
     if not port.is_softib:
-        raise Failure("only softib can withhold a port's MADs")
+        raise Failure("only an emulated device can withhold a port's MADs")
     switch.write_text("100")
     try:
         yield

@@ -7,7 +7,7 @@ from results import Figure, Results
 
 def deciding(figure: Figure) -> Figure:
     """Hosts run at once on hardware, so the busiest CPU's cost sets the rate."""
-    return figure.part("busiest") if figure.parts else figure
+    return figure.part("busiest") if "busiest" in figure.parts else figure
 
 
 def best_rival(results: Results, setting: str, workload: str) -> Figure | None:

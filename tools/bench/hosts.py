@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """Running commands here, in a network namespace, or on another machine."""
 
+import ctypes
 import shlex
+import socket
 import subprocess
 import threading
 import time
@@ -13,10 +15,16 @@ from typing import IO
 
 HERE = Path(__file__).resolve().parent
 DEADLINE = 90  # seconds, for anything that should be prompt
+CLONE_NEWNET = 0x40000000
 
 
 class Failure(Exception):
     """A figure cannot be had, or cannot be trusted."""
+
+
+def enter(netns: IO[str]) -> None:
+    if ctypes.CDLL(None).setns(netns.fileno(), CLONE_NEWNET):
+        raise Failure(f"cannot enter {netns.name}")
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,19 @@ class Host:
     def read(self, path: str) -> str:
         return self.run("cat", path).strip()
 
+    def open_socket(self, family: int, kind: int) -> socket.socket:
+        if not self.netns:
+            raise Failure("that runs only in the lab")
+        with open("/proc/thread-self/ns/net") as home, open(f"/run/netns/{self.netns}") as there:
+            enter(there)
+            try:
+                return socket.socket(family, kind)
+            finally:
+                enter(home)
+
+    def nstat(self, counter: str) -> int:
+        return int(self.run("nstat", "-asz", counter).split()[-2])
+
     @contextmanager
     def spawn(self, *command: object, ready: str = "") -> Iterator[IO[str]]:
         """Run a command while the context lasts, and give its output once it says ready."""
@@ -82,9 +103,9 @@ def expect(output: IO[str], text: str) -> None:
     raise Failure(f"expected '{text}', got: {seen.strip()}")
 
 
-def wait_for(what: str, condition: Callable[[], object]) -> None:
+def wait_for(what: str, condition: Callable[[], object], pause: float = 0.1) -> None:
     end = time.monotonic() + DEADLINE
     while not condition():
         if time.monotonic() > end:
             raise Failure(f"gave up waiting for {what}")
-        time.sleep(0.1)
+        time.sleep(pause)

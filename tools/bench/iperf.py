@@ -85,15 +85,17 @@ def total_rate(meters: list[Meter], seconds: float) -> float:
 @contextmanager
 def running(flows: list[Flow], warm_up: float) -> Iterator[list[Meter]]:
     with ExitStack() as processes:
+        common = ("iperf3", "--forceflush", "--format", "k", "--interval", INTERVAL)
+        # Programs start slowly beside traffic, so the servers go first.
+        servers = [processes.enter_context(flow.server.host.spawn(
+            *common, "--port", port, "--server", "--one-off", "--bind", flow.server.address,
+            ready="listening")) for port, flow in enumerate(flows, FIRST_PORT)]
         meters = []
-        for port, flow in enumerate(flows, FIRST_PORT):
-            common = ("iperf3", "--port", port, "--forceflush", "--format", "k",
-                      "--interval", INTERVAL)
-            server = processes.enter_context(flow.server.host.spawn(
-                *common, "--server", "--one-off", "--bind", flow.server.address, ready="listening"))
+        for port, (flow, server) in enumerate(zip(flows, servers), FIRST_PORT):
             client = processes.enter_context(flow.client.host.spawn(
-                *common, "--client", flow.server.address, "--time", 0, "--parallel", flow.streams,
-                *["--reverse"] * flow.reverse, *flow.flags, ready="connected"))
+                *common, "--port", port, "--client", flow.server.address, "--time", 0,
+                "--parallel", flow.streams, *["--reverse"] * flow.reverse, *flow.flags,
+                ready="connected"))
             # The sender's reports must be read too, or it would stall.
             ends = Meter(server, flow.streams), Meter(client, flow.streams)
             for meter in ends:

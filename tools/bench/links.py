@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import meter
 from fabrics import Port
@@ -217,3 +217,30 @@ def network(name: str, ports: list[Port], senders: int) -> Iterator[Network]:
                 meter.steer_interrupts(port)
         links.remove(receiver)
         yield Network(contender, links, receiver)
+
+
+@contextmanager
+def crowd(net: Network, count: int) -> Iterator[list[Link]]:
+    """That many senders on the network's adapters, since one each is too slow to emulate.
+
+    A receiver by UD cannot tell hosts from flows, so those senders share their links too.
+    """
+    senders = [net.senders[i % len(net.senders)] for i in range(count)]
+    with ExitStack() as cleanup:
+        if net.contender.transport != "ud":
+            for i in range(len(net.senders), count):
+                port, netns = senders[i].port, f"crowd{i}"
+                port.owner.ip(f"netns add {netns}")
+                cleanup.callback(port.owner.ip, f"netns del {netns}")
+                senders[i] = link = Link(replace(port, host=replace(port.host, netns=netns)),
+                                         replace(senders[i].end, verbs=True),
+                                         net.receiver.address.rpartition(".")[0] + f".{100 + i}")
+                add(link, net.receiver, cleanup)
+                link.host.ip(*link.start_commands())
+            for link in senders:
+                wait_for_carrier(link.host)
+                link.ping(net.receiver)
+            for link in net.senders:
+                if link.host.cpus:
+                    meter.steer_interrupts(link.port)
+        yield senders

@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from fabrics import deafened
@@ -12,6 +13,7 @@ from hosts import LOCAL, Failure
 from links import NAME, Link, Network, delete_links, wait_for_carrier
 
 PEERS = 64
+FEW_PEERS, MORE_PEERS = 8, 40
 FLOWS_PER_PEER = 4
 WARM_UP_ROUNDS = 4  # so that every peer has had enough bulk for its lanes
 MESSAGE_BYTES = 128 << 10
@@ -55,29 +57,42 @@ def mib_with_driver(net: Network) -> float:
     return mib_freed_by(lambda: LOCAL.run("rmmod", module)) / 2
 
 
-def mib_with_peers(net: Network) -> float:
+def mib_with_peers(net: Network, count: int = PEERS, busy_ms: int = 2000) -> float:
     hub, far = net.sender, net.receiver
     # A subnet for each peer lets them all share one namespace.
-    peers = [Link(far.port, far.end, f"198.19.{i}.2", f"{NAME}{i}") for i in range(PEERS)]
+    peers = [Link(far.port, replace(far.end, verbs=True), f"198.19.{i}.2", f"{NAME}{i}")
+             for i in range(count)]
+    # Flows from every CPU reach every queue, and so open all the lanes that a peer can have.
+    asker = replace(hub.host, cpus=tuple(range(os.sysconf("SC_NPROCESSORS_ONLN"))))
     far.host.run("sysctl", "net.ipv4.conf.all.arp_ignore=1")
     far.delete()
     try:
         far.port.owner.ip(*(peer.add_command() for peer in peers))
         far.host.ip(*(line for peer in peers for line in peer.start_commands()),
                     *(f"link set {peer.name} group 1" for peer in peers))
-        hub.host.ip(*(f"address add 198.19.{i}.1/24 dev {hub.name}" for i in range(PEERS)))
+        hub.host.ip(*(f"address add 198.19.{i}.1/24 dev {hub.name}" for i in range(count)))
+        wait_for_carrier(hub.host)
         wait_for_carrier(far.host)
 
         with far.host.spawn(far.host.roundtrip, "serve", MESSAGE_BYTES, "0.0.0.0",
                             ready="listening"):
             addresses = [peer.address for peer in peers] * FLOWS_PER_PEER
             for _ in range(WARM_UP_ROUNDS):
-                hub.host.run(hub.host.roundtrip, "ask", MESSAGE_BYTES, 0, 0, *addresses)
+                asker.run(asker.roundtrip, "ask", MESSAGE_BYTES, 0, 0, *addresses)
             with net.checking_transport(bulk=True):
-                hub.host.run(hub.host.roundtrip, "ask", MESSAGE_BYTES, 2000, 0, *addresses)
+                asker.run(asker.roundtrip, "ask", MESSAGE_BYTES, busy_ms, 0, *addresses)
 
         # The peers share this kernel, and must not free their ends meanwhile.
         with deafened(far.port):
             return mib_freed_by_deleting(hub)
     finally:
         delete_links(far.host, "group 1")
+
+
+def kib_per_peer(net: Network, seconds: float) -> float:
+    """Both links have their queues' rings, so the difference is the peers' alone."""
+    hub, busy_ms = net.sender, round(seconds * 1000)
+    few = mib_with_peers(net, FEW_PEERS, busy_ms)
+    hub.port.owner.ip(hub.add_command())
+    hub.host.ip(*hub.start_commands())
+    return (mib_with_peers(net, MORE_PEERS, busy_ms) - few) * 1024 / (MORE_PEERS - FEW_PEERS)

@@ -2,6 +2,7 @@
 """Who is measured, doing what, and where."""
 
 from dataclasses import dataclass
+from itertools import product
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,13 @@ OLDER = ["ipor-auto", "ipor-connected", "stock-connected"]
 # A wire's rate in Mbit/s, and a round trip on it in µs. The guest's CPU is a tenth
 # as fast as a server's, so these stand for ten times the rate and a tenth of the time.
 USUAL_WIRE = 10000, 20
-WIRES = {f"wire-{mbps}-{micros}": (mbps, micros)
-         for mbps in (2500, 5600, 10000) for micros in (20, 1000, 10000)}
+WIRES = {f"wire-{mbps}-{micros}": (mbps, micros) for mbps, micros in
+         sorted([(10000, 2), *product((2500, 5600, 10000), (20, 1000, 10000))])}
+# Mbit/s at which lanes leave the CPUs about a fifth idle, streams, and directions
+GOODPUTS = {"goodput1": ("1 stream", (6400, 1, 1)),
+            "goodput8": ("8 streams", (6000, 8, 1)),
+            "goodput-bidir": ("both ways", (2600, 1, 2))}
+CROWDS = ["crowd-tcp", "crowd-udp"]
 
 # The workloads of the setting "scale", and their full sizes
 SCALES = {"neighbours": 10000, "groups": 1000, "peers": 256, "links": 100}
@@ -111,6 +117,9 @@ SETTINGS = {
             "tcp1": [*CONNECTX_WORK["tcp1"], *MIXED_BY_VERBS, "veth"],
             "ipv6": [*CONNECTX_WORK["ipv6"], "verbs-to-enhanced"],
             "fanin12": [*CONNECTX_WORK["fanin12"], "enhanced-to-verbs"],
+            **{name: ["ipor-auto", "enhanced"] for name in (*GOODPUTS, *CROWDS, "resume")},
+            **{name: ["ipor-auto"] for name in ("bigtcp", "dials", "memory-peer")},
+            "rtt-loaded": ["ipor-auto", "enhanced", "enhanced-prompt"],
         }),
     "connectx-4k": Setting(
         "emulated ConnectX, IB MTU 4096, by instructions", "connectx", 0.2, icount=True, mtu=4096,
@@ -139,7 +148,7 @@ SETTINGS = {
             "fanin": OLDER,
             "rtt-loaded": OLDER + ["veth"],
             "memory": IPOR + ["stock-connected"],
-            "memory-peers": ["ipor-auto", "stock-connected"],
+            **{name: ["ipor-auto", "stock-connected"] for name in ("memory-peers", "memory-peer")},
         }),
     "rxe": Setting(
         "rxe, two CPUs, by the wall clock", "rxe", 2.0,

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from ipaddress import IPv4Address
 from pathlib import Path
 
+from connections import UNUSED_QPNS
 from fabrics import SUBNET_MANAGER, Port, deafened
 from hosts import HERE, Failure, wait_for
 from links import NAME, Link, delete_links, wait_for_carrier
@@ -20,7 +21,6 @@ from results import Figure, rounded
 
 QUANTITIES = {"cost": "instr/packet", "memory": "MiB", "rejoin": "ms", "requests": "per group"}
 PACKETS = 10000  # in a run
-UNUSED_QPNS = 0x800000  # and up
 SETTLE_SECONDS = 3  # for a new link's announcements, and the stack's reports of new groups
 TRACING = Path("/sys/kernel/tracing")
 CONNECT_THRESHOLD = Path("/sys/module/ipor/parameters/connect_threshold")

@@ -16,6 +16,7 @@ from results import Figure, rounded
 from workloads import WORKLOADS, Trial
 
 IDLE_WORTH_A_WORD = 0.05
+STEADY_UNITS = "MiB", "KiB", "dials"  # These hardly vary, and are slow to measure.
 
 
 @dataclass
@@ -31,8 +32,7 @@ class Session:
                           WORKLOADS[workload].icount_unit if icount else WORKLOADS[workload].unit)
                    for workload, contenders in work.items() for contender in contenders]
         for repeat in range(repeats):
-            # Memory hardly varies, and is slow to measure.
-            due = [f for f in figures if not f.errors and not (repeat and f.unit == "MiB")]
+            due = [f for f in figures if not f.errors and not (repeat and f.unit in STEADY_UNITS)]
             for contender in CONTENDERS:
                 self.take_turn([f for f in due if f.contender == contender])
         return figures

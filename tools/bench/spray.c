@@ -52,19 +52,22 @@ static void listen_to(int count, char **groups)
 	pause();
 }
 
-/* Reads a group's packets, and reports their rate as iperf3 would. */
-static void read_group(const char *group)
+/* Reads the packets to a group or host, and reports their rate as iperf3 would. */
+static void read_packets(const char *address)
 {
-	struct ip_mreq request = { .imr_multiaddr = parse_address(group) };
+	struct ip_mreq request = { .imr_multiaddr = parse_address(address) };
 	struct sockaddr_in local = { .sin_family = AF_INET, .sin_port = htons(PORT) };
 	long long start, bytes = 0;
-	int fd = open_socket();
+	int fd = open_socket(), on = 1;
 	char data[PAYLOAD];
 	double seconds;
 
-	if (bind(fd, (struct sockaddr *)&local, sizeof(local)) ||
+	if (setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof(on)) ||
+	    bind(fd, (struct sockaddr *)&local, sizeof(local)))
+		err(1, "bind");
+	if (IN_MULTICAST(ntohl(request.imr_multiaddr.s_addr)) &&
 	    setsockopt(fd, IPPROTO_IP, IP_ADD_MEMBERSHIP, &request, sizeof(request)))
-		err(1, "join %s", group);
+		err(1, "join %s", address);
 	setlinebuf(stdout);
 	puts("listening");
 
@@ -113,13 +116,13 @@ int main(int argc, char **argv)
 	if (argc >= 3 && !strcmp(argv[1], "join")) {
 		listen_to(argc - 2, &argv[2]);
 	} else if (argc == 3 && !strcmp(argv[1], "read")) {
-		read_group(argv[2]);
+		read_packets(argv[2]);
 	} else if (argc >= 5 && !strcmp(argv[1], "send")) {
 		spray(parse_long(argv[2], 1, 1000000000), parse_long(argv[3], 1, MAX_BURST),
 		      argc - 4, &argv[4]);
 	} else {
 		fputs("Usage: spray join GROUP...\n"
-		      "       spray read GROUP\n"
+		      "       spray read ADDRESS\n"
 		      "       spray send ROUNDS BURST ADDRESS...\n", stderr);
 		return 2;
 	}

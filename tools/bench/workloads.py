@@ -4,26 +4,29 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+import bigtcp
+import connections
 import drop
 import iperf
 import memory
 import meter
 from hosts import HERE, Failure
 from iperf import Flow
-from links import Network
+from links import Network, crowd
 from overlays import overlay
-from plan import USUAL_WIRE, WIRES
+from plan import GOODPUTS, USUAL_WIRE, WIRES
 
 UDP_BYTES = 64
 GROUP = "239.18.0.1"
 WARM_UP_ROUND_TRIPS = 40  # for TCP's window to open
 LOADED_PAUSE_US = 1000  # back to back, the quick round trips would outnumber the slow
 LOADED_FLOWS = 4  # in turn; any one may happen to avoid the bulk flow's queue
+CROWD = 16  # senders
 
 
 def idle_seconds() -> float:
@@ -39,7 +42,7 @@ class Trial:
     idle_cpus: float = 0
     round_trip: float = 0  # seconds, where the wire makes it long
     instructions: dict[str, float] = field(default_factory=dict)  # per second, by end
-    parts: dict[str, float] = field(default_factory=dict)  # of the cost
+    parts: dict[str, float] = field(default_factory=dict)  # of the cost, or "idle" or "rnr" in %
 
     @property
     def warm_up(self) -> float:
@@ -120,6 +123,45 @@ def fan_in(trial: Trial, streams: int = 1) -> float:
     return trial.tcp(*(Flow(sender, trial.net.receiver, streams) for sender in trial.net.senders))
 
 
+@contextmanager
+def counting_rnr_naks(trial: Trial) -> Iterator[None]:
+    before = connections.rc_counts(trial.net)
+    yield
+    naks, messages = (new - old for new, old in zip(connections.rc_counts(trial.net), before))
+    trial.parts["rnr"] = 100 * naks / max(messages, 1)
+
+
+def crowd_tcp(trial: Trial) -> float:
+    """A rate, since a cost would not show the time that senders are stalled."""
+    with crowd(trial.net, CROWD) as senders, counting_rnr_naks(trial):
+        flows = [Flow(sender, trial.net.receiver) for sender in senders]
+        return trial.bytes_per_second(flows, bulk=True) * 8 / 1e9
+
+
+def crowd_udp(trial: Trial) -> float:
+    """iperf3 opens a UDP flow with one datagram, which the others' flood could drown."""
+    far = trial.net.receiver
+    with crowd(trial.net, CROWD) as senders, counting_rnr_naks(trial), ExitStack() as running:
+        for _ in senders:
+            running.enter_context(
+                far.host.spawn(HERE / "spray", "read", far.address, ready="listening"))
+        for link in senders:
+            running.enter_context(link.host.spawn(HERE / "spray", "send", 10**9, 1, far.address))
+        time.sleep(trial.warm_up)
+        # A program would wait its turn on the receiver's busy CPUs, and blur the window.
+        counter = replace(far.host, cpus=())
+        with trial.measuring(bulk=False):
+            read, start = counter.nstat("UdpInDatagrams"), time.monotonic()
+            time.sleep(trial.seconds)
+            rate = (counter.nstat("UdpInDatagrams") - read) / (time.monotonic() - start)
+    return rate / 1e3
+
+
+def big_tcp(trial: Trial) -> float:
+    with bigtcp.enabled(trial.net.sender), bigtcp.enabled(trial.net.receiver):
+        return trial.tcp(trial.flow(flags=("--length", str(bigtcp.SIZE))))
+
+
 def tcp_through(kind: str, trial: Trial) -> float:
     with overlay(kind, trial.net) as (sender, receiver):
         return trial.tcp(Flow(sender, receiver))
@@ -128,16 +170,25 @@ def tcp_through(kind: str, trial: Trial) -> float:
 def set_wire(net: Network, mbps: int, round_trip_us: int) -> None:
     """A round trip crosses each host's cable twice."""
     for link in net.sender, net.receiver:
-        link.port.set_wire(mbps, round_trip_us * 1000 // 4)
+        link.port.model(f"rate_mbps={mbps}", f"delay_ns={round_trip_us * 1000 // 4}")
 
 
-def share_of_wire(mbps: int, round_trip_us: int, trial: Trial) -> float:
+def share_of_wire(mbps: int, round_trip_us: int, trial: Trial, streams: int = 1,
+                  ways: int = 1) -> float:
+    flows = [trial.flow(streams, reverse=bool(way)) for way in range(ways)]
     set_wire(trial.net, mbps, round_trip_us)
     trial.round_trip = round_trip_us / 1e6
     try:
-        return 100 * trial.bytes_per_second([trial.flow()], bulk=True) * 8 / (mbps * 1e6)
+        return 100 * trial.bytes_per_second(flows, bulk=True) * 8 / (mbps * 1e6 * ways)
     finally:
         set_wire(trial.net, *USUAL_WIRE)
+
+
+def goodput(mbps: int, streams: int, ways: int, trial: Trial) -> float:
+    share = share_of_wire(mbps, USUAL_WIRE[1], trial, streams, ways)
+    # The CPUs take turns, and together run an instruction each nanosecond.
+    trial.parts["idle"] = 100 - (trial.instructions["sender"] + trial.instructions["receiver"]) / 1e7
+    return share
 
 
 def idle_round_trip(trial: Trial) -> float:
@@ -175,11 +226,17 @@ WORKLOADS = {
     "fanin": Workload("TCP, 3 hosts to 1", fan_in, *TCP_UNITS, senders=3),
     "fanin12": Workload("TCP, 3 hosts with 4 streams each to 1", partial(fan_in, streams=4),
                         *TCP_UNITS, senders=3),
+    "crowd-tcp": Workload(f"TCP, {CROWD} senders to 1", crowd_tcp, "Gbit/s", "Gbit/s", senders=3),
+    "crowd-udp": Workload(f"UDP, 64 bytes, {CROWD} senders to 1", crowd_udp,
+                          "kpacket/s", "kpacket/s", senders=3),
+    "bigtcp": Workload("TCP, 256 KiB messages", big_tcp, *TCP_UNITS),
     "ipv6": Workload("TCP over IPv6", partial(tcp_through, "ipv6"), *TCP_UNITS),
     "vxlan": Workload("TCP in VXLAN", partial(tcp_through, "vxlan"), *TCP_UNITS),
     "ipip": Workload("TCP in ipip", partial(tcp_through, "ipip"), *TCP_UNITS),
     **{name: Workload("Goodput", partial(share_of_wire, *wire), "%", "%")
        for name, wire in WIRES.items()},
+    **{name: Workload(f"Goodput, {title}", partial(goodput, *load), "%", "%")
+       for name, (title, load) in GOODPUTS.items()},
     "udp64": Workload("UDP, 64 bytes", udp, "kpacket/s", "instr/packet"),
     "multicast": Workload("Multicast, 64 bytes", multicast, "kpacket/s", "instr/packet"),
     "drop": Workload("Drop by XDP, or else tc", lambda t: dropping(t, xdp=True),
@@ -188,6 +245,11 @@ WORKLOADS = {
                         "instr/packet", "instr/packet", consumes_links=True),
     "rtt": Workload("Round trip, idle", idle_round_trip, "µs", "µs"),
     "rtt-loaded": Workload("Round trip beside TCP, p99", loaded_round_trip, "µs", "µs"),
+    "resume": Workload("Resuming after the last packet is lost",
+                       lambda t: connections.ms_to_resume(t.net), "ms", "ms"),
+    "dials": Workload(f"One packet to each of {connections.PINGED_PEERS:,} peers",
+                      lambda t: connections.dials_after_one_packet_each(t.net),
+                      "dials", "dials", consumes_links=True),
     "memory": Workload("Memory, idle link", lambda t: memory.mib_when_idle(t.net),
                        "MiB", "MiB", consumes_links=True),
     "memory-driver": Workload("Memory, idle link and half its driver",
@@ -196,4 +258,7 @@ WORKLOADS = {
     "memory-peers": Workload(f"Memory, {memory.PEERS} peers",
                              lambda t: memory.mib_with_peers(t.net),
                              "MiB", "MiB", consumes_links=True),
+    "memory-peer": Workload("Memory for each busy peer",
+                            lambda t: memory.kib_per_peer(t.net, t.seconds),
+                            "KiB", "KiB", consumes_links=True),
 }
