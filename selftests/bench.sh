@@ -43,6 +43,32 @@ test_verdicts()
 	EOF
 }
 
+test_verdicts_on_parts_other_work_and_zero()
+{
+	jq -n '{conditions: {}, figures: [
+		["tcp1", "ipor-auto", "instr/byte", 1, {receiver: [0.5]}],
+		["tcp1", "enhanced", "instr/byte", 2, {receiver: [1]}],
+		["tcp1", "veth", "instr/byte", 0.5, {}],
+		["bigtcp", "ipor-auto", "instr/byte", 0.25, {}],
+		["crowd-tcp", "ipor-auto", "Gbit/s", 6, {rnr: [0.5]}],
+		["crowd-tcp", "enhanced", "Gbit/s", 2, {rnr: [0]}],
+		["dials", "ipor-auto", "dials", 0, {}] |
+		{setting: "connectx", workload: .[0], contender: .[1], unit: .[2], runs: [.[3]],
+		 errors: [], median: null, spread: null, parts: .[4]}]}' >"$TMP/in"
+	"$BENCH" --load "$TMP/in" --out "$TMP"
+	jq -r '.targets[] | select(.outcome != "not run") | "\(.outcome) \(.value) \(.work)"' \
+		"$TMP/results.json" >"$TMP/got"
+	diff - "$TMP/got" <<-EOF
+		met 2 TCP, both ends, MTU 2044
+		missed 2 TCP, receiver, MTU 2044
+		missed 2 TCP, 1 stream
+		met 0.5 TCP, 256 KiB messages
+		met 3 TCP, 16 senders to 1
+		missed 0.5 TCP, 16 senders to 1: RNR NAKs
+		met 0 One packet to each of 1,000 peers
+	EOF
+}
+
 test_headline_is_against_the_best_of_stock()
 {
 	write_figures <<-EOF

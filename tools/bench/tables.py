@@ -4,13 +4,14 @@
 from collections.abc import Callable
 
 from headline import cost_beside_stock, speed_up
-from memory import PEERS
-from plan import (CONTENDERS, IPOR, MIXED_BY_VERBS, MIXED_ENHANCED, MIXED_PROMPT, SCALES, SETTINGS,
-                  WIRES)
+from plan import (CONTENDERS, CROWDS, GOODPUTS, IPOR, MIXED_BY_VERBS, MIXED_ENHANCED, MIXED_PROMPT,
+                  SCALES, SETTINGS, WIRES)
 from results import Figure, Results, rounded
 from scale import QUANTITIES, sizes
-from targets import verdicts
+from targets import CONNECTX_TARGETS, TARGETS, Target, verdicts
 from workloads import WORKLOADS
+
+NO_SPEEDS = "MiB", "KiB", "dials", "ms", "%"  # units that the headline leaves out
 
 
 def table(title: str, rows: list[list[str]]) -> str:
@@ -47,11 +48,20 @@ def ends_table(results: Results, setting: str) -> str:
     for workload in WORKLOADS:
         for name in CONTENDERS:
             figure = results.find(setting, workload, name)
-            if figure and workload not in WIRES:
+            if figure and workload not in [*WIRES, *GOODPUTS, *CROWDS]:
                 parts = (cell(figure.part(part)) if figure.parts else ""
                          for part in ("sender", "receiver", "busiest"))
                 rows.append([f"{workload}, {figure.unit}", name, *parts, cell(figure)])
     return table(f"{setting}: {SETTINGS[setting].title}", rows)
+
+
+def rates_table(results: Results, setting: str) -> str:
+    rows = [["Work", "Contender", "Delivered", "CPU idle, %", "RNR NAKs, % of messages"]]
+    rows += ([f"{workload}, {figure.unit}", name, cell(figure),
+              *(cell(figure.part(part)) if part in figure.parts else "" for part in ("idle", "rnr"))]
+             for workload in (*GOODPUTS, *CROWDS) for name in CONTENDERS
+             if (figure := results.find(setting, workload, name)))
+    return table(f"{setting}: goodput as a share of the wire, and many senders to one host", rows)
 
 
 def wire_table(results: Results, setting: str) -> str:
@@ -71,7 +81,7 @@ def ratio_table(title: str, results: Results, contenders: list[str],
     for workload, work in WORKLOADS.items():
         for name in contenders:
             ratios = [ratio_of(results, setting, workload, name) for setting in settings]
-            if any(ratios) and work.unit != "MiB":
+            if any(ratios) and work.unit not in NO_SPEEDS:
                 rows.append([work.title, name,
                              *(f"{ratio:.2f}x" if ratio else "" for ratio in ratios)])
     return table(title, rows)
@@ -87,7 +97,7 @@ def headline_tables(results: Results) -> list[str]:
 
 def setting_tables(results: Results, setting: str) -> list[str]:
     if SETTINGS[setting].fabric == "connectx":
-        return [ends_table(results, setting), wire_table(results, setting)]
+        return [make(results, setting) for make in (ends_table, rates_table, wire_table)]
     return [scale_table(results) if setting == "scale" else setting_table(results, setting)]
 
 
@@ -106,15 +116,6 @@ def verbs_table(results: Results) -> str:
     return table("TCP beside raw verbs on rxe", rows)
 
 
-def peer_table(results: Results) -> str:
-    rows = [["Contender", "KiB per peer"]]
-    for name in CONTENDERS:
-        idle, busy = (median(results, "wall", work, name) for work in ("memory", "memory-peers"))
-        if idle and busy:
-            rows.append([name, rounded((busy - idle) * 1024 / PEERS)])
-    return table("Memory that a peer adds", rows)
-
-
 def scale_table(results: Results) -> str:
     rows = [["Work", "Size", *(f"{name}, {unit}" for name, unit in QUANTITIES.items())]]
     for work in SCALES:
@@ -125,9 +126,9 @@ def scale_table(results: Results) -> str:
     return table(f"scale: {SETTINGS['scale'].title}", rows)
 
 
-def target_table(results: Results, complete: bool) -> str:
+def target_table(results: Results, complete: bool, targets: list[Target] = TARGETS) -> str:
     rows = [["Work", "Contender", "Against", "Measured", "Target", "Outcome"]]
-    for v in verdicts(results):
+    for v in verdicts(results, targets):
         if complete or v.outcome != "not run":
             rows.append([v.work, v.contender, v.against,
                          "" if v.value is None else rounded(v.value) + v.unit,
@@ -135,9 +136,10 @@ def target_table(results: Results, complete: bool) -> str:
     return table("Targets (≥: the speed-up; ≤: the cost)", rows)
 
 
-def render(results: Results) -> str:
+def render(results: Results, with_targets: bool = False) -> str:
     parts = ["".join(f":{key}: {value}\n" for key, value in results.conditions.items()),
              *headline_tables(results),
+             target_table(results, False, CONNECTX_TARGETS) if with_targets else "",
              *(text for setting in SETTINGS for text in setting_tables(results, setting)),
-             verbs_table(results), peer_table(results)]
+             verbs_table(results)]
     return "\n".join(filter(None, parts))

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """What IPoR aims for, judged from the medians."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from plan import SCALES
+from plan import CROWDS, GOODPUTS, SCALES, WIRES
 from results import Results
+from workloads import WORKLOADS
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,37 @@ class Target:
     rival: str  # with none, the figure itself is judged
     bound: float
     at_most: bool = False  # judge the cost, not the speed-up
+    part: str = ""  # of the figure; by default the whole
+    rival_workload: str = ""  # if it differs
 
+
+def on_connectx(workload: str, rival: str, bound: float, at_most: bool = False) -> Target:
+    return Target(WORKLOADS[workload].title, "connectx", workload, "ipor-auto", rival, bound, at_most)
+
+
+CONNECTX_TARGETS = [
+    *(Target(f"TCP, {part or 'both ends'}, MTU {mtu}", setting, "tcp1", "ipor-auto", "enhanced",
+             bound, part=part)
+      for part, setting, mtu, bound in (("", "connectx", 2044, 2), ("", "connectx-4k", 4092, 1.7),
+                                        ("receiver", "connectx", 2044, 2.5),
+                                        ("receiver", "connectx-4k", 4092, 2))),
+    on_connectx("tcp1", "veth", 1.1, at_most=True),
+    replace(on_connectx("bigtcp", "veth", 1, at_most=True), rival_workload="tcp1"),
+    *(on_connectx(name, "enhanced", 3) for name in ("vxlan", "ipip")),
+    *(on_connectx(name, "", 95) for name in GOODPUTS),
+    *(Target(f"Goodput, {mbps / 1000:g} Gbit/s, {micros:,} µs", "wire", name, "ipor-auto",
+             "enhanced", 1) for name, (mbps, micros) in WIRES.items()),
+    *(on_connectx(name, "enhanced", 1) for name in CROWDS),
+    *(Target(f"{WORKLOADS[name].title}: RNR NAKs", "connectx", name, "ipor-auto", "", 0.1,
+             at_most=True, part="rnr") for name in CROWDS),
+    *(on_connectx(name, "enhanced", 1, at_most=True) for name in ("udp64", "rtt", "rtt-loaded")),
+    on_connectx("resume", "", 250, at_most=True),
+    on_connectx("dials", "", 0, at_most=True),
+    on_connectx("memory-peer", "", 64, at_most=True),
+]
 
 TARGETS = [
+    *CONNECTX_TARGETS,
     Target("TCP, instructions", "count", "tcp1", "ipor-auto", "stock-connected", 2),
     Target("TCP, instructions", "count", "tcp1", "ipor-auto", "veth", 1.5, at_most=True),
     Target("TCP, instructions", "count", "tcp1", "ipor-to-stock", "stock-connected", 1.1),
@@ -56,22 +85,29 @@ def judge(target: Target, results: Results) -> Verdict:
         return Verdict(target.title, target.contender, target.rival, value, unit, target.bound,
                        target.at_most, outcome)
 
+    if target.rival:
+        unit = "x"
+    else:
+        unit = " %" if target.part == "rnr" else f" {WORKLOADS[target.workload].unit}"
     medians = []
-    for name in filter(None, [target.contender, target.rival]):
-        figure = results.find(target.setting, target.workload, name)
-        if not figure or not figure.median:
-            return verdict(None, "x" if target.rival else " MiB", "failed" if figure else "not run")
+    workloads = target.workload, target.rival_workload or target.workload
+    for name, workload in zip(filter(None, [target.contender, target.rival]), workloads):
+        figure = results.find(target.setting, workload, name)
+        if figure and target.part:
+            figure = figure.part(target.part)
+        if not figure or figure.median is None or target.rival and not figure.median:
+            return verdict(None, unit, "failed" if figure else "not run")
         medians.append(figure.median)
     assert figure
 
-    value, unit = medians[0], f" {figure.unit}"
+    value = medians[0]
     if target.rival:
-        value, unit = value / medians[1], "x"
+        value /= medians[1]
         if figure.more_is_better == target.at_most:
             value = 1 / value
     met = value <= target.bound if target.at_most else value >= target.bound
     return verdict(value, unit, "met" if met else "missed")
 
 
-def verdicts(results: Results) -> list[Verdict]:
-    return [judge(target, results) for target in TARGETS]
+def verdicts(results: Results, targets: list[Target] = TARGETS) -> list[Verdict]:
+    return [judge(target, results) for target in targets]
