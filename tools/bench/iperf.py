@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import IO
 
-from hosts import DEADLINE, Failure
+from hosts import DEADLINE, Failure, expect
 from links import Link
 
 FIRST_PORT = 5201
@@ -86,16 +86,17 @@ def total_rate(meters: list[Meter], seconds: float) -> float:
 def running(flows: list[Flow], warm_up: float) -> Iterator[list[Meter]]:
     with ExitStack() as processes:
         common = ("iperf3", "--forceflush", "--format", "k", "--interval", INTERVAL)
-        # Programs start slowly beside traffic, so the servers go first.
+        # Programs start slowly beside traffic, so the servers go first and the clients together.
         servers = [processes.enter_context(flow.server.host.spawn(
             *common, "--port", port, "--server", "--one-off", "--bind", flow.server.address,
             ready="listening")) for port, flow in enumerate(flows, FIRST_PORT)]
+        clients = [processes.enter_context(flow.client.host.spawn(
+            *common, "--port", port, "--client", flow.server.address, "--time", 0,
+            "--parallel", flow.streams, *["--reverse"] * flow.reverse, *flow.flags))
+            for port, flow in enumerate(flows, FIRST_PORT)]
         meters = []
-        for port, (flow, server) in enumerate(zip(flows, servers), FIRST_PORT):
-            client = processes.enter_context(flow.client.host.spawn(
-                *common, "--port", port, "--client", flow.server.address, "--time", 0,
-                "--parallel", flow.streams, *["--reverse"] * flow.reverse, *flow.flags,
-                ready="connected"))
+        for flow, server, client in zip(flows, servers, clients):
+            expect(client, "connected")
             # The sender's reports must be read too, or it would stall.
             ends = Meter(server, flow.streams), Meter(client, flow.streams)
             for meter in ends:
