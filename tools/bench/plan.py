@@ -82,7 +82,7 @@ WIRES = {f"wire-{mbps}-{micros}": (mbps, micros) for mbps, micros in
 # Mbit/s at which lanes leave the CPUs about a fifth idle, streams, and directions
 GOODPUTS = {"goodput1": ("1 stream", (6400, 1, 1)),
             "goodput8": ("8 streams", (6000, 8, 1)),
-            "goodput-bidir": ("both ways", (2600, 1, 2))}
+            "goodput-bidir": ("both ways", (2400, 1, 2))}
 CROWDS = ["crowd-tcp", "crowd-udp"]
 
 # The workloads of the setting "scale", and their full sizes
