@@ -4,8 +4,8 @@
 
 For each line "NAME TO ADDRESS" of the input, sends SIZE random bytes by TCP from
 host FROM to host TO, where they must arrive intact. Then prints NAME, and how many
-lane messages and datagrams the link of host VIA received meanwhile. A quarter
-as many bytes go first, uncounted.
+lane messages and datagrams the link of host VIA received meanwhile. Up to
+512 KiB go first, uncounted.
 
 One process does it all, because a guest takes longer to start one than to send.
 """
@@ -24,6 +24,7 @@ SIOCETHTOOL, ETHTOOL_GSTRINGS, ETHTOOL_GSTATS, ETH_SS_STATS = 0x8946, 0x1b, 0x1d
 NAME_SIZE, MAX_COUNTERS = 32, 4096
 # TCP keeps its packets below half of the window.
 BUFFER = 1 << 20
+WARM_UP = 1 << 19
 
 libc = ctypes.CDLL(None, use_errno=True)
 scratch = memoryview(bytearray(BUFFER))
@@ -92,7 +93,7 @@ def main(seconds, size, source, via):
             sender, receiver = connect(source, sink, address)
             with sender, receiver:
                 # TCP cuts what it queues to suit the window, which starts small.
-                transfer(sender, receiver, data[:len(data) // 4])
+                transfer(sender, receiver, data[:WARM_UP])
                 before = link.received()
                 transfer(sender, receiver, data)
                 print(name, *(new - old for new, old in zip(link.received(), before)))
