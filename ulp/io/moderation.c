@@ -11,9 +11,9 @@
 #define IPOR_DIM_MAX_PACKET	(12 * SZ_1K)
 
 /* An interrupt for a stream covers at least this much, within these delays. */
-#define IPOR_STREAM_BYTES	SZ_512K
+#define IPOR_STREAM_BYTES	(768 * SZ_1K)
 #define IPOR_STREAM_MIN_USECS	16
-#define IPOR_STREAM_MAX_USECS	512
+#define IPOR_STREAM_MAX_USECS	1024
 /* A stream is this many times the bytes that go the other way. */
 #define IPOR_STREAM_IMBALANCE	8
 /* It has this many packets for each request or response that the link sends. */
@@ -139,7 +139,7 @@ static u16 ipor_load_stream_usecs(const struct ipor_load *load)
 	usecs = div64_u64(ktime_to_us(load->time) * IPOR_STREAM_BYTES,
 			  load->own_bytes);
 	/* Even the longest delay would hardly gather two messages. */
-	if (usecs > 4 * IPOR_STREAM_MAX_USECS)
+	if (usecs > 6 * IPOR_STREAM_MAX_USECS)
 		return 0;
 
 	/* Few values mean few firmware commands. */
