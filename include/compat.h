@@ -11,6 +11,7 @@
 #include <linux/hrtimer.h>
 #include <linux/version.h>
 #include <linux/workqueue.h>
+#include <net/ipv6.h>
 #include <net/rtnetlink.h>
 
 /* What the last argument of a provider's create_cq points to. */
@@ -52,10 +53,7 @@
 /* Whether a virtio_net_hdr can describe a UDP GSO packet. */
 #define IPOR_HAVE_VNET_UDP_GSO (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0))
 
-/*
- * Whether a TCP GSO packet above 64 KiB may have 0 for its IPv4 length. Kbuild
- * defines IPOR_HAVE_PLAIN_BIG_IPV6 likewise; other kernels add a jumbo option.
- */
+/* Whether a TCP GSO packet above 64 KiB may have 0 for its IPv4 length. */
 #define IPOR_HAVE_BIG_IPV4 (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0))
 
 #if IPOR_HAVE_BIG_IPV4
@@ -63,6 +61,61 @@
 	max(READ_ONCE((dev)->gso_ipv4_max_size), READ_ONCE((dev)->gro_ipv4_max_size))
 #else
 #define compat_ipv4_offload_size(dev) 0U
+#endif
+
+/*
+ * Older kernels give such a packet a jumbo option in IPv6. Lanes carry none, and
+ * Linux 6.1 can segment such a packet only behind an Ethernet header. Kbuild finds out
+ * which kind of kernel this is.
+ */
+#if IPOR_HAVE_PLAIN_BIG_IPV6
+#define compat_remove_jumbo(skb) 0
+#define compat_add_jumbo(skb, headroom) 0
+#else
+static inline int compat_remove_jumbo(struct sk_buff *skb)
+{
+	const int len = sizeof(struct hop_jumbo_hdr);
+	int next = ipv6_has_hopopt_jumbo(skb);
+
+	if (!next)
+		return 0;
+	if (skb_cow_head(skb, 0))
+		return -ENOMEM;
+
+	ipv6_hdr(skb)->nexthdr = next;
+	memmove(skb->data + len, skb->data, skb_network_offset(skb) + sizeof(struct ipv6hdr));
+	__skb_pull(skb, len);
+	skb->network_header += len;
+	skb_reset_mac_header(skb);
+	return 0;
+}
+
+/* @skb starts with its IP header, and keeps @headroom in front of that. */
+static inline int compat_add_jumbo(struct sk_buff *skb, unsigned int headroom)
+{
+	struct hop_jumbo_hdr jumbo = {
+		.nexthdr	= IPPROTO_TCP,
+		.tlv_type	= IPV6_TLV_JUMBO,
+		.tlv_len	= sizeof(jumbo.jumbo_payload_len),
+	};
+
+	if (skb->protocol != htons(ETH_P_IPV6) || ipv6_hdr(skb)->payload_len)
+		return 0;
+	if (skb_cow_head(skb, headroom + sizeof(jumbo)))
+		return -ENOMEM;
+
+	ipv6_hdr(skb)->nexthdr = NEXTHDR_HOP;
+	__skb_push(skb, sizeof(jumbo));
+	memmove(skb->data, skb->data + sizeof(jumbo), sizeof(struct ipv6hdr));
+	skb_reset_network_header(skb);
+	jumbo.jumbo_payload_len = htonl(skb->len - sizeof(struct ipv6hdr));
+	memcpy(skb->data + sizeof(struct ipv6hdr), &jumbo, sizeof(jumbo));
+
+	/* A router counts the option in each segment's length. */
+	if (skb_shinfo(skb)->gso_size >= 2 * sizeof(jumbo))
+		skb_shinfo(skb)->gso_size -= sizeof(jumbo);
+	return 0;
+}
 #endif
 
 /* How ib_sa's path callback counts its records. */

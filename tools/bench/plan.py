@@ -81,7 +81,7 @@ WIRES = {f"wire-{mbps}-{micros}": (mbps, micros) for mbps, micros in
          sorted([(10000, 2), *product((2500, 5600, 10000), (20, 1000, 10000))])}
 # Mbit/s at which lanes leave the CPUs about a fifth idle, streams, and directions
 GOODPUTS = {"goodput1": ("1 stream", (6400, 1, 1)),
-            "goodput8": ("8 streams", (6000, 8, 1)),
+            "goodput8": ("8 streams", (5000, 8, 1)),
             "goodput-bidir": ("both ways", (2400, 1, 2))}
 CROWDS = ["crowd-tcp", "crowd-udp"]
 

@@ -13,7 +13,8 @@
 /* An interrupt for a stream covers at least this much, within these delays. */
 #define IPOR_STREAM_BYTES	(768 * SZ_1K)
 #define IPOR_STREAM_MIN_USECS	16
-#define IPOR_STREAM_MAX_USECS	1024
+/* Twice this already slows the growth of a single flow's congestion window. */
+#define IPOR_STREAM_MAX_USECS	512
 /* A stream is this many times the bytes that go the other way. */
 #define IPOR_STREAM_IMBALANCE	8
 /* It has this many packets for each request or response that the link sends. */
@@ -138,15 +139,16 @@ static u16 ipor_load_stream_usecs(const struct ipor_load *load)
 
 	usecs = div64_u64(ktime_to_us(load->time) * IPOR_STREAM_BYTES,
 			  load->own_bytes);
-	/* Even the longest delay would hardly gather two messages. */
-	if (usecs > 6 * IPOR_STREAM_MAX_USECS)
+	/* Even the longest delay would hardly gather a second message. */
+	if (usecs > 8 * IPOR_STREAM_MAX_USECS)
 		return 0;
 
-	/* Few values mean few firmware commands. */
-	usecs = roundup_pow_of_two(clamp_t(u32, usecs, IPOR_STREAM_MIN_USECS,
-					   IPOR_STREAM_MAX_USECS));
 	/* TCP small queues sends no more until the completions have come. */
-	return load->bytes_sent > load->bytes_received ? usecs / 2 : usecs;
+	if (load->bytes_sent > load->bytes_received)
+		usecs /= 2;
+	/* Few values mean few firmware commands. */
+	return roundup_pow_of_two(clamp_t(u32, usecs, IPOR_STREAM_MIN_USECS,
+					  IPOR_STREAM_MAX_USECS));
 }
 
 /* On verbs queue 0 receives UD too, whose small flows must not wait so long. */

@@ -33,6 +33,11 @@ static void ipor_link_route(struct ipor_link *link, struct ipor_queue *queue,
 		return;
 	}
 
+	if (unlikely(compat_remove_jumbo(skb))) {
+		ipor_drop(&link->ctx, skb, IPOR_STAT_TX_NO_MEMORY);
+		return;
+	}
+
 	header = (void *)skb->data;
 	if (unlikely(!ipor_proto_is_carried(header->encap.proto))) {
 		ipor_drop(&link->ctx, skb, IPOR_STAT_TX_PROTOCOL);

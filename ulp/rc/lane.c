@@ -18,7 +18,7 @@ u16 ipor_lane_features(u8 version)
 
 	if (version >= 2 && IPOR_HAVE_BIG_IPV4)
 		features |= IPOR_LANE_F_BIG_IPV4;
-	if (version >= 2 && IPOR_HAVE_PLAIN_BIG_IPV6)
+	if (version >= 2)
 		features |= IPOR_LANE_F_BIG_IPV6;
 	return features;
 }
@@ -32,8 +32,7 @@ static bool ipor_lane_may_be_big(const struct sk_buff *skb, u16 features)
 		return false;
 	if (type & SKB_GSO_TCPV4)
 		return features & IPOR_LANE_F_BIG_IPV4;
-	return type & SKB_GSO_TCPV6 && features & IPOR_LANE_F_BIG_IPV6 &&
-	       IPOR_HAVE_PLAIN_BIG_IPV6;
+	return type & SKB_GSO_TCPV6 && features & IPOR_LANE_F_BIG_IPV6;
 }
 
 /* The longest IP packet like @skb that the peer takes */
@@ -127,6 +126,14 @@ int ipor_lane_encode(struct sk_buff *skb)
 	return err;
 }
 
+static int ipor_lane_decode_big(struct sk_buff *skb, u8 version)
+{
+	if (!ipor_lane_may_be_big(skb, ipor_lane_features(version)) ||
+	    !ipor_lane_may_be_partial(skb, 0, skb->protocol))
+		return -EINVAL;
+	return compat_add_jumbo(skb, IPOR_HARD_LEN);
+}
+
 /* Apply a peer's header, which is not trusted, to the IP packet in @skb. */
 int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header,
 		     u8 version)
@@ -159,10 +166,8 @@ int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header,
 	err = virtio_net_hdr_to_skb(skb, vnet, true);
 	if (!err && tunnel)
 		err = ipor_tunnel_restore(skb, tunnel);
-	if (!err && big &&
-	    (!ipor_lane_may_be_big(skb, ipor_lane_features(version)) ||
-	     !ipor_lane_may_be_partial(skb, 0, skb->protocol)))
-		err = -EINVAL;
+	if (!err && big)
+		err = ipor_lane_decode_big(skb, version);
 	if (err || skb_is_gso(skb) ||
 	    likely(ipor_lane_may_be_partial(skb, 0, skb->protocol)))
 		return err;
