@@ -156,6 +156,21 @@ test_tuning_beside_a_lane_and_stock()
 	wait_for pings_at_mtu c "${IP4[a]}" 2044
 }
 
+# The lane's throttle and the vendor's BQL stop and wake the same queues.
+test_16_flows_with_stock_beside_bulk_on_a_lane()
+{
+	start_subnet auto auto stock-datagram
+	on a ethtool -G ib0 tx 64
+	adapter a rate_mbps=100
+	start_stream a b "${IP4[b]}"
+	wait_for counter_above a tx_lane_packets 16
+	spawn on a iperf3 -s -1
+	wait_for listening a tcp 5201
+	on c timeout "$IPOR_TEST_DEADLINE" iperf3 -c "${IP4[a]}" -P 16 -n 4M --bidir
+	finish_stream
+	expect "$(counter a 'faults|conn_stalled|tx_drop_send_error|tx_queue_dropped')" -eq 0
+}
+
 test_xdp_takes_verbs()
 {
 	start_subnet auto auto

@@ -112,7 +112,8 @@ void ipor_credits_report(struct ipor_conn *conn)
 		return;
 
 	credit = ipor_credits_share(conn);
-	credits->due_at = conn->received + credit / 2;
+	/* Moderation at both ends may hold a quarter back each. */
+	credits->due_at = conn->received + max(credit / 4, IPOR_MIN_CREDIT / 2);
 	wr.ex.imm_data = cpu_to_be32(FIELD_PREP(IPOR_REPORT_COUNT, count) |
 				     FIELD_PREP(IPOR_REPORT_CREDIT, credit));
 
