@@ -10,8 +10,6 @@ source "$SELFTESTS/lib/manual.sh"
 # shellcheck source=selftests/lib/programs.sh
 source "$SELFTESTS/lib/programs.sh"
 
-CONNECT_AT_ONCE=1
-
 DHCP_SERVER=198.51.100.2
 LEASES=/var/lib/misc/dnsmasq.leases
 
@@ -130,6 +128,7 @@ test_network_manager()
 	both_links_work
 	link_is ib0 connected 0xffff
 	link_is ib0.8001 datagram 0x8001
+	connect_at_once
 	wait_for uses ib0.8001 lane $DHCP_SERVER
 	lease_survives reload_ipor
 
@@ -139,6 +138,7 @@ test_network_manager()
 	nmcli connection up ib0.8001
 	link_is ib0 datagram 0xffff
 	link_is ib0.8001 connected 0x8001
+	connect_at_once
 	wait_for uses ib0 lane "${IP4[b]}"
 	wait_for reaches $DHCP_SERVER
 
@@ -160,6 +160,7 @@ test_networkd()
 	lease_survives follow install switch
 	link_is ib0 datagram 0xffff
 	link_is ib0.8001 connected 0x8001
+	connect_at_once
 	wait_for uses ib0 lane "${IP4[b]}"
 	lease_survives reload_ipor
 }
@@ -220,6 +221,7 @@ test_without_dropin()
 	start_network_manager
 	follow install nm-parent
 	link_is ib0 connected 0xffff
+	connect_at_once
 	wait_for uses ib0 lane "${IP4[b]}"
 }
 

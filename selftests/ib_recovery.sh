@@ -112,8 +112,8 @@ test_port_flap()
 	talk_afresh a b
 }
 
-# b's DREQ is lost with its port. Otherwise a would wait for two retransmissions.
-test_restarted_peers_lane_is_given_up_early()
+# b's DREQ is lost with its port. lane_flow.sh checks how soon the retries come.
+test_restarted_peers_lane_is_given_up()
 {
 	start_subnet auto auto
 	# The lane of queue 1 dies too, and must not be tried in place of queue 0's.
@@ -127,8 +127,9 @@ test_restarted_peers_lane_is_given_up_early()
 	set_port b link up
 	sweep_subnet
 	wait_for pings b "${IP4[a]}"
-	expect "$(counter a conn_stalled)" = 1
-	expect "$(port_counter a rc_timeout)" -le 2
+	expect "$(counter a 'conn_failed|conn_stalled')" = 1
+	# One lane's first try, and its seven retries
+	expect "$(port_counter a rc_timeout)" -le 8
 }
 
 test_announces_itself_three_times()

@@ -167,7 +167,7 @@ static void infiniband_refuses_large_records(struct kunit *test)
 static void stall_time_outlasts_a_retransmission(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, ipor_limits_stall_time(0), 3 * HZ);
-	/* OpenSM's default packet lifetime makes each wait 2.1 s. */
+	/* After a slow handshake each wait may be 2.1 s. */
 	KUNIT_EXPECT_EQ(test, ipor_limits_stall_time(19) / HZ, 5);
 	KUNIT_EXPECT_EQ(test, ipor_limits_stall_time(255), 30 * HZ);
 }

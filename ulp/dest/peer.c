@@ -106,7 +106,7 @@ static void ipor_peer_take_discovery(struct ipor_peer *peer,
 				     const struct ipor_discovery *discovery,
 				     u32 lid, bool assume_move)
 {
-	bool failing = ipor_rc_peer_discovered(&peer->rc, discovery->multicast);
+	bool failing = ipor_rc_peer_discovered(&peer->rc);
 	bool moved = lid ? READ_ONCE(peer->dest.lid) != lid : assume_move;
 
 	if ((!moved && !failing) || jiffies - peer->discovered_at <= HZ)

@@ -5,8 +5,6 @@
 #include "trace.h"
 
 #define IPOR_CONNECT_TIMEOUT	(15 * HZ)
-/* The stall time for a peer that may have restarted */
-#define IPOR_RESTART_STALL_TIME	HZ
 #define IPOR_OUTBOUND_IDLE	(60 * HZ)
 /* This is longer, so that the sender closes first, with nothing in flight. */
 #define IPOR_INBOUND_IDLE	(120 * HZ)
@@ -27,7 +25,6 @@ static void ipor_conn_enter(struct ipor_conn *conn, enum ipor_conn_state state)
 	conn->since = jiffies;
 	conn->watch.active_at = jiffies;
 	conn->watch.progress_at = jiffies;
-	conn->watch.acked_at = jiffies;
 }
 
 static bool ipor_conn_older_than(const struct ipor_conn *conn,
@@ -205,18 +202,11 @@ static bool ipor_conn_is_stalled(struct ipor_conn *conn)
 	bool waiting = ipor_sq_is_waiting(conn->qp.sq);
 	u32 completed = ipor_sq_completed(conn->qp.sq);
 	struct ipor_conn_watch *watch = &conn->watch;
-	unsigned long limit = conn->qp.stall_time;
 
-	if (completed != watch->completed)
-		watch->acked_at = jiffies - IPOR_CONN_TICK;
 	if (completed != watch->completed || !waiting)
 		watch->progress_at = jiffies;
 	watch->completed = completed;
-
-	/* A peer that restarted while its port was down has sent no DREQ. */
-	if (ipor_rc_peer_may_have_restarted(conn->peer, watch->acked_at))
-		limit = IPOR_RESTART_STALL_TIME;
-	return time_after(jiffies, watch->progress_at + limit);
+	return time_after(jiffies, watch->progress_at + conn->qp.stall_time);
 }
 
 /* For a connection that is open, or has sent its REQ */

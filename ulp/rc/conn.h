@@ -74,7 +74,6 @@ struct ipor_conn_watch {
 	u32		completed;
 	unsigned long	active_at;	/* @packets last changed */
 	unsigned long	progress_at;	/* a send completed, or none was due */
-	unsigned long	acked_at;	/* at or before the last completion */
 };
 
 struct ipor_conn {

@@ -355,23 +355,14 @@ void ipor_rc_peer_set_path(struct ipor_rc_peer *peer, struct sa_path_rec *path,
  * ipor_rc_peer_discovered() - note that a peer has sent ARP or neighbour
  *	discovery
  * @peer: the peer
- * @multicast: whether to a group, as a host does that has just restarted
  *
  * Context: Any.
  * Return: true if the peer's connections have been failing.
  */
-bool ipor_rc_peer_discovered(struct ipor_rc_peer *peer, bool multicast)
+bool ipor_rc_peer_discovered(struct ipor_rc_peer *peer)
 {
 	set_bit(IPOR_PEER_ALIVE, &peer->flags);
-	if (multicast)
-		WRITE_ONCE(peer->restart_hint_at, jiffies);
 	return READ_ONCE(peer->delay);
-}
-
-bool ipor_rc_peer_may_have_restarted(const struct ipor_rc_peer *peer,
-				     unsigned long since)
-{
-	return time_in_range(READ_ONCE(peer->restart_hint_at), since, jiffies);
 }
 
 /**

@@ -16,7 +16,6 @@ struct ipor_rc_peer {
 
 	/* Any context reads these. */
 	unsigned long		flags;
-	unsigned long		restart_hint_at;	/* multicast ARP */
 	u64			lanes_at;	/* no lane before then */
 	u64			connect_at;	/* no connection before then */
 	unsigned long		delay;		/* after the next failure */
@@ -49,7 +48,7 @@ void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
 void ipor_rc_peer_set_path(struct ipor_rc_peer *peer, struct sa_path_rec *path,
 			   bool changed);
 bool ipor_rc_peer_connect(struct ipor_rc_peer *peer);
-bool ipor_rc_peer_discovered(struct ipor_rc_peer *peer, bool multicast);
+bool ipor_rc_peer_discovered(struct ipor_rc_peer *peer);
 void ipor_rc_peer_end_backoff(struct ipor_rc_peer *peer);
 void ipor_rc_peer_allow_lanes(struct ipor_rc_peer *peer);
 void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
@@ -72,8 +71,6 @@ void ipor_rc_peer_closed(struct ipor_rc_peer *peer, struct ipor_conn *conn,
 			 enum ipor_close_reason reason);
 bool ipor_rc_peer_wants(const struct ipor_rc_peer *peer,
 			enum ipor_transport transport);
-bool ipor_rc_peer_may_have_restarted(const struct ipor_rc_peer *peer,
-				     unsigned long since);
 
 static inline struct sa_path_rec *
 ipor_rc_peer_path(const struct ipor_rc_peer *peer)
