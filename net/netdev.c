@@ -331,7 +331,7 @@ int ipor_netdev_register(struct net_device *dev,
 	ipor_vendor_update_ethtool(dev);
 	dev->hw_features |= caps.rx_features;
 	dev->features |= dev->hw_features;
-	/* The first call lowers the default, and the second lets users raise it. */
+	/* Lower the default first, and then let users raise it. */
 	netif_set_tso_max_size(dev, caps.gso_size);
 	netif_set_tso_max_size(dev, IPOR_BIG_MESSAGE);
 	ipor_link_set_mode(link, mode);

@@ -217,8 +217,9 @@ u32 ipor_limits_deeper(const struct ipor_limits *limits, u32 send_depth)
  */
 u8 ipor_limits_ack_timeout(u8 path_timeout, u64 handshake_ns)
 {
-	return min(max(fls64(handshake_ns / 4096), IPOR_ACK_TIMEOUT),
-		   (int)path_timeout);
+	u8 timeout = max(fls64(handshake_ns / 4096), IPOR_ACK_TIMEOUT);
+
+	return min(timeout, path_timeout);
 }
 
 /**

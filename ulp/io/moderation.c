@@ -128,13 +128,14 @@ static bool ipor_load_suits_dim(const struct ipor_load *load)
  */
 static u16 ipor_load_stream_usecs(const struct ipor_load *load)
 {
+	u64 along = max(load->bytes_sent, load->bytes_received);
+	u64 against = min(load->bytes_sent, load->bytes_received);
 	u64 usecs;
 
 	if (!ipor_load_is_bulk(load) || !load->own_bytes ||
 	    (u64)load->small_sent * IPOR_STREAM_RUN >
 		    load->sent + load->received ||
-	    min(load->bytes_sent, load->bytes_received) * IPOR_STREAM_IMBALANCE >
-		    max(load->bytes_sent, load->bytes_received))
+	    against * IPOR_STREAM_IMBALANCE > along)
 		return 0;
 
 	usecs = div64_u64(ktime_to_us(load->time) * IPOR_STREAM_BYTES,

@@ -91,7 +91,7 @@ void ipor_throttle_engage(struct ipor_queue *queue)
 	set_bit(__QUEUE_STATE_STACK_XOFF, &queue->txq->state);
 }
 
-/* Under the transmit lock: a connection has made progress, and is full again. */
+/* Under the transmit lock: a connection has progressed, and is full again. */
 void ipor_throttle_renew(struct ipor_queue *queue)
 {
 	queue->tx.throttle.expired = false;
@@ -99,7 +99,7 @@ void ipor_throttle_renew(struct ipor_queue *queue)
 	ipor_throttle_engage(queue);
 }
 
-/* Under the transmit lock: a connection of @queue has room again, or is gone. */
+/* Under the transmit lock: a connection has room again, or is gone. */
 void ipor_throttle_release(struct ipor_queue *queue)
 {
 	queue->tx.throttle.expired = false;

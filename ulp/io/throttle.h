@@ -29,7 +29,7 @@ void ipor_throttle_renew(struct ipor_queue *queue);
 void ipor_throttle_release(struct ipor_queue *queue);
 void ipor_throttle_stop(struct ipor_queue *queue);
 
-/* The queue sends to a new destination. With one queue, nothing tells sooner. */
+/* The queue sends to a new destination. A single queue gets no earlier sign. */
 static inline void ipor_throttle_share(struct ipor_throttle *throttle)
 {
 	WRITE_ONCE(throttle->sharing.changed_at, jiffies);

@@ -20,7 +20,7 @@ struct ipor_window {
 	u32	consumed;
 	u32	credit;
 
-	/* One message is timed at a time. Senders write while @timing is off. */
+	/* One message is timed at once. Senders write unless @timing. */
 	bool	timing;
 	u32	timed_end;
 	u32	timed_tail;
@@ -43,7 +43,7 @@ static inline bool ipor_window_is_cramped(const struct ipor_window *window)
 static inline void ipor_window_sent(struct ipor_window *window, u32 tail,
 				    u32 head)
 {
-	/* Pairs with ipor_window_completed(), which has read the last sample. */
+	/* Pairs with ipor_window_completed(), which has read the sample. */
 	if (smp_load_acquire(&window->timing))
 		return;
 

@@ -43,7 +43,7 @@ struct ipor_conn_qp {
 	struct ipor_rq		*rq;	/* inbound, without an SRQ */
 	u32			send_depth;	/* without the drain WR */
 	bool			may_receive;	/* it has reached RTR */
-	bool			drained;	/* NAPI's: its drain WR is back */
+	bool			drained;	/* its drain WR is back */
 	unsigned long		stall_time;
 	struct ib_cqe		drain_cqe;
 };
@@ -100,8 +100,8 @@ struct ipor_conn {
 	unsigned long		since;	/* in this state */
 	struct ipor_rc_peer	*peer;	/* outbound, until it starts to close */
 	struct ipor_conn_watch	watch;
-	unsigned long		deepened_at;	/* it last asked for a successor */
 	bool			replaced;	/* by a deeper one */
+	unsigned long		deepened_at;	/* it last asked for that */
 
 	struct rcu_head		rcu;
 };

@@ -275,7 +275,7 @@ static void ipor_rc_peer_publish(struct ipor_rc_peer *peer,
 		old->replaced = true;
 }
 
-/* A ring cannot grow, so ask for a deeper connection to take over from @conn. */
+/* A ring cannot grow, so ask for a deeper connection to replace @conn. */
 void ipor_rc_peer_deepen(struct ipor_conn *conn)
 {
 	struct ipor_rc_peer *peer = conn->peer;

@@ -78,7 +78,7 @@ static struct ipor_conn *ipor_rc_take_pending(struct ipor_rc *rc)
 	struct ipor_conn *conn;
 
 	spin_lock_irq(&rc->lock);
-	conn = list_first_entry_or_null(&rc->pending, struct ipor_conn, pending);
+	conn = list_first_entry_or_null(&rc->pending, typeof(*conn), pending);
 	if (conn)
 		list_del_init(&conn->pending);
 	spin_unlock_irq(&rc->lock);
@@ -123,7 +123,7 @@ void ipor_rc_service(struct ipor_rc *rc, bool all)
 
 	while ((conn = ipor_rc_take_pending(rc))) {
 		ipor_conn_step(conn);
-		if (jiffies != start) {
+		if (time_after(jiffies, start)) {
 			ipor_wake(rc->ctx, IPOR_EVENT_QUEUED);
 			break;
 		}
