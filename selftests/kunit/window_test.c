@@ -6,16 +6,31 @@
 #include "fuzz.h"
 
 /* Keep the window full on a path whose wire takes @message_us for each message. */
-static void saturate(struct ipor_window *window, u32 depth, u32 rtt_us, u32 message_us)
+static void keep_full(struct ipor_window *window, u32 rtt_us, u32 message_us)
 {
 	u32 round;
 
+	/* A window of 1 lasts only for one measurement. */
+	for (round = 0; round < 50 || window->size == 1; round++)
+		ipor_window_sample(window, window->size, NSEC_PER_USEC *
+				   max(rtt_us + message_us, window->size * message_us));
+}
+
+static void saturate(struct ipor_window *window, u32 depth, u32 rtt_us, u32 message_us)
+{
 	*window = (struct ipor_window) {};
 	ipor_window_init(window, depth);
 	ipor_window_sample(window, 1, (rtt_us + message_us) * NSEC_PER_USEC);
-	for (round = 0; round < 50; round++)
-		ipor_window_sample(window, window->size, NSEC_PER_USEC *
-				   max(rtt_us + message_us, window->size * message_us));
+	keep_full(window, rtt_us, message_us);
+}
+
+static void window_follows_a_path_that_grows_longer(struct kunit *test)
+{
+	struct ipor_window window;
+
+	saturate(&window, 1019, 2, 50);
+	keep_full(&window, 10000, 50);
+	KUNIT_EXPECT_EQ(test, window.size, (2 * 10050 + 1000) / 50);
 }
 
 static void window_follows_rate_and_delay(struct kunit *test)
@@ -78,6 +93,7 @@ static void arbitrary_reports_are_refused_or_sound(struct kunit *test)
 
 static struct kunit_case ipor_window_cases[] = {
 	KUNIT_CASE(window_follows_rate_and_delay),
+	KUNIT_CASE(window_follows_a_path_that_grows_longer),
 	KUNIT_CASE(only_a_full_path_asks_for_a_deeper_ring),
 	KUNIT_CASE(arbitrary_reports_are_refused_or_sound),
 	{}

@@ -17,6 +17,8 @@
 /* Covers a moderated interrupt and a late NAPI poll. */
 #define IPOR_WINDOW_SLACK	NSEC_PER_MSEC
 #define IPOR_MIN_WINDOW		4U
+/* After so many, the path may have grown longer. One message alone tells. */
+#define IPOR_SLOW_SAMPLES	4
 
 /* TCP small queues lets a socket have about 1 ms or 1 MiB in the driver. */
 #define IPOR_LONG_PATH_RTT	(250 * NSEC_PER_USEC)
@@ -38,6 +40,14 @@ void ipor_window_sample(struct ipor_window *window, u32 delivered, u64 rtt)
 	u32 took = clamp_t(u64, rtt, 1, U32_MAX), in_path, size;
 	u64 horizon, needed;
 
+	if (window->slow == IPOR_SLOW_SAMPLES) {
+		if (delivered > 1)
+			return;
+
+		window->slow = 0;
+		window->min_rtt = took;
+	}
+
 	window->min_rtt = min(window->min_rtt, took);
 	horizon = 2ULL * window->min_rtt + IPOR_WINDOW_SLACK;
 	needed = div_u64(delivered * horizon, took);
@@ -47,6 +57,11 @@ void ipor_window_sample(struct ipor_window *window, u32 delivered, u64 rtt)
 	size = took > horizon ? window->size * 3 / 4 : window->size;
 	size = min_t(u64, max_t(u64, size, needed), window->max_size);
 	window->size = max(size, IPOR_MIN_WINDOW);
+
+	if (took <= horizon || window->size > IPOR_MIN_WINDOW)
+		window->slow = 0;
+	else if (++window->slow == IPOR_SLOW_SAMPLES)
+		window->size = 1;
 
 	window->in_path = max(in_path, window->in_path * 3 / 4);
 	WRITE_ONCE(window->long_path,

@@ -14,6 +14,7 @@ struct ipor_window {
 	u32	in_path;	/* messages that one round trip holds */
 	u32	min_rtt;	/* ns */
 	bool	long_path;	/* senders read it */
+	u8	slow;		/* late samples in a row at the least size */
 	u8	cramped;	/* samples in a row that needed a larger ring */
 
 	/* From the receiver. @credit is 0 if it gives none. */
