@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """A link's memory, taken as what the kernel gets back when the link is deleted."""
 
+import json
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from links import NAME, Link, Network, delete_links, wait_for_carrier
 PEERS = 64
 FEW_PEERS, MORE_PEERS = 8, 40
 FLOWS_PER_PEER = 4
-WARM_UP_ROUNDS = 4  # so that every peer has had enough bulk for its lanes
+BUSY_MS_PER_PEER = 40  # for enough bulk, and then for its lanes to open
 MESSAGE_BYTES = 128 << 10
 SETTLE_SECONDS = 1.5  # for RCU, and for page pools, which retry their release each second
 
@@ -57,6 +59,21 @@ def mib_with_driver(net: Network) -> float:
     return mib_freed_by(lambda: LOCAL.run("rmmod", module)) / 2
 
 
+@contextmanager
+def checking_connections(net: Network, peers: int) -> Iterator[None]:
+    """IPoR's first bulk to each peer goes by UD, so a share of the packets would not tell."""
+    hub = net.sender
+    if hub.end.kind != "ipor" or net.contender.transport == "ud":
+        with net.checking_transport(bulk=True):
+            yield
+        return
+    yield
+    link, = json.loads(hub.host.run("ipor", "show", "--json", hub.name))
+    connected = sum(bool(peer.get("connections")) for peer in link["peers"])
+    if connected < peers:
+        raise Failure(f"only {connected} of {peers} peers have a connection")
+
+
 def mib_with_peers(net: Network, count: int = PEERS, busy_ms: int = 2000) -> float:
     hub, far = net.sender, net.receiver
     # A subnet for each peer lets them all share one namespace.
@@ -77,10 +94,9 @@ def mib_with_peers(net: Network, count: int = PEERS, busy_ms: int = 2000) -> flo
         with far.host.spawn(far.host.roundtrip, "serve", MESSAGE_BYTES, "0.0.0.0",
                             ready="listening"):
             addresses = [peer.address for peer in peers] * FLOWS_PER_PEER
-            for _ in range(WARM_UP_ROUNDS):
-                asker.run(asker.roundtrip, "ask", MESSAGE_BYTES, 0, 0, *addresses)
-            with net.checking_transport(bulk=True):
-                asker.run(asker.roundtrip, "ask", MESSAGE_BYTES, busy_ms, 0, *addresses)
+            with checking_connections(net, count):
+                asker.run(asker.roundtrip, "ask", MESSAGE_BYTES,
+                          max(busy_ms, BUSY_MS_PER_PEER * count), 0, *addresses)
 
         # The peers share this kernel, and must not free their ends meanwhile.
         with deafened(far.port):

@@ -229,7 +229,8 @@ WORKLOADS = {
     "crowd-tcp": Workload(f"TCP, {CROWD} senders to 1", crowd_tcp, "Gbit/s", "Gbit/s", senders=3),
     "crowd-udp": Workload(f"UDP, 64 bytes, {CROWD} senders to 1", crowd_udp,
                           "kpacket/s", "kpacket/s", senders=3),
-    "bigtcp": Workload("TCP, 256 KiB messages", big_tcp, *TCP_UNITS),
+    # A link that has carried bulk would replace its buffers in the middle of the run.
+    "bigtcp": Workload("TCP, 256 KiB messages", big_tcp, *TCP_UNITS, consumes_links=True),
     "ipv6": Workload("TCP over IPv6", partial(tcp_through, "ipv6"), *TCP_UNITS),
     "vxlan": Workload("TCP in VXLAN", partial(tcp_through, "vxlan"), *TCP_UNITS),
     "ipip": Workload("TCP in ipip", partial(tcp_through, "ipip"), *TCP_UNITS),
