@@ -1,17 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-subdir-ccflags-y += -I$(src)/include -I$(src)/ulp
-
-# Stable kernels got this change too, so the version does not tell.
-subdir-ccflags-y += -DIPOR_HAVE_PLAIN_BIG_IPV6=$(if $(shell \
-	grep -l ipv6_set_payload_len $(srctree)/include/linux/ipv6.h),1,0)
+subdir-ccflags-y += -I$(obj) -I$(src)/include -I$(src)/ulp \
+	-idirafter $(src)/include/compat/missing
 
 obj-m += ipor.o
-ipor-y := $(addprefix net/, dropin.o ethtool.o genl.o header.o main.o \
-	netdev.o netlink.o options.o stats.o sysfs.o vendor.o xdp.o)
+ipor-y := $(addprefix net/, children.o dropin.o ethtool.o genl.o header.o \
+	main.o netdev.o netlink.o options.o sriov.o stats.o sysfs.o vendor.o xdp.o)
 
 # The layers, from the top. Each uses only those below it.
 ipor-y += $(addprefix ulp/link/, device.o link.o query.o rdma_cm.o select.o \
-	settings.o state.o underlay.o xmit.o)
+	settings.o sriov.o state.o underlay.o xmit.o)
 ipor-y += $(addprefix ulp/dest/, group.o hold.o pacer.o peer.o retry.o table.o)
 ipor-y += $(addprefix ulp/rc/, conn.o credits.o flows.o handshake.o hello.o \
 	lane.o peer.o qp.o rc.o rx.o slots.o tunnel.o tx.o)
@@ -21,9 +18,38 @@ ipor-y += $(addprefix ulp/ud/, verbs.o verbs_rings.o verbs_rx.o)
 ipor-y += $(addprefix ulp/io/, ip.o moderation.o queue.o rq.o rx.o sq.o \
 	steering.o throttle.o tx.o window.o xdp.o)
 ipor-y += $(addprefix ulp/fabric/, binding.o classify.o ib_sa.o ipor_sa.o \
-	local.o mad.o mcast.o port_info.o request.o roce.o sa_record.o)
+	local.o mad.o mcast.o port_info.o refusal.o request.o roce.o sa_record.o)
 ipor-y += $(addprefix ulp/core/, ah.o budget.o counters.o ctx.o limits.o \
 	path.o port.o quirks.o trace.o worker.o)
 
+ifdef IPOR_TEST_MODULES
 obj-m += tools/softib/
 obj-$(if $(CONFIG_KUNIT),m) += selftests/kunit/
+endif
+
+# OFED and DOCA replace the kernel's RDMA modules, with structs of their own.
+# Its RPMs serve later kernels too, through weak-updates.
+OFED_DIR ?= $(firstword $(wildcard $(addprefix /usr/src/ofa_kernel/, \
+	$(shell uname -m)/$(KERNELRELEASE) $(KERNELRELEASE) $(if $(wildcard \
+	/lib/modules/$(KERNELRELEASE)/weak-updates/mlnx-ofa_kernel),default))))
+ifneq ($(OFED_DIR),)
+NOSTDINC_FLAGS += -I$(OFED_DIR)/include -I$(OFED_DIR)/include/uapi
+subdir-ccflags-y += -include $(OFED_DIR)/include/linux/compat-2.6.h \
+	-DIPOR_OFED_DIR='"$(OFED_DIR)"'
+KBUILD_EXTRA_SYMBOLS += $(OFED_DIR)/Module.symvers
+endif
+
+# Naming the kernel in the command makes it run again for another one.
+quiet_cmd_probe = PROBE   $@$(if $(OFED_DIR), with $(OFED_DIR))
+      cmd_probe = { LC_ALL=C $(CC) $(c_flags) -Wno-error \
+	$(call cc-option,-ferror-limit=0) -fsyntax-only $< 2>&1 || true; } | \
+	awk -f $(src)/include/compat/probes.awk $< - >$@; \
+	: $(KERNELRELEASE) $(abspath $(objtree))
+
+targets += probed.h
+$(obj)/probed.h: $(addprefix $(src)/include/compat/probes., c awk) \
+		$(objtree)/include/generated/autoconf.h \
+		$(OFED_DIR:%=%/Module.symvers) FORCE
+	$(call if_changed,probe)
+
+$(addprefix $(obj)/, $(ipor-y) tools/softib selftests/kunit): | $(obj)/probed.h

@@ -6,6 +6,7 @@ JOBS ?= 2
 RELEASE = $(firstword $(shell modinfo -F vermagic ipor.ko))
 INSTALLED_RELEASES = $(patsubst $(DESTDIR)/lib/modules/%/updates/ipor.ko,%, \
 	$(wildcard $(DESTDIR)/lib/modules/*/updates/ipor.ko))
+VERSION = $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 TOOLS := iproute2 ipor ipor-sa packaging
 MAKEFLAGS += --no-print-directory
 
@@ -40,6 +41,14 @@ deb: ## build the packages ipor-dkms and ipor-tools, into build/
 	cd build/deb/ipor && dpkg-buildpackage --build=binary --no-sign
 	mv build/deb/ipor-dkms_*.deb build/deb/ipor-tools_*.deb build
 
+rpm: ## build the same as RPMs, into build/
+	rm -rf build/rpm build/ipor-*.rpm
+	mkdir -p build/rpm/SOURCES
+	git archive --prefix=ipor-$(VERSION)/ -o build/rpm/SOURCES/ipor-$(VERSION).tar HEAD
+	rpmbuild -bb $(RPMFLAGS) -D '_topdir $(CURDIR)/build/rpm' -D 'ipor_version $(VERSION)' \
+		tools/packaging/ipor.spec
+	mv build/rpm/RPMS/*/ipor-*.rpm build
+
 demo: ## show two hosts talking in each mode, in a guest
 	@tools/lab --connectx 2 tools/demo
 
@@ -57,6 +66,7 @@ test-all: ## run every selftest on every kernel, and test-install; takes hours
 	@tools/lab.d/run-tests $(JOBS) \
 		"debug debug-parallel debug-connectx 6.12 6.12-queues 6.12-connectx 6.1 6.1-connectx 7" \
 		$(TESTS)
+	@tools/lab.d/run-tests $(JOBS) "5.10-subset ofed-subset"
 
 lint: ## check style and types
 	@tools/lint
@@ -65,7 +75,7 @@ bench: ## compare IPoR with ib_ipoib, in guests
 	@tools/bench/bench
 
 clean: ## remove what was built, but not the lab's kernels
-	rm -rf build
+	rm -rf build probed.h
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name Module.symvers \
 		-o -name modules.order \) -exec rm {} +
@@ -74,5 +84,5 @@ clean: ## remove what was built, but not the lab's kernels
 help: ## list these targets
 	@sed -n '/^[a-z]/s/:.*## /\t/p' Makefile | expand -t 15
 
-.PHONY: modules tools install install-tools uninstall deb demo test test-debug test-install \
-	test-all lint bench clean help
+.PHONY: modules tools install install-tools uninstall deb rpm demo test test-debug \
+	test-install test-all lint bench clean help

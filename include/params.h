@@ -6,6 +6,7 @@
 #include <linux/bpf.h>
 #include <linux/netdevice.h>
 
+#include "compat.h"
 #include "uapi/if_ipor.h"
 #include "uapi/ipor_genl.h"
 #include "wire.h"
@@ -31,6 +32,7 @@ struct ipor_config {
 	struct ipor_link	*parent;	/* outlives this one */
 	enum ipor_datapath	datapath;
 	u16			pkey;
+	__be64			guid;	/* at first, instead of the port's */
 	struct in6_addr		local;
 	struct in6_addr		sa;
 	unsigned int		tx_queues;
@@ -78,6 +80,8 @@ struct ipor_dest_info {
 	bool			resolved;
 	bool			send_only;
 	u32			lid;
+	u8			sl;
+	u32			rate;
 	enum ipor_error		error;
 	u32			error_age;
 	enum ipor_transport	transport;

@@ -21,6 +21,8 @@ struct ipor_status {
 	const char		*device;
 	enum ipor_state		state;
 	u16			sa_status;
+	enum ipor_join_refusal	refusal;
+	bool			limited;	/* member of its partition */
 	u32			speed;	/* Mbit/s, or 0 */
 	unsigned int		ud_mtu;
 	enum ipor_datapath_reason datapath_reason;
@@ -80,6 +82,8 @@ void ipor_link_walk(struct ipor_link *link, bool groups,
 /* settings.c */
 enum ipor_mode ipor_link_mode(const struct ipor_link *link);
 void ipor_link_set_mode(struct ipor_link *link, enum ipor_mode mode);
+__be64 ipor_link_guid(const struct ipor_link *link);
+void ipor_link_set_guid(struct ipor_link *link, __be64 guid);
 bool ipor_link_umcast(const struct ipor_link *link);
 void ipor_link_set_umcast(struct ipor_link *link, bool umcast);
 void ipor_link_set_rx_mode(struct ipor_link *link);
@@ -94,6 +98,17 @@ int ipor_link_get_coalesce(const struct ipor_link *link,
 			   struct ipor_coalesce *coalesce);
 int ipor_link_set_coalesce(struct ipor_link *link,
 			   const struct ipor_coalesce *coalesce);
+
+/* sriov.c */
+int ipor_link_get_vf(const struct ipor_link *link, int vf,
+		     struct ifla_vf_info *info);
+int ipor_link_get_vf_stats(const struct ipor_link *link, int vf,
+			   struct ifla_vf_stats *stats);
+int ipor_link_get_vf_guids(const struct ipor_link *link, int vf,
+			   struct ifla_vf_guid *node,
+			   struct ifla_vf_guid *port);
+int ipor_link_set_vf_guid(struct ipor_link *link, int vf, u64 guid, int type);
+int ipor_link_set_vf_state(struct ipor_link *link, int vf, int state);
 
 /* xmit.c */
 u16 ipor_link_select_queue(struct ipor_link *link, struct sk_buff *skb,

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Standing in for ib_ipoib: its link kind, a parent link on each InfiniBand
- * port, and children of those. A child works whether its parent is up or not.
+ * port, and children of those.
  */
 
 #include <linux/module.h>
 #include <net/rtnetlink.h>
 
-#include "compat.h"
 #include "netdev.h"
 
 static bool ipor_dropin;
@@ -19,6 +18,13 @@ static bool ipor_keep_lanes;
 module_param_named(keep_lanes, ipor_keep_lanes, bool, 0644);
 MODULE_PARM_DESC(keep_lanes,
 		 "With dropin, take the mode \"datagram\" to mean \"auto\"");
+
+static unsigned int ipor_send_queue_size, ipor_recv_queue_size;
+module_param_named(send_queue_size, ipor_send_queue_size, uint, 0444);
+MODULE_PARM_DESC(send_queue_size, "With dropin, the size of UD's send rings");
+module_param_named(recv_queue_size, ipor_recv_queue_size, uint, 0444);
+MODULE_PARM_DESC(recv_queue_size,
+		 "With dropin, the size of UD's receive ring");
 
 static struct rtnl_link_ops ipor_dropin_ops;
 
@@ -40,6 +46,31 @@ enum ipor_mode ipor_dropin_mode_shown(enum ipor_mode mode)
 	return mode == IPOR_MODE_AUTO ? IPOR_MODE_DATAGRAM : mode;
 }
 
+/* ib_ipoib rounds its sizes up to a power of two. */
+static u32 ipor_dropin_ring(unsigned int wanted, u32 usual, u32 most)
+{
+	if (!wanted)
+		return usual;
+
+	wanted = clamp_t(u32, wanted, IPOR_MIN_RING, SZ_8K);
+	return min_t(u32, roundup_pow_of_two(wanted), most);
+}
+
+static void ipor_dropin_size_rings(struct net_device *dev)
+{
+	struct ipor_sizes sizes, most;
+
+	/* mlx5's datapath has rings of its own, as it has under ib_ipoib. */
+	ipor_link_get_rings(ipor_link_of(dev), &sizes, &most);
+	if (!most.tx)
+		return;
+
+	sizes.tx = ipor_dropin_ring(ipor_send_queue_size, sizes.tx, most.tx);
+	sizes.rx = ipor_dropin_ring(ipor_recv_queue_size, sizes.rx, most.rx);
+	/* This cannot fail while the link is down. */
+	ipor_link_set_rings(ipor_link_of(dev), &sizes);
+}
+
 static int ipor_dropin_register(struct net_device *dev,
 				struct net_device *parent,
 				const struct ipor_config *config,
@@ -56,9 +87,14 @@ static int ipor_dropin_register(struct net_device *dev,
 		dev->dev_id = config->port_num - 1;
 	priv->parent = parent;
 	err = ipor_netdev_register(dev, config, mode, mtu, extack);
-	if (!err)
-		netdev_hold(parent, &priv->parent_tracker, GFP_KERNEL);
-	return err;
+	if (err)
+		return err;
+
+	ipor_dropin_size_rings(dev);
+	netdev_hold(parent, &priv->parent_tracker, GFP_KERNEL);
+	if (parent)
+		list_add_tail(&priv->sibling, &ipor_priv_of(parent)->children);
+	return 0;
 }
 
 static struct net_device *ipor_dropin_create(const char *name,
@@ -105,6 +141,7 @@ static void ipor_child_config(const struct net_device *parent, u16 pkey,
 		.port_num	= first->port_num,
 		.parent		= ipor_link_of(parent),
 		.pkey		= pkey ? pkey | IPOR_PKEY_FULL : 0,
+		.guid		= ipor_link_guid(ipor_link_of(parent)),
 	};
 }
 
@@ -115,14 +152,14 @@ static struct net_device *ipor_child_find(const struct net_device *parent,
 	struct ipor_priv *priv = ipor_priv_of(parent), *child;
 
 	list_for_each_entry(child, &priv->children, sibling)
-		if (ipor_netdev_pkey(child->dev) == (pkey | IPOR_PKEY_FULL))
+		if (child->made_by_sysfs &&
+		    ipor_netdev_pkey(child->dev) == (pkey | IPOR_PKEY_FULL))
 			return child->dev;
 	return NULL;
 }
 
 int ipor_dropin_create_child(struct net_device *parent, unsigned int pkey)
 {
-	struct ipor_priv *priv = ipor_priv_of(parent), *child;
 	struct ipor_config config;
 	struct net_device *dev;
 	char name[IFNAMSIZ];
@@ -137,8 +174,7 @@ int ipor_dropin_create_child(struct net_device *parent, unsigned int pkey)
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 
-	child = ipor_priv_of(dev);
-	list_add(&child->sibling, &priv->children);
+	ipor_priv_of(dev)->made_by_sysfs = true;
 	return 0;
 }
 
@@ -160,6 +196,13 @@ static const struct nla_policy ipor_dropin_policy[IFLA_IPOIB_MAX + 1] = {
 	[IFLA_IPOIB_MODE]	= NLA_POLICY_MAX(NLA_U16, IPOIB_MODE_CONNECTED),
 	[IFLA_IPOIB_UMCAST]	= { .type = NLA_U16 },
 };
+
+static int ipor_dropin_validate(struct nlattr *tb[], struct nlattr *data[],
+				struct netlink_ext_ack *extack)
+{
+	compat_set_priv_size(&ipor_dropin_ops, ipor_netdev_priv_size());
+	return data ? ipor_validate_pkey(data[IFLA_IPOIB_PKEY], extack) : 0;
+}
 
 static enum ipor_mode ipor_dropin_mode_of(const struct nlattr *attr)
 {
@@ -187,12 +230,8 @@ static int ipor_dropin_newlink(struct net_device *dev,
 			       "link must name the first ipoib link of a port");
 		return -EINVAL;
 	}
-	if (data && data[IFLA_IPOIB_PKEY]) {
-		err = ipor_validate_pkey(data[IFLA_IPOIB_PKEY], extack);
-		if (err)
-			return err;
+	if (data && data[IFLA_IPOIB_PKEY])
 		pkey = nla_get_u16(data[IFLA_IPOIB_PKEY]);
-	}
 	if (data && data[IFLA_IPOIB_MODE])
 		mode = ipor_dropin_mode_of(data[IFLA_IPOIB_MODE]);
 
@@ -261,10 +300,12 @@ static int ipor_dropin_fill_info(struct sk_buff *skb,
 
 static struct rtnl_link_ops ipor_dropin_ops __read_mostly = {
 	.kind			= "ipoib",
-	.alloc			= ipor_netdev_alloc,
+	COMPAT_LINK_ALLOC(ipor_netdev_alloc, ipor_netdev_setup,
+			  ipor_netdev_queues),
 	.netns_refund		= true,
 	.maxtype		= IFLA_IPOIB_MAX,
 	.policy			= ipor_dropin_policy,
+	.validate		= ipor_dropin_validate,
 	.newlink		= ipor_dropin_newlink_op,
 	.dellink		= ipor_dropin_dellink,
 	.changelink		= ipor_dropin_changelink,
@@ -275,8 +316,18 @@ static struct rtnl_link_ops ipor_dropin_ops __read_mostly = {
 
 int ipor_dropin_init(void)
 {
-	int err = ipor_dropin ? rtnl_link_register(&ipor_dropin_ops) : 0;
+	int err;
 
+	if (!ipor_dropin)
+		return 0;
+
+	err = register_netdevice_notifier(&ipor_children_notifier);
+	if (err)
+		return err;
+
+	err = rtnl_link_register(&ipor_dropin_ops);
+	if (err)
+		unregister_netdevice_notifier(&ipor_children_notifier);
 	if (err != -EEXIST)
 		return err;
 
@@ -288,6 +339,9 @@ int ipor_dropin_init(void)
 
 void ipor_dropin_exit(void)
 {
-	if (ipor_dropin)
-		rtnl_link_unregister(&ipor_dropin_ops);
+	if (!ipor_dropin)
+		return;
+
+	rtnl_link_unregister(&ipor_dropin_ops);
+	unregister_netdevice_notifier(&ipor_children_notifier);
 }

@@ -175,6 +175,11 @@ static int ipor_set_coalesce(struct net_device *dev,
 	return ipor_link_set_coalesce(ipor_link_of(dev), &coalesce);
 }
 
+COMPAT_RING_OP(void, ipor_get_ringparam)
+COMPAT_RING_OP(int, ipor_set_ringparam)
+COMPAT_COALESCE_OP(ipor_get_coalesce)
+COMPAT_COALESCE_OP(ipor_set_coalesce)
+
 const struct ethtool_ops ipor_ethtool_ops = {
 	.supported_coalesce_params = ETHTOOL_COALESCE_RX_USECS |
 				     ETHTOOL_COALESCE_RX_MAX_FRAMES |
@@ -182,12 +187,12 @@ const struct ethtool_ops ipor_ethtool_ops = {
 	.get_drvinfo		= ipor_get_drvinfo,
 	.get_link_ksettings	= ipor_get_link_ksettings,
 	.get_link_ext_state	= ipor_get_link_ext_state,
-	.get_ringparam		= ipor_get_ringparam,
-	.set_ringparam		= ipor_set_ringparam,
+	.get_ringparam		= compat_ipor_get_ringparam,
+	.set_ringparam		= compat_ipor_set_ringparam,
 	.get_channels		= ipor_get_channels,
 	.set_channels		= ipor_set_channels,
-	.get_coalesce		= ipor_get_coalesce,
-	.set_coalesce		= ipor_set_coalesce,
+	.get_coalesce		= compat_ipor_get_coalesce,
+	.set_coalesce		= compat_ipor_set_coalesce,
 	.get_link		= ethtool_op_get_link,
 	.get_ts_info		= ethtool_op_get_ts_info,
 	.get_sset_count		= ipor_get_sset_count,

@@ -5,7 +5,6 @@
 #include <net/genetlink.h>
 #include <net/sock.h>
 
-#include "compat.h"
 #include "netdev.h"
 
 struct ipor_dump {
@@ -133,6 +132,8 @@ static int ipor_dump_dest(const struct ipor_dest_info *info, void *context)
 		nla_put_in6_addr(skb, IPOR_A_GID, &info->addr.gid) ||
 		(info->lid && nla_put_u32(skb, IPOR_A_LID, info->lid)) ||
 		(info->resolved && nla_put_flag(skb, IPOR_A_RESOLVED)) ||
+		(info->resolved && nla_put_u8(skb, IPOR_A_SL, info->sl)) ||
+		(info->rate && nla_put_u32(skb, IPOR_A_RATE, info->rate)) ||
 		(info->send_only && nla_put_flag(skb, IPOR_A_SEND_ONLY)) ||
 		(info->error &&
 		 (nla_put_u8(skb, IPOR_A_ERROR, info->error) ||

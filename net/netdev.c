@@ -5,7 +5,6 @@
 #include <linux/rtnetlink.h>
 #include <net/pkt_sched.h>
 
-#include "compat.h"
 #include "netdev.h"
 
 #define IPOR_TX_TIMEOUT	(10 * HZ)
@@ -98,7 +97,13 @@ void ipor_netdev_set_xdp_mtu(struct net_device *dev, unsigned int mtu)
 
 void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode)
 {
-	ipor_link_set_mode(ipor_link_of(dev), mode);
+	struct ipor_priv *priv = ipor_priv_of(dev);
+
+	/* ib_ipoib's users expect the change to raise the MTU. */
+	if (ipor_is_dropin(dev) && mode == IPOR_MODE_CONNECTED &&
+	    mode != ipor_link_mode(priv->link))
+		priv->mtu.admin = 0;
+	ipor_link_set_mode(priv->link, mode);
 	ipor_apply_mtu(dev);
 }
 
@@ -115,7 +120,8 @@ static void ipor_update_address(struct net_device *dev)
 	dev_addr_set(dev, (const u8 *)addr);
 	memcpy(dev->broadcast, &broadcast, sizeof(broadcast));
 	if (dev->reg_state == NETREG_REGISTERED) {
-		memcpy(dev->perm_addr, addr, sizeof(*addr));
+		if (!ipor_link_guid(ipor_link_of(dev)))
+			memcpy(dev->perm_addr, addr, sizeof(*addr));
 		call_netdevice_notifiers(NETDEV_CHANGEADDR, dev);
 	}
 }
@@ -185,11 +191,19 @@ static const struct net_device_ops ipor_netdev_ops = {
 	.ndo_tx_timeout		= ipor_tx_timeout,
 	.ndo_set_rx_mode	= ipor_set_rx_mode,
 	.ndo_change_mtu		= ipor_change_mtu,
+	.ndo_set_mac_address	= ipor_set_mac_address,
+	.ndo_get_vf_config	= ipor_get_vf_config,
+	.ndo_get_vf_stats	= ipor_get_vf_stats,
+	.ndo_get_vf_guid	= ipor_get_vf_guid,
+	.ndo_set_vf_guid	= ipor_set_vf_guid,
+	.ndo_set_vf_link_state	= ipor_set_vf_link_state,
 	.ndo_get_stats64	= ipor_get_stats64,
 	.ndo_get_iflink		= ipor_get_iflink,
+#if IPOR_HAVE_XDP
 	.ndo_bpf		= ipor_bpf,
 	.ndo_xdp_xmit		= ipor_xdp_xmit,
-#if IPOR_VENDOR_HAS_HWTSTAMP_OPS
+#endif
+#if IPOR_HAVE_HWTSTAMP_OPS
 	.ndo_hwtstamp_get	= ipor_hwtstamp_get,
 	.ndo_hwtstamp_set	= ipor_hwtstamp_set,
 #else
@@ -202,11 +216,37 @@ bool ipor_is_ours(const struct net_device *dev)
 	return dev->netdev_ops == &ipor_netdev_ops;
 }
 
-static void ipor_netdev_setup(struct net_device *dev)
+static size_t ipor_priv_offset(void)
 {
+	struct ipor_netdev_needs needs;
+
+	ipor_ulp_netdev_needs(&needs);
+	return ALIGN(needs.priv_size, NETDEV_ALIGN);
+}
+
+size_t ipor_netdev_priv_size(void)
+{
+	return ipor_priv_offset() + sizeof(struct ipor_priv);
+}
+
+unsigned int ipor_netdev_queues(void)
+{
+	struct ipor_netdev_needs needs;
+
+	ipor_ulp_netdev_needs(&needs);
+	return max(needs.queues, ipor_default_queues());
+}
+
+void ipor_netdev_setup(struct net_device *dev)
+{
+	struct ipor_priv *priv = netdev_priv(dev) + ipor_priv_offset();
 	const void **client_priv = netdev_priv(dev);
 
 	*client_priv = ipor_ipoib_decoy;
+	priv->dev = dev;
+	INIT_LIST_HEAD(&priv->children);
+	INIT_LIST_HEAD(&priv->sibling);
+	dev->ml_priv = priv;
 
 	dev->netdev_ops = &ipor_netdev_ops;
 	dev->header_ops = &ipor_header_ops;
@@ -251,29 +291,14 @@ struct net_device *ipor_netdev_alloc(struct nlattr *tb[], const char *name,
 				     unsigned int tx_queues,
 				     unsigned int rx_queues)
 {
-	struct ipor_netdev_needs needs;
-	struct net_device *dev;
-	struct ipor_priv *priv;
-	size_t offset;
-
-	ipor_ulp_netdev_needs(&needs);
 	if (!tb || !tb[IFLA_NUM_TX_QUEUES])
-		tx_queues = max(needs.queues, ipor_default_queues());
+		tx_queues = ipor_netdev_queues();
 	if (!tb || !tb[IFLA_NUM_RX_QUEUES])
-		rx_queues = max(needs.queues, ipor_default_queues());
+		rx_queues = ipor_netdev_queues();
 
-	offset = ALIGN(needs.priv_size, NETDEV_ALIGN);
-	dev = alloc_netdev_mqs(offset + sizeof(*priv), name, name_assign_type,
-			       ipor_netdev_setup, tx_queues, rx_queues);
-	if (!dev)
-		return ERR_PTR(-ENOMEM);
-
-	priv = netdev_priv(dev) + offset;
-	priv->dev = dev;
-	INIT_LIST_HEAD(&priv->children);
-	INIT_LIST_HEAD(&priv->sibling);
-	dev->ml_priv = priv;
-	return dev;
+	return alloc_netdev_mqs(ipor_netdev_priv_size(), name, name_assign_type,
+				ipor_netdev_setup, tx_queues, rx_queues) ?:
+	       ERR_PTR(-ENOMEM);
 }
 
 /* Runs after the unregistering thread has dropped RTNL. */

@@ -6,7 +6,6 @@
 #include <linux/ethtool.h>
 #include <net/netlink.h>
 
-#include "compat.h"
 #include "mtu.h"
 #include "ulp.h"
 
@@ -22,6 +21,7 @@ struct ipor_priv {
 	/* When standing in for ib_ipoib */
 	struct net_device	*parent;
 	netdevice_tracker	parent_tracker;
+	bool			made_by_sysfs;
 	struct list_head	children;
 	struct list_head	sibling;
 };
@@ -53,6 +53,10 @@ extern const struct netdev_stat_ops ipor_stat_ops;
 extern struct genl_family ipor_genl_family;
 extern struct rtnl_link_ops ipor_rtnl_ops;
 
+/* children.c */
+extern struct notifier_block ipor_children_notifier;
+int ipor_set_mac_address(struct net_device *dev, void *sockaddr);
+
 /* header.c */
 netdev_features_t ipor_features_check(struct sk_buff *skb,
 				      struct net_device *dev,
@@ -60,6 +64,9 @@ netdev_features_t ipor_features_check(struct sk_buff *skb,
 
 /* netdev.c */
 bool ipor_is_ours(const struct net_device *dev);
+size_t ipor_netdev_priv_size(void);
+unsigned int ipor_netdev_queues(void);
+void ipor_netdev_setup(struct net_device *dev);
 struct net_device *ipor_netdev_alloc(struct nlattr *tb[], const char *name,
 				     unsigned char name_assign_type,
 				     unsigned int tx_queues,
@@ -99,9 +106,19 @@ enum ipor_mode ipor_dropin_mode_shown(enum ipor_mode mode);
 int ipor_dropin_create_child(struct net_device *parent, unsigned int pkey);
 int ipor_dropin_delete_child(struct net_device *parent, unsigned int pkey);
 
+/* sriov.c */
+int ipor_get_vf_config(struct net_device *dev, int vf,
+		       struct ifla_vf_info *info);
+int ipor_get_vf_stats(struct net_device *dev, int vf,
+		      struct ifla_vf_stats *stats);
+int ipor_get_vf_guid(struct net_device *dev, int vf, struct ifla_vf_guid *node,
+		     struct ifla_vf_guid *port);
+int ipor_set_vf_guid(struct net_device *dev, int vf, u64 guid, int type);
+int ipor_set_vf_link_state(struct net_device *dev, int vf, int state);
+
 /* vendor.c */
 void ipor_vendor_update_ethtool(struct net_device *dev);
-#if IPOR_VENDOR_HAS_HWTSTAMP_OPS
+#if IPOR_HAVE_HWTSTAMP_OPS
 int ipor_hwtstamp_get(struct net_device *dev,
 		      struct kernel_hwtstamp_config *config);
 int ipor_hwtstamp_set(struct net_device *dev,

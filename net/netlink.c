@@ -4,19 +4,26 @@
 #include <net/ipv6.h>
 #include <net/rtnetlink.h>
 
-#include "compat.h"
 #include "netdev.h"
 
-static int ipor_parse_port(struct net *net, struct nlattr *tb[],
+static int ipor_parse_port(struct rtnl_newlink_params *params,
 			   struct ipor_config *config,
 			   struct netlink_ext_ack *extack)
 {
-	struct nlattr *name = tb[IFLA_PARENT_DEV_NAME];
-	struct nlattr *link = tb[IFLA_LINK];
+	struct nlattr *name = compat_parentdev(params->tb);
+	struct nlattr *link = params->tb[IFLA_LINK];
 
+	if (params->data && params->data[IFLA_IPOR_DEVICE]) {
+		if (name) {
+			NL_SET_ERR_MSG(extack,
+				       "Give either parentdev or device");
+			return -EINVAL;
+		}
+		name = params->data[IFLA_IPOR_DEVICE];
+	}
 	if (!name && !link) {
 		NL_SET_ERR_MSG(extack,
-			       "Name an RDMA device with parentdev, or a RoCE port's netdev with link");
+			       "Name an RDMA device with parentdev or device, or a RoCE port's netdev with link");
 		return -EINVAL;
 	}
 	if (name &&
@@ -25,6 +32,8 @@ static int ipor_parse_port(struct net *net, struct nlattr *tb[],
 		return -ENODEV;
 	}
 	if (link) {
+		struct net *net = rtnl_newlink_link_net(params);
+
 		config->underlay = __dev_get_by_index(net, nla_get_u32(link));
 		if (!config->underlay) {
 			NL_SET_ERR_MSG_ATTR(extack, link, "No such netdev");
@@ -71,8 +80,7 @@ static int ipor_newlink(struct net_device *dev,
 		return -EOPNOTSUPP;
 	}
 
-	err = ipor_parse_port(rtnl_newlink_link_net(params), tb, &config,
-			      extack);
+	err = ipor_parse_port(params, &config, extack);
 	if (err)
 		return err;
 	if (data)
@@ -115,6 +123,8 @@ static size_t ipor_get_size(const struct net_device *dev)
 	       nla_total_size(sizeof_field(struct ipor_config, device)) +
 	       nla_total_size(sizeof(u8)) +			/* STATE */
 	       nla_total_size(sizeof(u16)) +			/* SA_STATUS */
+	       nla_total_size(sizeof(u8)) +			/* REFUSAL */
+	       nla_total_size(sizeof(u8)) +			/* MEMBERSHIP */
 	       nla_total_size(sizeof(u32)) +			/* MCAST_MTU */
 	       nla_total_size(sizeof(u8)) +			/* DATAPATH */
 	       nla_total_size(sizeof(u8));		/* DATAPATH_REASON */
@@ -155,6 +165,12 @@ int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
 	if (status.state == IPOR_STATE_JOIN_REFUSED && status.sa_status &&
 	    nla_put_u16(skb, IFLA_IPOR_SA_STATUS, status.sa_status))
 		return -EMSGSIZE;
+	if (status.state == IPOR_STATE_JOIN_REFUSED && status.refusal &&
+	    nla_put_u8(skb, IFLA_IPOR_REFUSAL, status.refusal))
+		return -EMSGSIZE;
+	if (status.limited &&
+	    nla_put_u8(skb, IFLA_IPOR_MEMBERSHIP, IPOR_MEMBERSHIP_LIMITED))
+		return -EMSGSIZE;
 	if (status.state == IPOR_STATE_RUNNING &&
 	    nla_put_u32(skb, IFLA_IPOR_MCAST_MTU, priv->mtu.ud))
 		return -EMSGSIZE;
@@ -168,7 +184,8 @@ struct net *ipor_get_link_net(const struct net_device *dev)
 
 struct rtnl_link_ops ipor_rtnl_ops __read_mostly = {
 	.kind			= IPOR_LINK_KIND,
-	.alloc			= ipor_netdev_alloc,
+	COMPAT_LINK_ALLOC(ipor_netdev_alloc, ipor_netdev_setup,
+			  ipor_netdev_queues),
 	.maxtype		= IFLA_IPOR_MAX,
 	.policy			= ipor_policy,
 	.validate		= ipor_validate,

@@ -12,6 +12,7 @@ const struct nla_policy ipor_policy[IFLA_IPOR_MAX + 1] = {
 	[IFLA_IPOR_MODE]	= { .type = NLA_U8 },
 	[IFLA_IPOR_LOCAL]	= NLA_POLICY_EXACT_LEN(sizeof(struct in6_addr)),
 	[IFLA_IPOR_SA]		= NLA_POLICY_EXACT_LEN(sizeof(struct in6_addr)),
+	[IFLA_IPOR_DEVICE]	= { .type = NLA_NUL_STRING },
 	[IFLA_IPOR_DATAPATH]	= { .type = NLA_U8 },
 };
 
@@ -42,6 +43,7 @@ int ipor_validate(struct nlattr *tb[], struct nlattr *data[],
 	struct nlattr *attr;
 	int type;
 
+	compat_set_priv_size(&ipor_rtnl_ops, ipor_netdev_priv_size());
 	if (!data)
 		return 0;
 

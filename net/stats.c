@@ -3,7 +3,6 @@
 
 #include <linux/ethtool.h>
 
-#include "compat.h"
 #include "netdev.h"
 
 static const char * const ipor_transport_names[] = IPOR_TRANSPORT_NAMES;

@@ -7,7 +7,6 @@
 #include <linux/ethtool.h>
 #include <linux/net_tstamp.h>
 
-#include "compat.h"
 #include "netdev.h"
 
 static const struct ipor_vendor_ops *ipor_vendor_of(struct net_device *dev)
@@ -62,7 +61,7 @@ static int ipor_vendor_set_ringparam(struct net_device *dev,
 	int err;
 
 	compat_vendor_lock(dev);
-	err = ops->set_ringparam(dev, ring, kring, extack);
+	err = compat_ring_call(ops->set_ringparam, dev, ring, kring, extack);
 	compat_vendor_unlock(dev);
 	return err;
 }
@@ -82,11 +81,12 @@ static int ipor_vendor_set_channels(struct net_device *dev,
 /* The receive settings apply to the queues of connections too. */
 static int ipor_vendor_set_coalesce(struct net_device *dev,
 				    struct ethtool_coalesce *ec,
-				    struct kernel_ethtool_coalesce *kernel_ec,
+				    struct kernel_ethtool_coalesce *kec,
 				    struct netlink_ext_ack *extack)
 {
 	const struct ethtool_ops *ops = ipor_vendor_of(dev)->ethtool;
-	struct ethtool_coalesce first = *ec;
+	const struct ethtool_ops *own = &ipor_ethtool_ops;
+	struct ethtool_coalesce copy = *ec;
 	int err;
 
 	/*
@@ -94,11 +94,16 @@ static int ipor_vendor_set_coalesce(struct net_device *dev,
 	 * 6.1's core does not yet set them twice.
 	 */
 	compat_vendor_lock(dev);
-	err = ops->set_coalesce(dev, &first, kernel_ec, extack) ?:
-	      ops->set_coalesce(dev, ec, kernel_ec, extack);
+	err = compat_coalesce_call(ops->set_coalesce, dev, &copy, kec,
+				   extack) ?:
+	      compat_coalesce_call(ops->set_coalesce, dev, ec, kec, extack);
 	compat_vendor_unlock(dev);
-	return err ?: ipor_ethtool_ops.set_coalesce(dev, ec, kernel_ec, extack);
+	return err ?:
+	       compat_coalesce_call(own->set_coalesce, dev, ec, kec, extack);
 }
+
+COMPAT_RING_OP(int, ipor_vendor_set_ringparam)
+COMPAT_COALESCE_OP(ipor_vendor_set_coalesce)
 
 static int ipor_vendor_get_ts_info(struct net_device *dev,
 				   struct kernel_ethtool_ts_info *info)
@@ -137,7 +142,7 @@ static void ipor_vendor_merge_ethtool(struct ethtool_ops *ops,
 		ops->get_ethtool_stats = own->get_ethtool_stats;
 	}
 	if (vendor->set_ringparam)
-		ops->set_ringparam = ipor_vendor_set_ringparam;
+		ops->set_ringparam = compat_ipor_vendor_set_ringparam;
 	if (vendor->set_channels) {
 		ops->set_channels = ipor_vendor_set_channels;
 	} else {
@@ -145,7 +150,7 @@ static void ipor_vendor_merge_ethtool(struct ethtool_ops *ops,
 		ops->set_channels = own->set_channels;
 	}
 	if (vendor->set_coalesce) {
-		ops->set_coalesce = ipor_vendor_set_coalesce;
+		ops->set_coalesce = compat_ipor_vendor_set_coalesce;
 	} else {
 		ops->supported_coalesce_params = own->supported_coalesce_params;
 		ops->get_coalesce = own->get_coalesce;
@@ -166,7 +171,7 @@ void ipor_vendor_update_ethtool(struct net_device *dev)
 	}
 }
 
-#if IPOR_VENDOR_HAS_HWTSTAMP_OPS
+#if IPOR_HAVE_HWTSTAMP_OPS
 int ipor_hwtstamp_get(struct net_device *dev,
 		      struct kernel_hwtstamp_config *config)
 {
@@ -176,6 +181,9 @@ int ipor_hwtstamp_get(struct net_device *dev,
 	compat_vendor_lock(dev);
 	if (vendor && vendor->netdev->ndo_hwtstamp_get)
 		err = vendor->netdev->ndo_hwtstamp_get(dev, config);
+	else if (vendor)
+		err = compat_hwtstamp_ioctl(vendor->netdev, dev, config,
+					    SIOCGHWTSTAMP);
 	compat_vendor_unlock(dev);
 	return err;
 }
@@ -190,6 +198,9 @@ int ipor_hwtstamp_set(struct net_device *dev,
 	compat_vendor_lock(dev);
 	if (vendor && vendor->netdev->ndo_hwtstamp_set)
 		err = vendor->netdev->ndo_hwtstamp_set(dev, config, extack);
+	else if (vendor)
+		err = compat_hwtstamp_ioctl(vendor->netdev, dev, config,
+					    SIOCSHWTSTAMP);
 	compat_vendor_unlock(dev);
 	return err;
 }

@@ -6,6 +6,8 @@
 
 #include "netdev.h"
 
+#if IPOR_HAVE_XDP
+
 int ipor_xdp_xmit(struct net_device *dev, int count, struct xdp_frame **frames,
 		  u32 flags)
 {
@@ -43,3 +45,5 @@ int ipor_bpf(struct net_device *dev, struct netdev_bpf *bpf)
 		ipor_netdev_set_xdp_mtu(dev, max_mtu);
 	return err;
 }
+
+#endif /* IPOR_HAVE_XDP */

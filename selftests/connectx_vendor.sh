@@ -261,6 +261,8 @@ test_children_outlast_their_parents_being_up()
 
 	# The parent's queues stay open, but its link hears nothing.
 	ip link set ib0 down
+	link_up a
+	wait_for pings b "${IP4[a]}"
 	ip_on c neighbour replace 198.51.100.1 dev ib0 lladdr "$(</sys/class/net/ib0/address)"
 	on c bash -c 'echo >/dev/udp/198.51.100.1/9'
 	exchange a b 256K

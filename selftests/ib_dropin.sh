@@ -85,6 +85,125 @@ test_children_carry_traffic_while_parents_are_down()
 	not ip_on a link show ib0
 }
 
+test_children_follow_their_parent()
+{
+	add_fabric
+	start_sm
+	load_dropin
+	ip link add child link ib0 type ipoib
+	adopt a child
+	adopt b ib1
+	wait_for_hosts
+	ip link set ib0 up
+	ip link set ib0 down
+	in_dropin_state a down
+	ip link set ib0 up
+	wait_for pings b "${IP4[a]}"
+
+	# The core closes both in one batch.
+	set_plugged a 0
+	not ip_on a link show ib0
+}
+
+in_dropin_state()
+{
+	[[ $(on "$1" ipor show ib0) == *" state $2 "* ]]
+}
+
+test_alias_guid()
+{
+	local address
+
+	add_fabric sriov=1
+	start_sm
+	load_dropin
+	address=$(cut -c-36 $NET/ib0/address)02:00:00:00:00:00:00:07
+	ip link set ib0 address "$address"
+	adopt a ib0
+	adopt b ib1
+	wait_for in_dropin_state a no-address
+
+	python3 -IS "$SELFTESTS/lib/set_alias_guid.py" "${DEVICE[a]}" "$(port_attr a lid)" \
+		"$(port_attr a sm_lid)" 0x0200000000000007
+	talk a b
+	wait_for sends_by b lane "${IP4[a]}"
+	expect "$(link_attr a address)" = "$address"
+	expect "$(on b ipor show)" =~ ' fe80::200:0:0:7 '
+}
+
+test_only_the_host_sets_guids()
+{
+	local container address
+
+	add_fabric sriov=1
+	load_dropin
+	ip link add own parentdev "${DEVICE[a]}" type ipor
+	refuses 'not supported' ip link set own vf 0 state enable
+	address=$(cut -c-36 $NET/own/address)02:00:00:00:00:00:00:07
+	refuses 'not supported' ip link set own address "$address"
+
+	spawn unshare -Urn sleep infinity
+	container=$!
+	wait_for grep -qx sleep /proc/$container/comm
+	address=$(cut -c-36 $NET/ib0/address)02:00:00:00:00:00:00:07
+	ip link set ib0 netns $container
+	refuses 'not permitted' nsenter -t $container -U -n ip link set ib0 vf 0 state enable
+	refuses 'not permitted' nsenter -t $container -U -n ip link set ib0 address "$address"
+}
+
+use_dropin_conf()
+{
+	add_fabric
+	unload ipor
+	defer unload ipor
+	mkdir -p /etc/modprobe.d
+	cp "$SELFTESTS/../tools/packaging/ipor-dropin.conf" /etc/modprobe.d
+	echo 'options ib_ipoib send_queue_size=1000 recv_queue_size=2048' >/etc/modprobe.d/ipor-more.conf
+	defer rm /etc/modprobe.d/ipor-{dropin,more}.conf
+}
+
+test_takes_stocks_queue_sizes()
+{
+	use_dropin_conf
+	echo 'options ipor vendor_datapath=0' >>/etc/modprobe.d/ipor-more.conf
+	modprobe ib_ipoib
+	expect "$(ethtool -i ib0)" =~ 'driver: ipor'
+	write $NET/ib0/create_child 0x8001
+	expect "$(ethtool -g ib0.8001 | xargs)" =~ 'Current.* RX: 2048 .* TX: 1024 '
+}
+
+test_stock_returns_if_the_module_is_missing()
+{
+	local module
+
+	use_dropin_conf
+	module=$(modinfo -n ipor)
+	mount --bind /dev/null "$module"
+	defer umount "$module"
+	modprobe ib_ipoib
+	expect "$(ethtool -i ib0)" =~ 'driver: ib_ipoib'
+	expect "$(</sys/module/ib_ipoib/parameters/recv_queue_size)" = 2048
+	expect "$(dmesg | tail -n 50)" =~ 'ipor: cannot stand in, so ib_ipoib'
+}
+
+test_stock_returns_if_ipor_is_loaded_without_dropin()
+{
+	use_dropin_conf
+	modprobe ipor dropin=0
+	modprobe ib_ipoib
+	expect "$(ethtool -i ib0)" =~ 'driver: ib_ipoib'
+}
+
+# That release's file has aliases in place of the install command.
+test_first_releases_conf_still_works()
+{
+	use_dropin_conf
+	printf '%s\n' 'options ipor dropin=1 keep_lanes=1' 'alias '{ib_ipoib,rtnl-link-ipoib}' ipor' \
+		>/etc/modprobe.d/ipor-dropin.conf
+	modprobe ib_ipoib
+	expect "$(ethtool -i ib0)" =~ 'driver: ipor'
+}
+
 test_bad_children()
 {
 	local pkey

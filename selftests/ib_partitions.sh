@@ -30,6 +30,29 @@ add_stock_child()
 	link_up "$1"
 }
 
+# Hosts a and c have links on one port, which the SA knows as one member.
+test_links_of_a_port_share_a_group()
+{
+	DEVICE[c]=${DEVICE[a]}
+	start_subnet auto auto auto
+	ip_on a address add 239.1.2.3/32 dev ib0 autojoin
+	hears_group b c 239.1.2.3
+	wait_for prints 0 count_memberships c f01:203
+	hears_group b a 239.1.2.3
+
+	hears_group a c 239.1.2.4
+	ip_on c address add 239.1.2.3/32 dev ib0 autojoin
+	hears_group b c 239.1.2.3
+	ip_on a link del ib0
+	hears_group b c 239.1.2.3
+}
+
+# count_memberships HOST REGEX: of the groups that its link listens to
+count_memberships()
+{
+	on "$1" ipor show | grep -c "$2 *member" || true
+}
+
 test_two_partitions()
 {
 	without_enhanced_ipoib b

@@ -153,6 +153,8 @@ test_bad_options_are_named()
 	device=${DEVICE[a]}
 	before=$(qps_in_use a)
 	refuses_link 'device' parentdev nonesuch type ipor
+	refuses_link 'no such rdma device' type ipor device nonesuch
+	refuses_link 'either' parentdev "$device" type ipor device "$device"
 	refuses_link 'parentdev' type ipor
 	refuses_link 'rdma|roce' link lo type ipor
 	refuses_link 'port' parentdev "$device" type ipor port 99

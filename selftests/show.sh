@@ -33,11 +33,12 @@ test_groups_and_peers()
 
 	shows a '.state == "running" and .device == "softib0" and .pkey == "0xffff"'
 	shows a '.groups[0] | .gid == "ff12:401b:ffff::ffff:ffff" and .resolved and .lid >= 49152'
+	shows a '.membership == null and all(.groups[0], .peers[]; .sl == 0 and .rate >= 10000)'
 	pings a 239.1.2.3 -I ib0 -W 0.1 || true
 	wait_for shows a 'any(.groups[]; .send_only and (.gid | endswith("f01:203")))'
 
 	expect "$(on a ipor show)" =~ '^ib0: device softib0 .* state running.*ffff:ffff +member'
-	expect "$(on a ipor show)" =~ ' rc +[12] +65520 +[0-9]+ +lanes-unknown, [0-9]+ s ago'
+	expect "$(on a ipor show)" =~ ' rc +[12] +65520 +[0-9]+ +0 +40000 +lanes-unknown, [0-9]+ s ago'
 }
 
 test_errors_name_the_cause()
@@ -52,6 +53,60 @@ test_errors_name_the_cause()
 	unreachable a 192.0.2.9
 	wait_for shows a '.peers[0] | .gid == "fe80::9" and .qpn == "0x0009" and
 		.last_error == "refused" and .resolved == null'
+}
+
+# refused_for REFUSAL GROUP-OPTIONS: a new SM has this broadcast group.
+refused_for()
+{
+	stop_sm sm
+	set_partitions "Default=0x7fff$2:ALL=full"
+	start_sm
+	ip_on a link set ib0 down
+	ip_on a link set ib0 up
+	wait_for shows a ".state == \"join-refused\" and .refusal == \"$1\""
+}
+
+test_refusals_name_the_cause()
+{
+	add_fabric
+	add_node a auto
+	refused_for no-group ''
+	refused_for rate ,ipoib,rate=16
+	in_state a 'join-refused refusal rate'
+
+	# Its port now answers that it serves no such request.
+	stop_sm sm
+	wait_for shows a '.state == "sa-silent" and .refusal == null'
+}
+
+test_limited_member_and_service_level()
+{
+	add_fabric
+	set_partitions 'Default=0x7fff,ipoib,sl=3,rate=6:ALL=limited,SELF=full'
+	SM_OPTIONS='qos TRUE' start_sm
+	add_node a auto
+	wait_for shows a '.membership == "limited" and (.groups[0] | .sl == 3 and .rate == 20000)'
+	set_partitions 'Default=0x7fff,ipoib,sl=3,rate=6:ALL=full'
+	wait_for shows a '.membership == null'
+}
+
+test_check_reports_and_tests_each_port()
+{
+	local report
+
+	add_fabric
+	set_port b link down
+	set_port c link down
+	start_sm
+	report=$(ipor-check) || fail "$report"
+	expect "$report" =~ "Kernel: +Linux $(uname -r | sed 's/+/./') .*Port softib0/1.*datapath verbs"
+	expect "$report" =~ ' lane .*2 ports tested, 0 failed'
+	expect "$(ip netns)" = ''
+
+	stop_sm sm
+	set_port sm link down
+	report=$(ipor-check) && fail "passed without an SA: $report"
+	expect "$report" =~ 'FAILED: +they join.*1 ports tested, 1 failed'
 }
 
 # A lean device holds 128 groups.
@@ -151,6 +206,9 @@ test_bad_use()
 	expect "$(setpriv --bounding-set -all ipor show -j | jq -c)" = '[]'
 	refuses 'not an IPoR link' ipor show lo
 	refuses 'no link is named' ipor show nothing
+	expect "$(ipor --version)" = "ipor $(</sys/module/ipor/version)"
+	expect "$(ipor-sa --version)" = "ipor-sa $(</sys/module/ipor/version)"
+	refuses usage ipor-check --nothing
 	refuses usage ipor list
 	refuses usage ipor show lo lo
 }

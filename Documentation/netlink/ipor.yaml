@@ -33,6 +33,16 @@ definitions:
     doc: Every reason but the first is one for using verbs.
     entries: [offered, not-offered, option, taken, queues, failed, qkey, xdp]
   -
+    name: refusal
+    type: enum
+    name-prefix: ipor-join-refusal-
+    entries: [unknown, no-group, mtu, rate]
+  -
+    name: membership
+    type: enum
+    name-prefix: ipor-membership-
+    entries: [full, limited]
+  -
     name: transport
     type: enum
     name-prefix: ipor-
@@ -74,6 +84,14 @@ attribute-sets:
         enum: datapath
         doc: What carries UD. Only a request to create a link says auto.
       - {name: datapath-reason, type: u8, enum: datapath-reason}
+      - name: refusal
+        type: u8
+        enum: refusal
+        doc: Why the broadcast join was refused, if that is known.
+      - name: membership
+        type: u8
+        enum: membership
+        doc: The port's in the partition. It comes only if that is limited.
   -
     name: main
     name-prefix: ipor-a-
@@ -98,6 +116,8 @@ attribute-sets:
         type: string
         doc: The last call into the RDMA core that failed, if any has.
       - {name: verb-errno, type: u32}
+      - {name: sl, type: u8, doc: The service level of a group or a path.}
+      - {name: rate, type: u32, doc: Its rate in Mbit/s.}
 
 operations:
   list:
@@ -116,17 +136,17 @@ operations:
         request:
           attributes: [ifindex]
         reply:
-          attributes: [gid, lid, resolved, send-only, error, error-age]
+          attributes: [gid, lid, resolved, sl, rate, send-only, error, error-age]
     -
       name: peer-get
-      doc: List a link's peers. The last four attributes come only with a path.
+      doc: List a link's peers. Those from sl on come only with a path.
       attribute-set: main
       dump:
         request:
           attributes: [ifindex]
         reply:
-          attributes: [gid, qpn, lid, resolved, error, error-age, path-mtu,
-                       transport, connections, mtu]
+          attributes: [gid, qpn, lid, resolved, error, error-age, sl, rate,
+                       path-mtu, transport, connections, mtu]
     -
       name: link-change-ntf
       doc: A link's state has changed.

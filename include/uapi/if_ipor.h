@@ -2,6 +2,7 @@
 #ifndef _UAPI_IF_IPOR_H
 #define _UAPI_IF_IPOR_H
 
+#define IPOR_VERSION	"0.1.0"
 #define IPOR_LINK_KIND	"ipor"
 
 /* IFLA_INFO_DATA of the link kind. Only the mode can change after creation. */
@@ -12,12 +13,14 @@ enum {
 	IFLA_IPOR_MODE,		/* u8, enum ipor_mode */
 	IFLA_IPOR_LOCAL,	/* struct in6_addr, IPv4 as ::ffff:a.b.c.d */
 	IFLA_IPOR_SA,		/* struct in6_addr */
-	IFLA_IPOR_DEVICE,	/* string, read-only: the RDMA device */
+	IFLA_IPOR_DEVICE,	/* string: the RDMA device */
 	IFLA_IPOR_STATE,	/* u8, read-only: enum ipor_state */
 	IFLA_IPOR_SA_STATUS,	/* u16, read-only: MAD status of a refusal */
 	IFLA_IPOR_MCAST_MTU,	/* u32, read-only */
 	IFLA_IPOR_DATAPATH,	/* u8, enum ipor_datapath */
 	IFLA_IPOR_DATAPATH_REASON,	/* u8, read-only: the enum so named */
+	IFLA_IPOR_REFUSAL,	/* u8, read-only: enum ipor_join_refusal */
+	IFLA_IPOR_MEMBERSHIP,	/* u8, read-only: enum ipor_membership */
 	__IFLA_IPOR_MAX
 };
 
@@ -54,13 +57,27 @@ enum ipor_state {
 	IPOR_STATE_PORT_DOWN,
 	IPOR_STATE_NO_SM,		/* the port awaits a subnet manager */
 	IPOR_STATE_NO_PKEY,		/* not in the port's table */
-	IPOR_STATE_NO_ADDRESS,		/* RoCE: the underlay lacks the GID */
+	IPOR_STATE_NO_ADDRESS,		/* the port lacks the GID */
 	IPOR_STATE_JOINING,
 	IPOR_STATE_SA_SILENT,		/* the broadcast join timed out */
 	IPOR_STATE_JOIN_REFUSED,
 	IPOR_STATE_MTU_TOO_LARGE,	/* the port cannot carry the group's */
 	IPOR_STATE_NO_RESOURCES,
 	IPOR_STATE_RUNNING,
+};
+
+/* Why the SA refused the broadcast join. The first is not reported. */
+enum ipor_join_refusal {
+	IPOR_JOIN_REFUSAL_UNKNOWN,
+	IPOR_JOIN_REFUSAL_NO_GROUP,
+	IPOR_JOIN_REFUSAL_MTU,	/* the group's is above the port's */
+	IPOR_JOIN_REFUSAL_RATE,	/* the same */
+};
+
+/* The port's, in the link's partition. The first is not reported. */
+enum ipor_membership {
+	IPOR_MEMBERSHIP_FULL,
+	IPOR_MEMBERSHIP_LIMITED,
 };
 
 /* Initializers, so that the kernel's log and the tools use the same words. */
@@ -85,6 +102,18 @@ enum ipor_state {
 	[IPOR_REASON_FAILED]		= "failed",			\
 	[IPOR_REASON_QKEY]		= "qkey",			\
 	[IPOR_REASON_XDP]		= "xdp",			\
+}
+
+#define IPOR_JOIN_REFUSAL_NAMES {					\
+	[IPOR_JOIN_REFUSAL_UNKNOWN]	= "unknown",			\
+	[IPOR_JOIN_REFUSAL_NO_GROUP]	= "no-group",			\
+	[IPOR_JOIN_REFUSAL_MTU]		= "mtu",			\
+	[IPOR_JOIN_REFUSAL_RATE]	= "rate",			\
+}
+
+#define IPOR_MEMBERSHIP_NAMES {						\
+	[IPOR_MEMBERSHIP_FULL]		= "full",			\
+	[IPOR_MEMBERSHIP_LIMITED]	= "limited",			\
 }
 
 #define IPOR_STATE_NAMES {						\

@@ -43,6 +43,10 @@ enum {
 	/* Links: the last verb that failed, if any, with IPOR_A_ERROR_AGE */
 	IPOR_A_VERB,		/* string */
 	IPOR_A_VERB_ERRNO,	/* u32 */
+
+	/* Groups and peers that are resolved */
+	IPOR_A_SL,		/* u8 */
+	IPOR_A_RATE,		/* u32, in Mbit/s, if the record has one */
 	__IPOR_A_MAX
 };
 

@@ -342,6 +342,7 @@ static void only_tcp_gso_may_be_big(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_TCP, 0, 0), -EINVAL);
 	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_UDP, 5, 2000), -EINVAL);
 	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_TCP, 1, 65534), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_TCP, 1, GSO_BY_FRAGS), -EINVAL);
 }
 
 static struct kunit_case ipor_lane_cases[] = {

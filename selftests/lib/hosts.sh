@@ -37,6 +37,7 @@ connect_at_once()
 }
 
 # load_ipor [PARAMETER...]: a script sets CONNECT_AT_ONCE to have that in every case.
+# shellcheck disable=SC2120
 load_ipor()
 {
 	modprobe ipor "$@"

@@ -61,6 +61,7 @@ add_node()
 }
 
 # load_dropin [PARAMETER...]: ib0 is on host a's adapter, and so on.
+# shellcheck disable=SC2120
 load_dropin()
 {
 	modprobe -r ipor

@@ -53,8 +53,10 @@ add_ports()
 # add_link HOST [OPTION...]: its ib0, still down. Set LINK for another name.
 add_link()
 {
-	ip link add "${LINK:-ib0}" netns "ipor-$1" parentdev "${DEVICE[$1]}" \
-		type ipor port "${PORT[$1]}" "${@:2}"
+	local words=(parentdev "${DEVICE[$1]}" type ipor)
+
+	[[ ${LAB_KERNEL-} != 5.10 ]] || words=(type ipor device "${DEVICE[$1]}")
+	ip link add "${LINK:-ib0}" netns "ipor-$1" "${words[@]}" port "${PORT[$1]}" "${@:2}"
 }
 
 # start_link HOST [OPTION...]

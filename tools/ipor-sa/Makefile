@@ -8,14 +8,14 @@ unitdir ?= $(prefix)/lib/systemd/system
 
 CFLAGS ?= -O2 -g
 override CFLAGS += -std=gnu11 -Wall -Wextra -Wno-missing-field-initializers
-override CPPFLAGS += -D_GNU_SOURCE $(shell pkg-config --cflags json-c libibumad)
+override CPPFLAGS += -D_GNU_SOURCE -I../../include/uapi $(shell pkg-config --cflags json-c libibumad)
 override LDLIBS += $(shell pkg-config --libs json-c libibumad)
 
 # The part that does no I/O, and so can be fuzzed without a device
 protocol := config domain mcmember path registry sa scale show throttle
 program := control daemon main transport
 helpers := test/fuzz test/liar test/limits test/load test/probe test/vendor
-headers := $(wildcard *.h test/*.h)
+headers := $(wildcard *.h test/*.h) ../../include/uapi/if_ipor.h
 
 all: ipor-sa $(helpers)
 

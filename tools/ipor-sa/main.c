@@ -5,6 +5,7 @@
 
 #include "control.h"
 #include "daemon.h"
+#include "if_ipor.h"
 #include "util.h"
 
 #define EXIT_USAGE 2
@@ -20,6 +21,7 @@ static const char usage[] =
 	"  -p, --port NUMBER   its port (1)\n"
 	"  -s, --socket PATH   control socket (" DEFAULT_SOCKET ")\n"
 	"  -j, --json          show JSON instead of a table\n"
+	"  -V, --version       print the version\n"
 	"  -h, --help          print this text\n";
 
 static const struct option long_options[] = {
@@ -28,6 +30,7 @@ static const struct option long_options[] = {
 	{ "port", required_argument, NULL, 'p' },
 	{ "socket", required_argument, NULL, 's' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "version", no_argument, NULL, 'V' },
 	{ "help", no_argument, NULL, 'h' },
 	{}
 };
@@ -82,7 +85,7 @@ int main(int argc, char **argv)
 	bool given[UINT8_MAX] = {};
 	int option, status;
 
-	while ((option = getopt_long(argc, argv, "c:d:p:s:jh", long_options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "c:d:p:s:jVh", long_options, NULL)) != -1) {
 		given[option] = true;
 		switch (option) {
 		case 'c':
@@ -99,6 +102,8 @@ int main(int argc, char **argv)
 			break;
 		case 'j':
 			break;
+		case 'V':
+			return puts("ipor-sa " IPOR_VERSION) == EOF;
 		case 'h':
 			fputs(usage, stdout);
 			return EXIT_SUCCESS;

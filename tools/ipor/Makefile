@@ -13,11 +13,12 @@ ipor: main.c query.c table.c ipor.h $(wildcard ../../include/uapi/*.h)
 	$(LINK.c) $(filter %.c,$^) $(LDLIBS) -o $@
 
 install: ipor
-	install -D -m 755 -t "$(DESTDIR)$(sbindir)" ipor
-	install -D -m 644 -t "$(DESTDIR)$(mandir)/man8" ipor.8
+	install -D -m 755 -t "$(DESTDIR)$(sbindir)" ipor ipor-check
+	install -D -m 644 -t "$(DESTDIR)$(mandir)/man8" ipor.8 ipor-check.8
 
 uninstall:
-	$(RM) "$(DESTDIR)$(sbindir)/ipor" "$(DESTDIR)$(mandir)/man8/ipor.8"
+	$(RM) "$(DESTDIR)$(sbindir)/ipor" "$(DESTDIR)$(mandir)/man8/ipor.8" \
+		"$(DESTDIR)$(sbindir)/ipor-check" "$(DESTDIR)$(mandir)/man8/ipor-check.8"
 
 clean:
 	$(RM) ipor

@@ -8,11 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "if_ipor.h"
 #include "ipor.h"
 
 static int usage(FILE *to)
 {
 	fputs("Usage: ipor show [-j | --json] [LINK]\n"
+	      "       ipor --version\n"
 	      "\n"
 	      "List IPoR links, each with its state, groups and peers.\n", to);
 	return to == stdout ? EXIT_SUCCESS : 2;
@@ -23,6 +25,7 @@ int main(int argc, char **argv)
 	static const struct option options[] = {
 		{ "json", no_argument, NULL, 'j' },
 		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'V' },
 		{}
 	};
 	unsigned int ifindex = 0;
@@ -30,7 +33,9 @@ int main(int argc, char **argv)
 	bool json = false;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "jh", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "jhV", options, NULL)) != -1) {
+		if (option == 'V')
+			return puts("ipor " IPOR_VERSION) == EOF;
 		if (option != 'j')
 			return usage(option == 'h' ? stdout : stderr);
 		json = true;

@@ -29,6 +29,8 @@ static const char * const transports[] = IPOR_TRANSPORT_NAMES;
 static const char * const errors[] = IPOR_ERROR_NAMES;
 static const char * const datapaths[] = IPOR_DATAPATH_NAMES;
 static const char * const reasons[] = IPOR_REASON_NAMES;
+static const char * const refusals[] = IPOR_JOIN_REFUSAL_NAMES;
+static const char * const memberships[] = IPOR_MEMBERSHIP_NAMES;
 
 static const struct field info_fields[] = {
 	{ IFLA_IPOR_DEVICE,	"device",	STRING },
@@ -39,6 +41,8 @@ static const struct field info_fields[] = {
 	{ IFLA_IPOR_SA,		"sa",		ADDRESS },
 	{ IFLA_IPOR_STATE,	"state",	NAME, states, MNL_ARRAY_SIZE(states) },
 	{ IFLA_IPOR_SA_STATUS,	"sa_status",	HEX },
+	{ IFLA_IPOR_REFUSAL,	"refusal",	NAME, refusals, MNL_ARRAY_SIZE(refusals) },
+	{ IFLA_IPOR_MEMBERSHIP,	"membership",	NAME, memberships, MNL_ARRAY_SIZE(memberships) },
 	{ IFLA_IPOR_MCAST_MTU,	"mcast_mtu",	NUMBER },
 	{ IFLA_IPOR_DATAPATH,	"datapath",	NAME, datapaths, MNL_ARRAY_SIZE(datapaths) },
 	{ IFLA_IPOR_DATAPATH_REASON, "datapath_reason", NAME, reasons, MNL_ARRAY_SIZE(reasons) },
@@ -51,6 +55,8 @@ static const struct field fields[] = {
 	{ IPOR_A_LINK_INFO,	"",		NEST, info_fields },
 	{ IPOR_A_GID,		"gid",		ADDRESS },
 	{ IPOR_A_LID,		"lid",		NUMBER },
+	{ IPOR_A_SL,		"sl",		NUMBER },
+	{ IPOR_A_RATE,		"rate",		NUMBER },
 	{ IPOR_A_RESOLVED,	"resolved",	FLAG },
 	{ IPOR_A_ERROR,		"last_error",	NAME, errors, MNL_ARRAY_SIZE(errors) },
 	{ IPOR_A_ERROR_AGE,	"error_age",	NUMBER },

@@ -7,6 +7,7 @@
 #include "ipor.h"
 
 #define GROUP_COLUMNS	"  %-39s %-9s %-6s "
+#define LAST_COLUMNS	"%-2s %-7s %s"
 #define PEER_COLUMNS	"  %-28s %-8s %-6s %-9s %-5s %-5s %-8s "
 
 static const char *text(json_object *object, const char *key)
@@ -14,12 +15,12 @@ static const char *text(json_object *object, const char *key)
 	return json_object_get_string(json_object_object_get(object, key)) ?: "-";
 }
 
-static void print_error(json_object *dest)
+static void print_last_columns(json_object *dest)
 {
+	printf(LAST_COLUMNS, text(dest, "sl"), text(dest, "rate"), text(dest, "last_error"));
 	if (json_object_object_get(dest, "last_error"))
-		printf("%s, %s s ago\n", text(dest, "last_error"), text(dest, "error_age"));
-	else
-		puts("-");
+		printf(", %s s ago", text(dest, "error_age"));
+	putchar('\n');
 }
 
 static void print_group(json_object *group)
@@ -31,7 +32,7 @@ static void print_group(json_object *group)
 	else if (json_object_object_get(group, "send_only"))
 		state = "send-only";
 	printf(GROUP_COLUMNS, text(group, "gid"), state, text(group, "lid"));
-	print_error(group);
+	print_last_columns(group);
 }
 
 static void print_peer(json_object *peer)
@@ -39,7 +40,7 @@ static void print_peer(json_object *peer)
 	printf(PEER_COLUMNS, text(peer, "gid"), text(peer, "qpn"), text(peer, "lid"),
 	       text(peer, "transport"), text(peer, "connections"), text(peer, "mtu"),
 	       text(peer, "path_mtu"));
-	print_error(peer);
+	print_last_columns(peer);
 }
 
 static bool is_on_first_line(const char *key)
@@ -71,13 +72,14 @@ void print_link(json_object *link)
 
 	for (size_t i = 0; i < json_object_array_length(groups); i++) {
 		if (!i)
-			printf(GROUP_COLUMNS "LAST ERROR\n", "GROUP", "STATE", "LID");
+			printf(GROUP_COLUMNS LAST_COLUMNS "\n", "GROUP", "STATE", "LID", "SL",
+			       "MBIT/S", "LAST ERROR");
 		print_group(json_object_array_get_idx(groups, i));
 	}
 	for (size_t i = 0; i < json_object_array_length(peers); i++) {
 		if (!i)
-			printf(PEER_COLUMNS "LAST ERROR\n", "PEER", "QPN", "LID", "TRANSPORT",
-			       "CONNS", "MTU", "PATH MTU");
+			printf(PEER_COLUMNS LAST_COLUMNS "\n", "PEER", "QPN", "LID", "TRANSPORT",
+			       "CONNS", "MTU", "PATH MTU", "SL", "MBIT/S", "LAST ERROR");
 		print_peer(json_object_array_get_idx(peers, i));
 	}
 }

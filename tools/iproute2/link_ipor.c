@@ -13,6 +13,13 @@ static const char * const mode_names[] = IPOR_MODE_NAMES;
 static const char * const state_names[] = IPOR_STATE_NAMES;
 static const char * const datapath_names[] = IPOR_DATAPATH_NAMES;
 static const char * const reason_names[] = IPOR_REASON_NAMES;
+static const char * const refusal_names[] = IPOR_JOIN_REFUSAL_NAMES;
+static const char * const membership_names[] = IPOR_MEMBERSHIP_NAMES;
+
+static int parse_string(struct nlmsghdr *n, int type, const char *arg)
+{
+	return addattr_l(n, REQUEST_SIZE, type, arg, strlen(arg) + 1);
+}
 
 static int parse_port(struct nlmsghdr *n, int type, const char *arg)
 {
@@ -132,6 +139,16 @@ static void show_reason(const char *key, const void *data)
 	show_enum(key, *(const __u8 *)data, reason_names, COUNT(reason_names));
 }
 
+static void show_refusal(const char *key, const void *data)
+{
+	show_enum(key, *(const __u8 *)data, refusal_names, COUNT(refusal_names));
+}
+
+static void show_membership(const char *key, const void *data)
+{
+	show_enum(key, *(const __u8 *)data, membership_names, COUNT(membership_names));
+}
+
 static void show_address(const char *key, const void *data)
 {
 	const struct in6_addr *addr = data;
@@ -151,7 +168,7 @@ static const struct attribute {
 	void (*show)(const char *key, const void *data);
 	int (*parse)(struct nlmsghdr *n, int type, const char *arg);
 } attributes[] = {
-	{ "device",	IFLA_IPOR_DEVICE,	show_string,	NULL },
+	{ "device",	IFLA_IPOR_DEVICE,	show_string,	parse_string },
 	{ "port",	IFLA_IPOR_PORT,		show_u32,	parse_port },
 	{ "pkey",	IFLA_IPOR_PKEY,		show_pkey,	parse_pkey },
 	{ "mode",	IFLA_IPOR_MODE,		show_mode,	parse_mode },
@@ -159,6 +176,8 @@ static const struct attribute {
 	{ "sa",		IFLA_IPOR_SA,		show_address,	parse_address },
 	{ "state",	IFLA_IPOR_STATE,	show_state,	NULL },
 	{ "sa_status",	IFLA_IPOR_SA_STATUS,	show_status,	NULL },
+	{ "refusal",	IFLA_IPOR_REFUSAL,	show_refusal,	NULL },
+	{ "membership",	IFLA_IPOR_MEMBERSHIP,	show_membership, NULL },
 	{ "mcast_mtu",	IFLA_IPOR_MCAST_MTU,	show_u32,	NULL },
 	{ "datapath",	IFLA_IPOR_DATAPATH,	show_datapath,	parse_datapath },
 	{ "datapath_reason", IFLA_IPOR_DATAPATH_REASON, show_reason, NULL },
@@ -175,10 +194,11 @@ static const struct attribute *find_option(const char *name)
 static void ipor_print_help(struct link_util *lu, int argc, char **argv, FILE *f)
 {
 	fputs("Usage: ip link add NAME { parentdev RDMA_DEVICE | link NETDEV } type ipor\n"
-	      "               [ port PORT ] [ pkey PKEY ] [ mode MODE ]\n"
+	      "               [ device RDMA_DEVICE ] [ port PORT ] [ pkey PKEY ] [ mode MODE ]\n"
 	      "               [ local ADDR ] [ sa ADDR ] [ datapath DATAPATH ]\n"
 	      "       ip link set NAME type ipor mode MODE\n"
 	      "\n"
+	      "device    in place of parentdev, which needs Linux 5.14\n"
 	      "port      the RDMA device's port (default: 1)\n"
 	      "pkey      the partition, such as 0x8001 (default: the port's first)\n"
 	      "mode      auto (default), datagram or connected\n"

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2154
-# Linux 7 comes from Debian 13's backports, and needs Debian 13's compiler.
-# Processors that run in parallel, and ConnectX adapters, need that release's QEMU.
+# Linux 5.10 comes from Debian 11. Linux 7 comes from Debian 13's backports, and needs
+# Debian 13's compiler. Parallel processors and ConnectX adapters need its QEMU.
 # All are only unpacked, by an apt with sources and lists of its own.
 
-# private_apt [sources]: points apt's commands at the current folder, and fetches
-# the lists.
+# private_apt TYPES SUITE...: points apt's commands at the current folder, and
+# fetches the lists. TYPES is "deb", or "deb deb-src".
 private_apt()
 {
-	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg mirror
+	local mirror
 
 	# shellcheck disable=SC2016
 	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' \
@@ -16,11 +16,17 @@ private_apt()
 	[[ $mirror ]] || die "apt's lists name no mirror of Debian 12; run apt-get update"
 
 	mkdir -p apt/lists/partial
-	printf 'deb [arch=amd64 target=Packages signed-by=%s] %s %s main\n' \
-		"$keyring" "$mirror" trixie "$keyring" "$mirror" trixie-backports >apt/sources.list
-	[[ -z ${1-} ]] || echo "deb-src [signed-by=$keyring] $mirror trixie main" >>apt/sources.list
+	cat >apt/debian.sources <<-EOT
+		Types: $1
+		URIs: $mirror
+		Suites: ${*:2}
+		Components: main
+		Architectures: amd64
+		Targets: Packages Sources
+		Signed-By: /usr/share/keyrings/debian-archive-keyring.gpg
+	EOT
 	cat >apt/conf <<-EOT
-		Dir::Etc::SourceList "$PWD/apt/sources.list";
+		Dir::Etc::SourceList "$PWD/apt/debian.sources";
 		Dir::Etc::SourceParts "/dev/null";
 		Dir::State::Lists "$PWD/apt/lists";
 		Dir::State::Status "/dev/null";
@@ -49,7 +55,7 @@ unpack_backport()
 	local releases release
 
 	rm -rf ./*
-	private_apt
+	private_apt deb trixie trixie-backports
 	releases=$(apt-cache "${apt_options[@]}" pkgnames linux-headers-7. |
 		sed -n 's/^linux-headers-\(.*\)-common$/\1/p' | sort -V)
 	release=$(grep "^${1/./\\.}[.+]" <<<"$releases" | tail -n 1) ||
@@ -67,6 +73,20 @@ unpack_backport()
 		CC = $PWD/usr/bin/x86_64-linux-gnu-gcc-14
 		override PAHOLE_VERSION = \$(CONFIG_PAHOLE_VERSION)
 	EOT
+}
+
+unpack_bullseye()
+{
+	local packages
+
+	rm -rf ./*
+	private_apt deb bullseye
+	mapfile -t packages < <(kernel_packages amd64)
+	say "unpacking ${packages[*]} into $PWD"
+	unpack_packages "${packages[@]}"
+	rm -r apt
+	arrange_kernel
+	echo 'CC = gcc' >>kdir/.kernelvariables
 }
 
 # Debian's patches change QEMU's structures, so only its own source fits the binary.
@@ -88,7 +108,7 @@ unpack_qemu()
 
 	say "unpacking Debian 13's QEMU and its headers into $PWD"
 	rm -rf ./*
-	private_apt sources
+	private_apt "deb deb-src" trixie
 	mapfile -t packages < <(apt-get "${apt_options[@]}" -s --no-install-recommends \
 		install qemu-system-x86 | awk '$1 == "Inst" { print $2 }')
 	unpack_packages "${packages[@]}"

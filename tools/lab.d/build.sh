@@ -6,11 +6,20 @@
 # each kernel gets a copy of them.
 build_modules()
 {
-	rsync -rcm --delete --exclude={/build,/.git,'*.mod.c'} \
-		--include={'*/','*.[ch]',Kbuild,Makefile} --exclude='*' \
+	local variables=(IPOR_TEST_MODULES=1)
+
+	# softib needs Linux 6.1, and the kernel's own RDMA modules for OpenSM.
+	case $kernel in
+	5.10) variables=() ;;
+	ofed) variables=(OFED_DIR="$kernel_dir/ofa_kernel") ;;
+	esac
+	# Debugging information takes a quarter of the compiler's time.
+	[[ $kernel == debug ]] || variables+=(KCFLAGS=-g0)
+	rsync -rcm --delete --exclude={/build,/.git,/probed.h,'*.mod.c'} \
+		--include={'*/','*.[ch]','*.awk',Kbuild,Makefile} --exclude='*' \
 		"$top/" "$build/src"
 	make -s -C "$kernel_dir/kdir" M="$build/src" -j"$(nproc)" \
-		CONFIG_DEBUG_INFO_BTF_MODULES= modules
+		CONFIG_DEBUG_INFO_BTF_MODULES= "${variables[@]}" modules
 }
 
 build_tools()

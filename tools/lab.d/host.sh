@@ -75,22 +75,30 @@ unpack_packages()
 
 kernel_dependencies()
 {
-	apt-cache depends "$@" | awk '$1 == "Depends:" &&
+	apt-cache "${apt_options[@]}" depends "$@" | awk '$1 == "Depends:" &&
 		$2 ~ /^linux-(image|headers|kbuild)-/ { print $2 }'
 }
 
-# unpack_kernel FLAVOUR, as in the name of the package linux-image-FLAVOUR
-unpack_kernel()
+# kernel_packages FLAVOUR, as in the name of the package linux-image-FLAVOUR
+kernel_packages()
 {
 	local packages
 
 	mapfile -t packages < <(kernel_dependencies "linux-"{image,headers}"-$1")
-	((${#packages[@]})) || die "apt knows no linux-image-$1; the lab needs Debian 12 with its security suite"
-	mapfile -t packages < <({
+	((${#packages[@]})) || return 0
+	{
 		printf '%s\n' "${packages[@]}"
 		kernel_dependencies "${packages[@]}"
-	} | sort -u)
+	} | sort -u
+}
 
+# unpack_kernel FLAVOUR
+unpack_kernel()
+{
+	local packages
+
+	mapfile -t packages < <(kernel_packages "$1")
+	((${#packages[@]})) || die "apt knows no linux-image-$1; the lab needs Debian 12 with its security suite"
 	say "unpacking ${packages[*]} into $PWD"
 	rm -rf ./*
 	unpack_packages "${packages[@]}"
@@ -160,6 +168,9 @@ prepare_kernel()
 	local name=$kernel
 
 	case $kernel in
+	5.10)
+		cached "$name" unpack_bullseye
+		;;
 	6.1)
 		cached "$name" unpack_kernel amd64
 		;;
@@ -168,6 +179,10 @@ prepare_kernel()
 		;;
 	7 | 7.*)
 		cached "$name" unpack_backport "$kernel"
+		;;
+	ofed)
+		cached 6.12 unpack_kernel 6.12-amd64
+		cached "$name" build_ofed "$cache/6.12"
 		;;
 	arm64-*)
 		[[ $action == kdir ]] || die "$kernel is only to compile against: add --kdir"

@@ -4,7 +4,7 @@
 
 _ipor_sa()
 {
-	local word words='show reload check --config --device --port --socket --help'
+	local word words='show reload check --config --device --port --socket --version --help'
 
 	COMPREPLY=()
 	case $3 in

@@ -8,7 +8,7 @@ _ipor()
 
 	COMPREPLY=()
 	if [[ $2 == -* ]]; then
-		mapfile -t COMPREPLY < <(compgen -W '--json --help' -- "$2")
+		mapfile -t COMPREPLY < <(compgen -W '--json --help --version' -- "$2")
 	elif [[ " ${COMP_WORDS[*]:1:COMP_CWORD-1} " != *' show '* ]]; then
 		mapfile -t COMPREPLY < <(compgen -W show -- "$2")
 	else

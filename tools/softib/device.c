@@ -168,7 +168,7 @@ static int softib_query_port(struct ib_device *ibdev, u32 port_num,
 		.max_mtu = IB_MTU_4096,
 		.active_mtu = ib_mtu_int_to_enum(port->mtu),
 		.phys_mtu = softib_config.opa ? SOFTIB_OPA_MTU : 4096,
-		.gid_tbl_len = 1,
+		.gid_tbl_len = 1 + softib_config.sriov,
 		.pkey_tbl_len = softib_config.limits.pkeys,
 		.port_cap_flags = be32_to_cpu(info->cap_mask),
 		.max_msg_sz = SOFTIB_MAX_MESSAGE,
@@ -192,7 +192,7 @@ static int softib_get_port_immutable(struct ib_device *ibdev, u32 port_num,
 {
 	bool opa = softib_config.opa;
 
-	immutable->gid_tbl_len = 1;
+	immutable->gid_tbl_len = 1 + softib_config.sriov;
 	immutable->pkey_tbl_len = softib_config.limits.pkeys;
 	immutable->core_cap_flags = opa ? RDMA_CORE_PORT_INTEL_OPA :
 					  RDMA_CORE_PORT_IBA_IB;
@@ -224,10 +224,10 @@ static int softib_query_gid(struct ib_device *ibdev, u32 port_num, int index,
 {
 	struct softib_port *port = to_port(ibdev, port_num);
 
-	if (index)
+	if (index > softib_config.sriov)
 		return -EINVAL;
-	gid->global.subnet_prefix = READ_ONCE(port->info.gid_prefix);
-	gid->global.interface_id = port->guid;
+	gid->global.interface_id = index ? READ_ONCE(port->alias_guid) : port->guid;
+	gid->global.subnet_prefix = gid->global.interface_id ? READ_ONCE(port->info.gid_prefix) : 0;
 	return 0;
 }
 
@@ -328,7 +328,7 @@ int softib_device_register(struct softib_hca *hca)
 	ibdev->phys_port_cnt = softib_config.ports;
 	ibdev->num_comp_vectors = softib_config.vectors;
 	ibdev->local_dma_lkey = SOFTIB_DMA_LKEY;
-	ibdev->dev.parent = &hca->pdev->dev;
+	ibdev->dev.parent = hca->function ?: &hca->pdev->dev;
 	strscpy(ibdev->node_desc, hca->name, sizeof(ibdev->node_desc));
 
 	ib_set_device_ops(ibdev, &softib_device_ops);
@@ -341,6 +341,8 @@ int softib_device_register(struct softib_hca *hca)
 		ib_set_device_ops(ibdev, &softib_srq_ops);
 	if (softib_config.limits.moderation)
 		ib_set_device_ops(ibdev, &softib_moderation_ops);
+	if (softib_config.sriov)
+		ib_set_device_ops(ibdev, &softib_sriov_ops);
 	if (softib_config.aip)
 		ib_set_device_ops(ibdev, &softib_aip_ops);
 

@@ -10,6 +10,7 @@
 #include <rdma/ib_verbs.h>
 
 #define SOFTIB_MAX_PORTS	254
+#define SOFTIB_VFS		2
 #define SOFTIB_MAX_PKEYS	128
 #define SOFTIB_OPA_MTU		10240
 #define SOFTIB_VENDOR_ID	0x001405
@@ -59,6 +60,7 @@ struct softib_config {
 	bool offload;
 	bool unmanaged;
 	bool dma;
+	bool sriov;
 };
 
 enum softib_counter {
@@ -102,6 +104,7 @@ struct softib_port {
 	u8 lmc;
 	u32 mtu;			/* in bytes */
 	__be64 guid;
+	__be64 alias_guid;		/* from the SM, or 0 */
 	bool disabled;			/* by the SM */
 	struct ib_port_info info;	/* holds the rest of PortInfo */
 	u16 pkeys[SOFTIB_MAX_PKEYS];
@@ -121,11 +124,19 @@ enum softib_phase {
 	SOFTIB_LEAVING,		/* links stay up, but there are no more events */
 };
 
+struct softib_vf {
+	u64 node_guid;
+	u64 port_guid;
+	u32 state;
+};
+
 /* An adapter outlives its RDMA device, which goes when it is unplugged. */
 struct softib_hca {
 	char name[IB_DEVICE_NAME_MAX];
 	__be64 guid;
 	struct platform_device *pdev;
+	struct device *function;	/* with sriov */
+	struct softib_vf vfs[SOFTIB_VFS];
 	struct ib_device *ibdev;
 	enum softib_phase phase;
 	atomic_t objects[SOFTIB_OBJECT_KINDS];

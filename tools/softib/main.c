@@ -39,6 +39,8 @@ module_param_named(static, softib_config.unmanaged, bool, 0444);
 MODULE_PARM_DESC(static, "Ports become active without a subnet manager");
 module_param_named(dma, softib_config.dma, bool, 0444);
 MODULE_PARM_DESC(dma, "Reach memory through the DMA API's bus addresses");
+module_param_named(sriov, softib_config.sriov, bool, 0444);
+MODULE_PARM_DESC(sriov, "Settings for two virtual functions, and an alias GUID on each port");
 
 static const struct softib_limits full_limits = {
 	.objects = {
@@ -153,7 +155,9 @@ static int hca_init(struct softib_hca *hca, unsigned int index)
 			return -ENOMEM;
 	}
 	hca->pdev = platform_device_register_full(&info);
-	return PTR_ERR_OR_ZERO(hca->pdev);
+	if (IS_ERR(hca->pdev))
+		return PTR_ERR(hca->pdev);
+	return softib_config.sriov ? softib_function_add(hca) : 0;
 }
 
 /* Also undoes a partial hca_init(). */
@@ -163,6 +167,8 @@ static void hca_release(struct softib_hca *hca)
 
 	if (!hca->ports)
 		return;
+	if (hca->function)
+		device_unregister(hca->function);
 	platform_device_unregister(hca->pdev);
 	softib_for_each_port(hca, port)
 		free_percpu(port->counters);
@@ -179,6 +185,7 @@ static void fabric_destroy(void)
 	for (unsigned int i = 0; i < softib_config.hcas; i++)
 		hca_release(&hcas[i]);
 	kvfree(hcas);
+	softib_sriov_exit();
 	softib_switch_exit();
 }
 
@@ -222,9 +229,11 @@ static int __init softib_init(void)
 	if (err)
 		return err;
 	hcas = kvcalloc(softib_config.hcas, sizeof(*hcas), GFP_KERNEL);
-	if (!hcas) {
+	err = hcas ? softib_sriov_init() : -ENOMEM;
+	if (err) {
+		kvfree(hcas);
 		softib_switch_exit();
-		return -ENOMEM;
+		return err;
 	}
 	for (unsigned int i = 0; !err && i < softib_config.hcas; i++)
 		err = hca_init(&hcas[i], i);

@@ -42,11 +42,12 @@ void softib_port_reset(struct softib_port *port)
 		.vlcap_inittype = ONE_DATA_VL << 4,
 		.operationalvl_pei_peo_fpi_fpo = ONE_DATA_VL << 4,
 		.inittypereply_mtucap = IB_MTU_4096,
-		.guid_cap = 1,
+		.guid_cap = 1 + (port->hca && softib_config.sriov),
 		.resv_resptimevalue = RESPONSE_TIME,
 	};
 	port->state = IB_PORT_DOWN;
 	port->disabled = false;
+	port->alias_guid = 0;
 	port->lid = 0;
 	port->lmc = 0;
 	softib_port_set_mtu(port, IB_MTU_4096);

@@ -96,9 +96,19 @@ static bool node_info(const struct request *req)
 
 static bool guid_info(const struct request *req)
 {
-	memcpy_and_pad(req->data, IB_SMP_DATA_SIZE, &end_port(req)->guid,
-		       sizeof(__be64), 0);
-	return !req->modifier;
+	struct softib_port *port = end_port(req);
+	__be64 *guids = req->data;
+
+	if (req->modifier)
+		return false;
+	if (req->set && port->info.guid_cap > 1 && guids[1] != port->alias_guid) {
+		WRITE_ONCE(port->alias_guid, guids[1]);
+		softib_port_event(port, IB_EVENT_GID_CHANGE);
+	}
+	memset(guids, 0, IB_SMP_DATA_SIZE);
+	guids[0] = port->guid;
+	guids[1] = port->alias_guid;
+	return true;
 }
 
 static void port_set_addresses(struct softib_port *port,
@@ -304,7 +314,7 @@ static const struct sma_attribute {
 } attributes[] = {
 	{ IB_SMP_ATTR_NODE_DESC, node_description },
 	{ IB_SMP_ATTR_NODE_INFO, node_info },
-	{ IB_SMP_ATTR_GUID_INFO, guid_info },
+	{ IB_SMP_ATTR_GUID_INFO, guid_info, true },
 	{ IB_SMP_ATTR_PORT_INFO, port_info, true },
 	{ IB_SMP_ATTR_PKEY_TABLE, pkey_table, true },
 	{ IB_SMP_ATTR_SWITCH_INFO, switch_info, true, true },

@@ -22,7 +22,8 @@ static void write_grh(struct softib_cursor *to, const struct softib_datagram *pa
 		.next_hdr = GRH_NEXT_IS_BTH,
 		.hop_limit = route->hop_limit,
 		.sgid.global.subnet_prefix = READ_ONCE(source->info.gid_prefix),
-		.sgid.global.interface_id = source->guid,
+		.sgid.global.interface_id = route->sgid_index ? READ_ONCE(source->alias_guid) :
+								source->guid,
 		.dgid = route->dgid,
 	};
 
@@ -177,7 +178,8 @@ static void unicast(struct softib_port *from, const struct softib_datagram *pack
 	qp = qpn == 1 ? rcu_dereference(to->mad_qps[1]) : xa_load(&to->hca->qps, qpn);
 	if (unlikely(!qp || qp->port != to || qp->ibqp.qp_type == IB_QPT_RC ||
 		     ((address->ah_flags & IB_AH_GRH) &&
-		      address->grh.dgid.global.interface_id != to->guid)))
+		      address->grh.dgid.global.interface_id != to->guid &&
+		      address->grh.dgid.global.interface_id != READ_ONCE(to->alias_guid))))
 		softib_count(to, SOFTIB_RX_NO_QP);
 	else
 		softib_ud_receive(qp, packet);

@@ -298,6 +298,12 @@ void softib_smp_receive(struct softib_port *port, u16 slid, struct ib_smp *smp);
 enum ib_wc_status softib_rc_execute(struct softib_qp *qp,
 				    struct softib_send_wqe *wqe);
 
+/* sriov.c */
+extern const struct ib_device_ops softib_sriov_ops;
+int softib_sriov_init(void);
+void softib_sriov_exit(void);
+int softib_function_add(struct softib_hca *hca);
+
 /* mcast.c */
 extern const struct ib_device_ops softib_mcast_ops;
 void softib_mcast_receive(struct softib_port *port,

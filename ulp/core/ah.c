@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counted address handles. */
 
-#include "compat.h"
 #include "core/ctx.h"
 
 /**
@@ -27,6 +26,8 @@ struct ipor_ah *ipor_ah_create(struct ipor_ctx *ctx, struct rdma_ah_attr *attr)
 		return ERR_CAST(ibah);
 	}
 	ah->ibah = ibah;
+	ah->sl = rdma_ah_get_sl(attr);
+	ah->rate = rdma_ah_get_static_rate(attr);
 	ah->reaper = &ctx->port->reaper;
 	refcount_set(&ah->refs, 1);
 	return ah;

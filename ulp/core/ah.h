@@ -19,6 +19,8 @@ struct ipor_ah {
 	struct ib_ah		*ibah;
 	struct ipor_ah_reaper	*reaper;
 	refcount_t		refs;
+	u8			sl;
+	u8			rate;	/* an enum ib_rate */
 	struct llist_node	unused;
 };
 

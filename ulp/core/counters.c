@@ -5,8 +5,8 @@
 
 /* Users see the names in "ethtool -S", so they never change. */
 static const struct {
-	const char		*name;
-	enum skb_drop_reason	reason;
+	const char	*name;
+	unsigned int	reason;
 } ipor_stats[IPOR_NR_STATS] = {
 	[IPOR_STAT_TX_NO_CARRIER] = {
 		"tx_drop_no_carrier", SKB_DROP_REASON_DEV_READY

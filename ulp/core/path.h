@@ -15,6 +15,7 @@
 
 /* All that a path query's answer depends on. It is hashed, so zero it first. */
 struct ipor_path_key {
+	struct in6_addr			sgid;
 	struct in6_addr			dgid;
 	struct in6_addr			sa;
 	const struct ipor_fabric	*fabric;

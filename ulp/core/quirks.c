@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The only place that asks which driver a device has. */
 
+#include "compat.h"
 #include "core/quirks.h"
 
 static const struct ipor_quirks ipor_quirks[] = {

@@ -4,6 +4,7 @@
 #include <linux/random.h>
 #include <linux/sched/mm.h>
 
+#include "compat.h"
 #include "core/worker.h"
 
 #define IPOR_FIRST_BACKOFF	(HZ / 8)

@@ -158,6 +158,7 @@ static void ipor_group_answered(struct ipor_join *join, int err, u16 sa_status,
 	group->answered = true;
 	group->answer.err = err;
 	group->answer.sa_status = sa_status;
+	group->answer.refusal = join->refusal;
 	if (!err)
 		group->answer.record = *record;
 	ipor_dest_schedule_locked(&group->dest);

@@ -27,6 +27,7 @@ struct ipor_groups {
 struct ipor_join_answer {
 	int				err;
 	u16				sa_status;
+	enum ipor_join_refusal		refusal;
 	struct ib_sa_mcmember_rec	record;	/* unless @err */
 };
 

@@ -131,6 +131,7 @@ void ipor_dest_list_walk(struct ipor_dest_list *list,
 {
 	struct ipor_dest_info info;
 	struct ipor_dest *dest;
+	struct ipor_ah *ah;
 
 	spin_lock_bh(&list->table->lock);
 	/* Only if the cursor's destination has gone does a walk start again. */
@@ -148,6 +149,11 @@ void ipor_dest_list_walk(struct ipor_dest_list *list,
 			.error = READ_ONCE(dest->error),
 			.error_age = (jiffies - READ_ONCE(dest->error_at)) / HZ,
 		};
+		ah = rcu_dereference(dest->ah);
+		if (ah) {
+			info.sl = ah->sl;
+			info.rate = max(ib_rate_to_mbps(ah->rate), 0);
+		}
 		list->ops->describe(dest, &info);
 		if (visit(&info, context))
 			break;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Chooses a link's fabric, and binds it to its port and broadcast group. */
 
+#include <rdma/ib_cache.h>
+
 #include "fabric/roce.h"
 
 /**
@@ -76,12 +78,31 @@ void ipor_binding_init(struct ipor_binding *binding, struct ipor_ctx *ctx,
 {
 	binding->ctx = ctx;
 	binding->config = config;
+	binding->alias_guid = config->guid;
 	if (!ipor_is_roce(binding))
 		binding->fabric = &ipor_fabric_ib_sa;
 	else if (ipv6_addr_any(&config->sa))
 		binding->fabric = &ipor_fabric_local;
 	else
 		binding->fabric = &ipor_fabric_ipor_sa;
+}
+
+/**
+ * ipor_binding_set_guid() - choose the GUID that a link binds to from now on
+ * @binding: the link's binding
+ * @guid: the GUID. The port's own makes the link follow that again.
+ *
+ * Context: RTNL.
+ */
+void ipor_binding_set_guid(struct ipor_binding *binding, __be64 guid)
+{
+	const struct ipor_port *port = binding->ctx->port;
+	union ib_gid first;
+
+	if (!rdma_query_gid(port->ibdev, port->num, 0, &first) &&
+	    guid == first.global.interface_id)
+		guid = 0;
+	WRITE_ONCE(binding->alias_guid, guid);
 }
 
 /**

@@ -32,6 +32,9 @@ struct ipor_binding {
 	const struct ipor_config	*config;
 	const struct ipor_fabric	*fabric;
 
+	/* Written under RTNL, and followed by a restart */
+	__be64				alias_guid;	/* or 0 */
+
 	/* From ipor_binding_open() */
 	struct ipor_port_info		port_info;
 	union ib_gid			broadcast_gid;	/* as on the wire */
@@ -86,6 +89,7 @@ bool ipor_binding_fits_port(const struct ipor_port *port,
 			    const struct net_device *underlay);
 void ipor_binding_init(struct ipor_binding *binding, struct ipor_ctx *ctx,
 		       const struct ipor_config *config);
+void ipor_binding_set_guid(struct ipor_binding *binding, __be64 guid);
 int ipor_binding_open(struct ipor_binding *binding,
 		      struct ipor_port_info *info);
 void ipor_binding_close(struct ipor_binding *binding);
@@ -100,6 +104,7 @@ void ipor_port_info_guess(const struct ipor_binding *binding,
 			  struct ipor_port_info *info);
 enum ipor_state ipor_port_info_probe(const struct ipor_binding *binding,
 				     struct ipor_port_info *info);
+bool ipor_port_is_limited(const struct ipor_binding *binding, u16 pkey);
 bool ipor_port_info_equal(const struct ipor_port_info *a,
 			  const struct ipor_port_info *b);
 void ipor_port_info_release(struct ipor_port_info *info);

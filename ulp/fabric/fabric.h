@@ -5,6 +5,8 @@
 
 #include <rdma/ib_sa.h>
 
+#include "uapi/if_ipor.h"
+
 #define IPOR_JOIN_FULL		0x1
 #define IPOR_JOIN_SEND_ONLY	0x8
 
@@ -15,6 +17,8 @@ struct ipor_binding;
  * @binding: the link's
  * @request: the record to ask for
  * @mask: the fields of @request that count
+ * @broadcast: whether it is the link's broadcast group
+ * @refusal: the cause of one, which the fabric may set before it calls @done
  * @done: takes an answer; see &struct ipor_fabric. @sa_status is the MAD status
  *	of a refusal, if known. A membership may be answered again: with a
  *	changed record, or with -ENETRESET if it was lost.
@@ -24,6 +28,8 @@ struct ipor_join {
 	const struct ipor_binding	*binding;
 	struct ib_sa_mcmember_rec	request;
 	ib_sa_comp_mask			mask;
+	bool				broadcast;
+	enum ipor_join_refusal		refusal;
 	void (*done)(struct ipor_join *join, int err, u16 sa_status,
 		     const struct ib_sa_mcmember_rec *record);
 	void				*priv;

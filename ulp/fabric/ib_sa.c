@@ -1,18 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* InfiniBand and Omni-Path: the subnet's SA, through the kernel's client. */
 
-#include "compat.h"
-#include "fabric/binding.h"
+#include "fabric/refusal.h"
 
 #define IPOR_PATH_TIMEOUT_MS	1000
+
+struct ipor_ib_join {
+	struct ib_sa_multicast	*multicast;
+	struct ipor_inquiry	inquiry[];	/* for a broadcast group */
+};
 
 static struct ib_sa_client ipor_ib_sa_client;
 
 static int ipor_ib_sa_joined(int status, struct ib_sa_multicast *multicast)
 {
 	struct ipor_join *join = multicast->context;
+	struct ipor_ib_join *own = join->priv;
 
-	join->done(join, status, 0, &multicast->rec);
+	if (status == -EINVAL && join->broadcast)
+		ipor_inquiry_start(own->inquiry);
+	else
+		join->done(join, status, 0, &multicast->rec);
 	/* ib_sa would free the membership if this returned an error. */
 	return 0;
 }
@@ -20,20 +28,38 @@ static int ipor_ib_sa_joined(int status, struct ib_sa_multicast *multicast)
 static int ipor_ib_sa_join(struct ipor_join *join)
 {
 	const struct ipor_port *port = join->binding->ctx->port;
+	struct ipor_ib_join *own;
+	int err;
 
-	join->priv = ib_sa_join_multicast(&ipor_ib_sa_client, port->ibdev,
-					  port->num, &join->request, join->mask,
-					  GFP_KERNEL, ipor_ib_sa_joined, join);
-	return PTR_ERR_OR_ZERO(join->priv);
+	own = kzalloc(struct_size(own, inquiry, join->broadcast), GFP_KERNEL);
+	if (!own)
+		return -ENOMEM;
+
+	join->priv = own;
+	if (join->broadcast)
+		ipor_inquiry_init(own->inquiry, join);
+	own->multicast = ib_sa_join_multicast(&ipor_ib_sa_client, port->ibdev,
+					      port->num, &join->request,
+					      join->mask, GFP_KERNEL,
+					      ipor_ib_sa_joined, join);
+	err = PTR_ERR_OR_ZERO(own->multicast);
+	if (err)
+		kfree(own);
+	return err;
 }
 
 static void ipor_ib_sa_leave(struct ipor_join *join)
 {
-	ib_sa_free_multicast(join->priv);
+	struct ipor_ib_join *own = join->priv;
+
+	ib_sa_free_multicast(own->multicast);
+	if (join->broadcast)
+		ipor_inquiry_end(own->inquiry);
+	kfree(own);
 }
 
 static void ipor_ib_sa_resolved(int status, struct sa_path_rec *path,
-				compat_path_count count, void *context)
+				COMPAT_PATH_TAIL(void *context))
 {
 	struct ipor_query *query = context;
 

@@ -10,7 +10,6 @@
 #include <linux/rtnetlink.h>
 #include <net/ipv6.h>
 
-#include "compat.h"
 #include "fabric/mad.h"
 #include "fabric/sa_record.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ib_sa serves no RoCE port, so these requests go through ib_mad. */
+/* Requests by ib_mad: ib_sa serves no RoCE port, and hides a MAD's status. */
 
-#include <linux/etherdevice.h>
 #include <linux/random.h>
+#include <rdma/ib_cache.h>
 
 #include "fabric/mad.h"
 #include "fabric/sa_record.h"
@@ -12,19 +12,53 @@
 
 static struct ib_ah *ipor_mad_create_ah(struct ipor_mad_channel *channel)
 {
+	/* The verb writes to its argument. */
+	struct rdma_ah_attr attr = channel->address;
+
+	return ipor_verb_ptr(channel->binding->ctx, rdma_create_ah,
+			     channel->agent->ibagent->qp->pd, &attr,
+			     RDMA_CREATE_AH_SLEEPABLE);
+}
+
+static void ipor_mad_set_route(struct ipor_mad_channel *channel,
+			       const struct rdma_dev_addr *route)
+{
 	const struct ipor_binding *binding = channel->binding;
 	const struct ib_gid_attr *sgid_attr = binding->port_info.gid_attr;
-	struct rdma_ah_attr attr = { .type = RDMA_AH_ATTR_TYPE_ROCE };
-	struct ib_pd *pd = channel->agent->ibagent->qp->pd;
+	struct rdma_ah_attr *attr = &channel->address;
 
-	rdma_ah_set_port_num(&attr, binding->ctx->port->num);
-	rdma_ah_set_grh(&attr, NULL, 0, sgid_attr->index, channel->hop_limit,
-			0);
-	rdma_ah_set_dgid_raw(&attr, (void *)&binding->config->sa);
-	attr.grh.sgid_attr = sgid_attr;
-	memcpy(attr.roce.dmac, channel->next_hop, ETH_ALEN);
-	return ipor_verb_ptr(binding->ctx, rdma_create_ah, pd, &attr,
-			     RDMA_CREATE_AH_SLEEPABLE);
+	attr->type = RDMA_AH_ATTR_TYPE_ROCE;
+	rdma_ah_set_port_num(attr, binding->ctx->port->num);
+	rdma_ah_set_grh(attr, NULL, 0, sgid_attr->index, route->hoplimit, 0);
+	rdma_ah_set_dgid_raw(attr, (void *)&binding->config->sa);
+	attr->grh.sgid_attr = sgid_attr;
+	memcpy(attr->roce.dmac, route->dst_dev_addr, ETH_ALEN);
+}
+
+static int ipor_mad_set_sm(struct ipor_mad_channel *channel)
+{
+	struct ipor_port *port = channel->binding->ctx->port;
+	struct rdma_ah_attr *attr = &channel->address;
+	struct ib_port_attr port_attr;
+
+	if (ipor_port_query(port, &port_attr) ||
+	    ib_find_cached_pkey(port->ibdev, port->num, IB_DEFAULT_PKEY_FULL,
+				&channel->pkey_index))
+		return -ENETDOWN;
+
+	attr->type = rdma_ah_find_type(port->ibdev, port->num);
+	rdma_ah_set_port_num(attr, port->num);
+	rdma_ah_set_dlid(attr, port_attr.sm_lid);
+	rdma_ah_set_sl(attr, port_attr.sm_sl);
+	/* A virtual function shares its LID, and so needs a global header. */
+	if (rdma_is_grh_required(port->ibdev, port->num)) {
+		rdma_ah_set_ah_flags(attr, IB_AH_GRH);
+		rdma_ah_set_subnet_prefix(attr,
+					  cpu_to_be64(port_attr.subnet_prefix));
+		rdma_ah_set_interface_id(attr,
+					 cpu_to_be64(IB_SA_WELL_KNOWN_GUID));
+	}
+	return 0;
 }
 
 static void ipor_mad_fill(struct ipor_mad_agent *agent, struct ib_sa_mad *mad,
@@ -50,6 +84,8 @@ static bool ipor_mad_can_send(const struct ipor_binding *binding)
 {
 	struct net_device *underlay = binding->config->underlay;
 
+	if (!underlay)
+		return true;
 	return netif_running(underlay) && netif_carrier_ok(underlay) &&
 	       ipor_has_ipv6_address(underlay,
 				     ipor_gid_addr(&binding->port_info.gid));
@@ -72,9 +108,9 @@ static int ipor_mad_post(struct ipor_mad_channel *channel,
 		return -ENETDOWN;
 
 	buf = ipor_verb_ptr(binding->ctx, ib_create_send_mad,
-			    channel->agent->ibagent, 1,
-			    binding->port_info.pkey_index, 0, IB_MGMT_SA_HDR,
-			    IB_MGMT_SA_DATA, GFP_KERNEL, IB_MGMT_BASE_VERSION);
+			    channel->agent->ibagent, 1, channel->pkey_index, 0,
+			    IB_MGMT_SA_HDR, IB_MGMT_SA_DATA, GFP_KERNEL,
+			    IB_MGMT_BASE_VERSION);
 	if (IS_ERR(buf))
 		return -ENOMEM;
 
@@ -112,11 +148,13 @@ free_mad:
 static int ipor_mad_check(const struct ipor_mad_request *request,
 			  const struct ib_mad_recv_wc *received)
 {
-	const struct in6_addr *sa = &request->channel->binding->config->sa;
+	const struct ipor_binding *binding = request->channel->binding;
+	const struct in6_addr *sa = &binding->config->sa;
 
 	if (received->wc->byte_len <
 		    sizeof(struct ib_grh) + sizeof(struct ib_sa_mad) ||
-	    memcmp(&received->recv_buf.grh->sgid, sa, sizeof(*sa)))
+	    (ipor_is_roce(binding) &&
+	     memcmp(&received->recv_buf.grh->sgid, sa, sizeof(*sa))))
 		return -EPROTO;
 	return ipor_sa_check_reply((struct ib_sa_mad *)received->recv_buf.mad,
 				   request->message.attribute);
@@ -171,8 +209,7 @@ static void ipor_mad_routed(int err, struct sockaddr *source,
 	}
 
 	mutex_lock(&channel->lock);
-	memcpy(channel->next_hop, route->dst_dev_addr, ETH_ALEN);
-	channel->hop_limit = route->hoplimit;
+	ipor_mad_set_route(channel, route);
 	err = ipor_mad_post(channel, &request->message, request);
 	mutex_unlock(&channel->lock);
 	if (err)
@@ -190,6 +227,18 @@ int ipor_mad_send(struct ipor_mad_request *request)
 			    ipor_mad_routed, request))
 		return -EHOSTUNREACH;
 	return 0;
+}
+
+/* On InfiniBand or Omni-Path, for a request that has not been sent before */
+int ipor_mad_send_to_sm(struct ipor_mad_request *request)
+{
+	struct ipor_mad_channel *channel = request->channel;
+	int err = ipor_mad_set_sm(channel);
+
+	mutex_lock(&channel->lock);
+	err = err ?: ipor_mad_post(channel, &request->message, request);
+	mutex_unlock(&channel->lock);
+	return err;
 }
 
 /* @request may still be answered during this call, but not after it. */
@@ -212,7 +261,7 @@ void ipor_mad_send_once(struct ipor_mad_channel *channel,
 			const struct ipor_mad_message *message)
 {
 	mutex_lock(&channel->lock);
-	if (!is_zero_ether_addr(channel->next_hop))
+	if (rdma_ah_get_port_num(&channel->address))
 		ipor_mad_post(channel, message, NULL);
 	mutex_unlock(&channel->lock);
 }

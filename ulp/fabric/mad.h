@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* SA requests from a RoCE port's QP1 to the address that a link was given. */
+/* SA requests from a port's QP1: to ipor-sa on RoCE, and else to the SM. */
 #ifndef _IPOR_FABRIC_MAD_H
 #define _IPOR_FABRIC_MAD_H
 
@@ -23,9 +23,9 @@ struct ipor_mad_channel {
 	struct ipor_mad_agent		*agent;
 
 	/* Guards the rest, and each request's @posted */
-	struct mutex	lock;
-	u8		next_hop[ETH_ALEN] __aligned(2);	/* or zeroes */
-	u8		hop_limit;
+	struct mutex		lock;
+	struct rdma_ah_attr	address;	/* port 0 until known */
+	u16			pkey_index;
 };
 
 struct ipor_mad_message {
@@ -60,6 +60,7 @@ void ipor_mad_channel_init(struct ipor_mad_channel *channel,
 			   const struct ipor_binding *binding,
 			   struct ipor_mad_agent *agent);
 int ipor_mad_send(struct ipor_mad_request *request);
+int ipor_mad_send_to_sm(struct ipor_mad_request *request);
 void ipor_mad_cancel(struct ipor_mad_request *request);
 void ipor_mad_send_once(struct ipor_mad_channel *channel,
 			const struct ipor_mad_message *message);

@@ -27,13 +27,31 @@ static int ipor_find_pkey(const struct ipor_binding *binding,
 				   &info->pkey_index);
 }
 
+static int ipor_find_ib_gid(const struct ipor_binding *binding,
+			    union ib_gid *gid)
+{
+	const struct ipor_port *port = binding->ctx->port;
+	__be64 alias = READ_ONCE(binding->alias_guid);
+	const struct ib_gid_attr *attr;
+	int err;
+
+	err = rdma_query_gid(port->ibdev, port->num, 0, gid);
+	if (err || !alias)
+		return err;
+
+	gid->global.interface_id = alias;
+	attr = rdma_find_gid_by_port(port->ibdev, gid, IB_GID_TYPE_IB,
+				     port->num, NULL);
+	if (!IS_ERR(attr))
+		rdma_put_gid_attr(attr);
+	return PTR_ERR_OR_ZERO(attr);
+}
+
 static int ipor_find_gid(const struct ipor_binding *binding,
 			 struct ipor_port_info *info, bool usable)
 {
-	const struct ipor_port *port = binding->ctx->port;
-
 	if (!ipor_is_roce(binding))
-		return rdma_query_gid(port->ibdev, port->num, 0, &info->gid);
+		return ipor_find_ib_gid(binding, &info->gid);
 
 	info->gid_attr = ipor_roce_get_gid(binding, usable);
 	if (!info->gid_attr)
@@ -117,6 +135,27 @@ enum ipor_state ipor_port_info_probe(const struct ipor_binding *binding,
 	if (ipor_find_gid(binding, info, true))
 		return IPOR_STATE_NO_ADDRESS;
 	return IPOR_STATE_JOINING;
+}
+
+/**
+ * ipor_port_is_limited() - test whether a link's port is only a limited member
+ *	of a partition
+ * @binding: the link's binding
+ * @pkey: the partition's
+ *
+ * Context: Any.
+ * Return: true if it is, and so cannot reach other limited members.
+ */
+bool ipor_port_is_limited(const struct ipor_binding *binding, u16 pkey)
+{
+	const struct ipor_port *port = binding->ctx->port;
+	u16 index;
+
+	/* The search prefers an entry with full membership. */
+	return !ipor_is_roce(binding) &&
+	       !ib_find_cached_pkey(port->ibdev, port->num, pkey, &index) &&
+	       !ib_get_cached_pkey(port->ibdev, port->num, index, &pkey) &&
+	       !(pkey & IPOR_PKEY_FULL);
 }
 
 /**

@@ -42,6 +42,8 @@ int ipor_join_start(struct ipor_join *join, const struct in6_addr *mgid,
 	const struct ipor_binding *binding = join->binding;
 	struct ib_sa_mcmember_rec *request = &join->request;
 
+	join->broadcast = broadcast;
+	join->refusal = IPOR_JOIN_REFUSAL_UNKNOWN;
 	if (broadcast) {
 		memset(request, 0, sizeof(*request));
 		join->mask = IPOR_BROADCAST_MASK;
@@ -120,6 +122,7 @@ void ipor_query_key(const struct ipor_binding *binding,
 		    const struct in6_addr *dgid, struct ipor_path_key *key)
 {
 	memset(key, 0, sizeof(*key));
+	key->sgid = *ipor_gid_addr(&binding->port_info.gid);
 	key->dgid = *dgid;
 	key->sa = binding->config->sa;
 	key->fabric = binding->fabric;

@@ -5,6 +5,8 @@
 
 #include <rdma/ib_sa.h>
 
+#define IPOR_MCMEMBER_VALUE	GENMASK(5, 0)	/* below a selector */
+
 /* An MCMemberRecord on the wire. ib_sa exports no way to pack one. */
 struct ipor_mcmember {
 	union ib_gid	mgid;

@@ -190,7 +190,7 @@ void ipor_moderation_sample(struct ipor_queue *queue)
 
 	dim_update_sample(mod->interrupts, mod->completions, total.own_bytes,
 			  &sample);
-	net_dim(&mod->dim, &sample);
+	compat_net_dim(&mod->dim, &sample);
 }
 
 /* Under RTNL: apply the link's settings to a queue's new CQ. */

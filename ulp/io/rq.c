@@ -136,6 +136,7 @@ static int ipor_recv_slot_move_page(struct ipor_recv_slot *slot, u32 index,
 				   DMA_FROM_DEVICE);
 	skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, page, start, len,
 			rq->frag_size ?: page_size(page));
+	compat_release_page(ipor_rq_pool(rq, index), page);
 	return 0;
 }
 
@@ -176,7 +177,6 @@ static int ipor_recv_slot_take_pages(struct ipor_recv_slot *slot,
 	u32 i, part;
 	int err = 0;
 
-	skb_mark_for_recycle(skb);
 	for (i = 0; len && !err; i++, len -= part, offset = 0) {
 		part = min(len, slot->page_sges[i].length - offset);
 		if (ipor_rq_page_is_large(slot->rq, i))
@@ -204,6 +204,8 @@ struct sk_buff *ipor_frame_build_skb(const struct ipor_frame *frame)
 	if (unlikely(!skb))
 		return NULL;
 
+	/* Older kernels wrongly merge a marked skb into one that is not. */
+	skb_mark_for_recycle(skb);
 	/* Undo the stack's allowance for a 14-byte header. */
 	skb_reserve(skb, IPOR_HARD_LEN - NET_IP_ALIGN);
 	if (copy) {
@@ -476,7 +478,8 @@ static struct ipor_rq *ipor_rq_build(struct ipor_queue *queue,
 	INIT_LIST_HEAD(&rq->slots);
 	rq->done = attr->done;
 	rq->buffer_size = attr->size;
-	rq->frag_size = attr->size <= PAGE_SIZE / 2 ? attr->size : 0;
+	if (IPOR_HAVE_PAGE_RECYCLING && attr->size <= PAGE_SIZE / 2)
+		rq->frag_size = attr->size;
 	rq->copybreak = rq->frag_size ? IPOR_FRAG_COPYBREAK : IPOR_COPYBREAK;
 	rq->head_len = attr->head_len;
 	rq->nr_pages = nr_large ? 1 + nr_large : PFN_UP(attr->size);

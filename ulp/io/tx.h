@@ -3,7 +3,6 @@
 #ifndef _IPOR_IO_TX_H
 #define _IPOR_IO_TX_H
 
-#include "compat.h"
 #include "core/ctx.h"
 #include "io/throttle.h"
 #include "io/traffic.h"

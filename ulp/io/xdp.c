@@ -10,6 +10,8 @@
 
 #include "io/xdp.h"
 
+#if IPOR_HAVE_XDP
+
 #define IPOR_XDP_POOL_SIZE	256
 
 struct ipor_xdp_queue {
@@ -256,3 +258,5 @@ int ipor_xdp_set(struct ipor_io *io, struct bpf_prog *prog)
 	}
 	return 0;
 }
+
+#endif /* IPOR_HAVE_XDP */

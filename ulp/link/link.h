@@ -41,8 +41,9 @@ void ipor_links_unregister(const struct ib_device *ibdev,
 			   const struct net_device *underlay);
 
 /* rdma_cm.c */
-struct net_device *ipor_rdma_cm_find_netdev(struct ib_device *ibdev, u32 port,
-					    u16 pkey, const union ib_gid *gid,
+struct net_device *ipor_rdma_cm_find_netdev(struct ib_device *ibdev,
+					    compat_port_num port, u16 pkey,
+					    const union ib_gid *gid,
 					    const struct sockaddr *addr,
 					    void *client_data);
 

@@ -65,6 +65,8 @@ void ipor_link_caps(const struct ipor_link *link, struct ipor_caps *caps)
 void ipor_link_status(struct ipor_link *link, struct ipor_status *status)
 {
 	ipor_fsm_status(link, status);
+	status->limited = ipor_port_is_limited(&link->binding,
+					       ipor_link_pkey(link));
 	status->device = link->ctx.ibdev->name;
 	status->speed = READ_ONCE(link->binding.port_info.speed);
 	status->ud_mtu = READ_ONCE(link->binding.ud_mtu);

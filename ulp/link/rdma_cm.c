@@ -106,13 +106,15 @@ static struct net_device *ipor_cma_match(struct net_device *dev, u16 pkey,
 		if (!search.found && (!addr || ipor_cma_is_alone(dev, pkey)))
 			search.found = ipor_cma_routed_dev(dev);
 	}
-	dev_hold(search.found);
+	if (search.found)
+		dev_hold(search.found);
 	rcu_read_unlock();
 	return search.found;
 }
 
-struct net_device *ipor_rdma_cm_find_netdev(struct ib_device *ibdev, u32 port,
-					    u16 pkey, const union ib_gid *gid,
+struct net_device *ipor_rdma_cm_find_netdev(struct ib_device *ibdev,
+					    compat_port_num port, u16 pkey,
+					    const union ib_gid *gid,
 					    const struct sockaddr *addr,
 					    void *client_data)
 {

@@ -28,6 +28,32 @@ void ipor_link_set_mode(struct ipor_link *link, enum ipor_mode mode)
 }
 
 /**
+ * ipor_link_guid() - read the GUID that a link was given
+ * @link: the link
+ *
+ * Return: the GUID, or 0 if the link follows its port's.
+ */
+__be64 ipor_link_guid(const struct ipor_link *link)
+{
+	return READ_ONCE(link->binding.alias_guid);
+}
+
+/**
+ * ipor_link_set_guid() - give an InfiniBand link another GUID
+ * @link: the link
+ * @guid: its port's own, or an alias that the port has or will get
+ *
+ * Context: RTNL.
+ */
+void ipor_link_set_guid(struct ipor_link *link, __be64 guid)
+{
+	ipor_binding_set_guid(&link->binding, guid);
+	memcpy(&link->addr.gid.s6_addr32[2], &guid, sizeof(guid));
+	link->changed(link->ctx.dev, IPOR_CHANGE_ADDRESS);
+	ipor_wake(&link->ctx, IPOR_EVENT_RESTART);
+}
+
+/**
  * ipor_link_umcast() - read whether groups are left to programs that join them
  * @link: the link
  *

@@ -16,7 +16,7 @@
 /* A second apart. The first may outrun the switches' multicast tables. */
 #define IPOR_ANNOUNCEMENTS	3
 #define IPOR_STABLE_TIME	(10 * HZ)
-/* ib_sa reports "busy" as a refusal. With backoff, this many take 4 to 8 s. */
+/* A new SM may not have its groups yet. This many refusals take 4 to 8 s. */
 #define IPOR_MAX_REFUSALS	7
 
 static bool ipor_phase_may_follow(enum ipor_phase old, enum ipor_phase new)
@@ -204,7 +204,7 @@ static void ipor_fsm_follow_port(struct ipor_link *link)
 }
 
 static void ipor_fsm_join_failed(struct ipor_link *link, enum ipor_error error,
-				 u16 sa_status)
+				 const struct ipor_join_answer *answer)
 {
 	static const enum ipor_state states[] = {
 		[IPOR_ERROR_REFUSED]		= IPOR_STATE_JOIN_REFUSED,
@@ -215,7 +215,8 @@ static void ipor_fsm_join_failed(struct ipor_link *link, enum ipor_error error,
 	struct ipor_fsm *fsm = &link->fsm;
 
 	if (fsm->phase != IPOR_PHASE_LIVE) {
-		WRITE_ONCE(fsm->sa_status, sa_status);
+		WRITE_ONCE(fsm->sa_status, answer->sa_status);
+		WRITE_ONCE(fsm->refusal, answer->refusal);
 		ipor_fsm_set(link, states[error]);
 		return;
 	}
@@ -257,7 +258,7 @@ static void ipor_fsm_follow_broadcast(struct ipor_link *link)
 			ipor_fsm_go_live(link);
 	} else if (error && answer.err != -EAGAIN) {
 		/* ib_sa says -EAGAIN until it has heard where the SM is. */
-		ipor_fsm_join_failed(link, error, answer.sa_status);
+		ipor_fsm_join_failed(link, error, &answer);
 	}
 }
 
@@ -404,6 +405,7 @@ void ipor_fsm_status(const struct ipor_link *link, struct ipor_status *status)
 
 	status->state = state;
 	status->sa_status = READ_ONCE(link->fsm.sa_status);
+	status->refusal = READ_ONCE(link->fsm.refusal);
 }
 
 void ipor_fsm_init(struct ipor_link *link)

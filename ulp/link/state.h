@@ -16,9 +16,10 @@ enum ipor_phase {
 struct ipor_fsm {
 	bool			admin_up;	/* written under RTNL */
 
-	/* The worker's. Others may read the first two. */
+	/* The worker's. Others may read the first three. */
 	enum ipor_state		state;
 	u16			sa_status;
+	enum ipor_join_refusal	refusal;
 	enum ipor_phase		phase;
 	enum ipor_state		logged_state;
 	u8			announcements;	/* made since it went live */

@@ -18,7 +18,7 @@ u16 ipor_lane_features(u8 version)
 
 	if (version >= 2 && IPOR_HAVE_BIG_IPV4)
 		features |= IPOR_LANE_F_BIG_IPV4;
-	if (version >= 2)
+	if (version >= 2 && IPOR_HAVE_BIG_IPV6)
 		features |= IPOR_LANE_F_BIG_IPV6;
 	return features;
 }
@@ -134,13 +134,24 @@ static int ipor_lane_decode_big(struct sk_buff *skb, u8 version)
 	return compat_add_jumbo(skb, IPOR_HARD_LEN);
 }
 
+static bool ipor_lane_gso_is_sound(const struct virtio_net_hdr *vnet,
+				   __be16 proto)
+{
+	u8 type = vnet->gso_type & ~VIRTIO_NET_HDR_GSO_ECN;
+
+	if (proto == htons(ETH_P_IP))
+		return type != VIRTIO_NET_HDR_GSO_UDP &&
+		       type != VIRTIO_NET_HDR_GSO_TCPV6;
+	return proto == htons(ETH_P_IPV6) && type != VIRTIO_NET_HDR_GSO_UDP &&
+	       type != VIRTIO_NET_HDR_GSO_TCPV4;
+}
+
 /* Apply a peer's header, which is not trusted, to the IP packet in @skb. */
 int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header,
 		     u8 version)
 {
 	u8 tunnel = version >= 2 ? header->tunnel : IPOR_TUNNEL_NONE;
 	const struct virtio_net_hdr *vnet = &header->vnet;
-	u8 gso_type = vnet->gso_type & ~VIRTIO_NET_HDR_GSO_ECN;
 	bool big = skb->len > IPOR_MAX_IP_LEN;
 	int err;
 
@@ -158,8 +169,11 @@ int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header,
 	    ipor_lane_ip_header_len(skb->protocol))
 		return -EINVAL;
 	if (vnet->gso_type && !tunnel &&
-	    (gso_type == VIRTIO_NET_HDR_GSO_UDP ||
-	     !virtio_net_hdr_match_proto(skb->protocol, gso_type)))
+	    !ipor_lane_gso_is_sound(vnet, skb->protocol))
+		return -EINVAL;
+	/* RHEL 9 would take this size, and crash when it segments. */
+	if (vnet->gso_type &&
+	    __virtio16_to_cpu(true, vnet->gso_size) == GSO_BY_FRAGS)
 		return -EINVAL;
 
 	skb_reset_network_header(skb);

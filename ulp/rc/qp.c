@@ -38,11 +38,8 @@ static void ipor_qp_cramped(struct ipor_sq *sq)
 /* Has the user asked for BIG TCP, in either direction, and can we take it? */
 static bool ipor_qp_wants_big(const struct ipor_ctx *ctx)
 {
-	const struct net_device *dev = ctx->dev;
-
 	return ctx->limits->rc_big_depth &&
-	       max3(READ_ONCE(dev->gso_max_size), READ_ONCE(dev->gro_max_size),
-		    compat_ipv4_offload_size(dev)) > SZ_64K;
+	       compat_offload_size(ctx->dev) > SZ_64K;
 }
 
 /* Such an SRQ must lose all its connections before it can be replaced. */

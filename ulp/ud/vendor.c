@@ -222,9 +222,7 @@ static void ipor_vendor_timeout(struct ipor_ud *ud, unsigned int queue)
 {
 	struct ipor_vendor *vendor = ud->vendor;
 
-	if (vendor->rn->tx_timeout)
-		vendor->rn->tx_timeout(vendor->ctx->dev, queue);
-	else
+	if (!compat_vendor_tx_timeout(vendor->ctx->dev, queue))
 		WRITE_ONCE(vendor->stalled, true);
 }
 
