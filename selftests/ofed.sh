@@ -1,0 +1,55 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Building for OFED, on "tools/lab -k ofed".
+
+# shellcheck source=selftests/lib/ipor.sh
+source "$(dirname "$0")/lib/ipor.sh"
+
+CONNECT_AT_ONCE=1
+CHECKOUT=$SELFTESTS/..
+
+test_runs_on_its_structs()
+{
+	grep -q ofed_only "$(modinfo -F ofed ipor)/include/rdma/ib_verbs.h"
+	start_hosts auto connected
+	wait_for sends_by a lane "${IP4[b]}"
+	transfer a b "${IP4[b]}"
+}
+
+test_kbuild_finds_its_tree()
+{
+	local tree
+
+	tree=/usr/src/ofa_kernel/$(uname -m)/$(uname -r)
+	mkdir -p "${tree%/*}"
+	ln -s "$(modinfo -F ofed ipor)" "$tree"
+	defer rm "$tree"
+	cp -r "$CHECKOUT"/{Kbuild,include} "$TMP"
+	# With no sources to compile, the build fails after its probes.
+	make -C "/lib/modules/$(uname -r)/build" M="$TMP" &>"$TMP/log" || true
+	grep -F "probed.h with $tree" "$TMP/log"
+}
+
+# build_depends: of dkms.conf, when DKMS's tree is $TMP
+build_depends()
+(
+	# shellcheck disable=SC2034
+	dkms_tree=$TMP kernel_source_dir=''
+	# shellcheck source=/dev/null
+	source "$CHECKOUT/dkms.conf"
+	echo "${BUILD_DEPENDS[*]-}"
+)
+
+test_dkms_builds_it_first()
+{
+	local name
+
+	expect "$(build_depends)" = ''
+	for name in mlnx-ofed-kernel mlnx-ofa_kernel; do
+		mkdir "$TMP/$name"
+		expect "$(build_depends)" = $name
+		rmdir "$TMP/$name"
+	done
+}
+
+run_tests "$@"
