@@ -103,7 +103,7 @@ completions()
 has_tools()
 {
 	ipor-sa check
-	ls "$1"/share/man/{man4/ipor.4,man8/ipor{,-sa}.8}* "$3/ipor-dropin.conf"
+	ls "$1"/share/man/{man4/ipor.4,man8/ipor{,-check,-sa}.8}* "$3/ipor-dropin.conf"
 	grep -x "ExecStart=$1/sbin/ipor-sa .*" "$2/ipor-sa.service"
 	expect "$(completions ipor-sa --device rxe)" = 'rxe_a rxe_b'
 	expect "$(completions ipor-sa show --)" = '--json --socket'
@@ -146,6 +146,20 @@ test_packages()
 	carries_iperf3
 	has_tools /usr /lib/systemd/system /usr/share/doc/ipor-tools/examples
 	follow install deb-remove
+	nothing_is_left
+}
+
+test_rpms()
+{
+	local rpm=(rpm --dbpath "$TMP/rpmdb" --nodeps)
+
+	prepare
+	"${rpm[@]}" -i "$WORK"/built/build/ipor-*.rpm
+	installed_no_more
+	IP_LIB_DIR=$(rpm -E '%{_libdir}')/ip carries_iperf3
+	expect "$(ipor-check --no-test)" =~ 'Port rxe_a/1'
+	modprobe -r ipor
+	"${rpm[@]}" -e ipor-dkms ipor-tools
 	nothing_is_left
 }
 
