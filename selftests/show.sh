@@ -68,9 +68,10 @@ refused_for()
 
 test_refusals_name_the_cause()
 {
-	add_fabric
+	add_fabric mtu=2048
 	add_node a auto
 	refused_for no-group ''
+	refused_for mtu ,ipoib,mtu=5
 	refused_for rate ,ipoib,rate=16
 	in_state a 'join-refused refusal rate'
 

@@ -52,6 +52,7 @@ struct softib_config {
 	unsigned int hcas;
 	unsigned int ports;
 	unsigned int vectors;
+	unsigned int mtu;
 	unsigned int num_pkeys;
 	u16 pkeys[SOFTIB_MAX_PKEYS];
 	bool opa;

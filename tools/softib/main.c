@@ -14,6 +14,7 @@
 struct softib_config softib_config __read_mostly = {
 	.hcas = 2,
 	.ports = 1,
+	.mtu = 4096,
 	.pkeys = { IB_DEFAULT_PKEY_FULL },
 	.num_pkeys = 1,
 };
@@ -24,6 +25,8 @@ module_param_named(ports, softib_config.ports, uint, 0444);
 MODULE_PARM_DESC(ports, "Ports on each HCA (default 1)");
 module_param_named(vectors, softib_config.vectors, uint, 0444);
 MODULE_PARM_DESC(vectors, "Completion vectors on each HCA (default one per CPU)");
+module_param_named(mtu, softib_config.mtu, uint, 0444);
+MODULE_PARM_DESC(mtu, "The largest MTU of every port (default 4096)");
 module_param_array_named(pkeys, softib_config.pkeys, ushort,
 			 &softib_config.num_pkeys, 0444);
 MODULE_PARM_DESC(pkeys, "Each port's P_Key table until an SM sets it (default 0xffff)");

@@ -26,6 +26,7 @@ void softib_port_set_mtu(struct softib_port *port, enum ib_mtu mtu)
 void softib_port_reset(struct softib_port *port)
 {
 	u32 capabilities = IB_PORT_TRAP_SUP | IB_PORT_SYS_IMAGE_GUID_SUP;
+	enum ib_mtu mtu = ib_mtu_int_to_enum(softib_config.mtu);
 
 	if (port->hca)
 		capabilities |= IB_PORT_CLIENT_REG_SUP | IB_PORT_CAP_MASK_NOTICE_SUP;
@@ -41,7 +42,7 @@ void softib_port_reset(struct softib_port *port)
 		.linkspeedactive_enabled = IB_SPEED_QDR << 4 | SPEEDS,
 		.vlcap_inittype = ONE_DATA_VL << 4,
 		.operationalvl_pei_peo_fpi_fpo = ONE_DATA_VL << 4,
-		.inittypereply_mtucap = IB_MTU_4096,
+		.inittypereply_mtucap = mtu,
 		.guid_cap = 1 + (port->hca && softib_config.sriov),
 		.resv_resptimevalue = RESPONSE_TIME,
 	};
@@ -50,7 +51,7 @@ void softib_port_reset(struct softib_port *port)
 	port->alias_guid = 0;
 	port->lid = 0;
 	port->lmc = 0;
-	softib_port_set_mtu(port, IB_MTU_4096);
+	softib_port_set_mtu(port, mtu);
 	memcpy(port->pkeys, softib_config.pkeys, sizeof(port->pkeys));
 	if (softib_config.unmanaged && port->hca) {
 		port->lid = port->peer->num;
