@@ -31,6 +31,7 @@ struct ipor_config {
 	struct net_device	*underlay;
 	struct ipor_link	*parent;	/* outlives this one */
 	enum ipor_datapath	datapath;
+	enum ipor_footprint	footprint;
 	u16			pkey;
 	__be64			guid;	/* at first, instead of the port's */
 	struct in6_addr		local;

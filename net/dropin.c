@@ -19,6 +19,11 @@ module_param_named(keep_lanes, ipor_keep_lanes, bool, 0644);
 MODULE_PARM_DESC(keep_lanes,
 		 "With dropin, take the mode \"datagram\" to mean \"auto\"");
 
+static bool ipor_small_children;
+module_param_named(small_children, ipor_small_children, bool, 0444);
+MODULE_PARM_DESC(small_children,
+		 "With dropin, give children the footprint \"small\"");
+
 static unsigned int ipor_send_queue_size, ipor_recv_queue_size;
 module_param_named(send_queue_size, ipor_send_queue_size, uint, 0444);
 MODULE_PARM_DESC(send_queue_size, "With dropin, the size of UD's send rings");
@@ -106,7 +111,7 @@ static struct net_device *ipor_dropin_create(const char *name,
 
 	dev = ipor_netdev_alloc(NULL, name,
 				parent ? NET_NAME_PREDICTABLE : NET_NAME_ENUM,
-				0, 0);
+				0, 0, config->footprint);
 	if (IS_ERR(dev))
 		return dev;
 
@@ -130,6 +135,12 @@ int ipor_dropin_new_port(const struct ipor_config *config)
 	return PTR_ERR_OR_ZERO(ipor_dropin_create("ib%d", NULL, config));
 }
 
+static enum ipor_footprint ipor_child_footprint(void)
+{
+	return ipor_small_children ? IPOR_FOOTPRINT_SMALL :
+				     IPOR_FOOTPRINT_NORMAL;
+}
+
 static void ipor_child_config(const struct net_device *parent, u16 pkey,
 			      struct ipor_config *config)
 {
@@ -140,6 +151,7 @@ static void ipor_child_config(const struct net_device *parent, u16 pkey,
 		.port		= first->port,
 		.port_num	= first->port_num,
 		.parent		= ipor_link_of(parent),
+		.footprint	= ipor_child_footprint(),
 		.pkey		= pkey ? pkey | IPOR_PKEY_FULL : 0,
 		.guid		= ipor_link_guid(ipor_link_of(parent)),
 	};
@@ -209,6 +221,15 @@ static enum ipor_mode ipor_dropin_mode_of(const struct nlattr *attr)
 	if (nla_get_u16(attr) == IPOIB_MODE_CONNECTED)
 		return IPOR_MODE_CONNECTED;
 	return ipor_dropin_mode_meant(IPOR_MODE_DATAGRAM);
+}
+
+static struct net_device *__maybe_unused
+ipor_dropin_alloc(struct nlattr *tb[], const char *name,
+		  unsigned char name_assign_type, unsigned int tx_queues,
+		  unsigned int rx_queues)
+{
+	return ipor_netdev_alloc(tb, name, name_assign_type, tx_queues,
+				 rx_queues, ipor_child_footprint());
 }
 
 static int ipor_dropin_newlink(struct net_device *dev,
@@ -300,7 +321,7 @@ static int ipor_dropin_fill_info(struct sk_buff *skb,
 
 static struct rtnl_link_ops ipor_dropin_ops __read_mostly = {
 	.kind			= "ipoib",
-	COMPAT_LINK_ALLOC(ipor_netdev_alloc, ipor_netdev_setup,
+	COMPAT_LINK_ALLOC(ipor_dropin_alloc, ipor_netdev_setup,
 			  ipor_netdev_queues),
 	.netns_refund		= true,
 	.maxtype		= IFLA_IPOIB_MAX,

@@ -289,12 +289,18 @@ void ipor_netdev_setup(struct net_device *dev)
 struct net_device *ipor_netdev_alloc(struct nlattr *tb[], const char *name,
 				     unsigned char name_assign_type,
 				     unsigned int tx_queues,
-				     unsigned int rx_queues)
+				     unsigned int rx_queues,
+				     enum ipor_footprint footprint)
 {
+	unsigned int usual = 1;
+
+	/* Even an unused transmit queue gets a qdisc. */
+	if (footprint != IPOR_FOOTPRINT_SMALL)
+		usual = ipor_netdev_queues();
 	if (!tb || !tb[IFLA_NUM_TX_QUEUES])
-		tx_queues = ipor_netdev_queues();
+		tx_queues = usual;
 	if (!tb || !tb[IFLA_NUM_RX_QUEUES])
-		rx_queues = ipor_netdev_queues();
+		rx_queues = usual;
 
 	return alloc_netdev_mqs(ipor_netdev_priv_size(), name, name_assign_type,
 				ipor_netdev_setup, tx_queues, rx_queues) ?:

@@ -70,7 +70,8 @@ void ipor_netdev_setup(struct net_device *dev);
 struct net_device *ipor_netdev_alloc(struct nlattr *tb[], const char *name,
 				     unsigned char name_assign_type,
 				     unsigned int tx_queues,
-				     unsigned int rx_queues);
+				     unsigned int rx_queues,
+				     enum ipor_footprint footprint);
 int ipor_netdev_register(struct net_device *dev,
 			 const struct ipor_config *config, enum ipor_mode mode,
 			 unsigned int mtu, struct netlink_ext_ack *extack);
@@ -85,6 +86,7 @@ int ipor_validate_pkey(const struct nlattr *attr,
 int ipor_validate(struct nlattr *tb[], struct nlattr *data[],
 		  struct netlink_ext_ack *extack);
 void ipor_parse_options(struct nlattr *data[], struct ipor_config *config);
+enum ipor_footprint ipor_find_footprint(struct nlattr *tb[]);
 
 /* netlink.c */
 int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev);

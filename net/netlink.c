@@ -63,6 +63,15 @@ void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
 		config->rx_queues = dev->num_rx_queues;
 }
 
+static struct net_device *__maybe_unused
+ipor_alloc(struct nlattr *tb[], const char *name,
+	   unsigned char name_assign_type, unsigned int tx_queues,
+	   unsigned int rx_queues)
+{
+	return ipor_netdev_alloc(tb, name, name_assign_type, tx_queues,
+				 rx_queues, ipor_find_footprint(tb));
+}
+
 static int ipor_newlink(struct net_device *dev,
 			struct rtnl_newlink_params *params,
 			struct netlink_ext_ack *extack)
@@ -125,6 +134,7 @@ static size_t ipor_get_size(const struct net_device *dev)
 	       nla_total_size(sizeof(u16)) +			/* SA_STATUS */
 	       nla_total_size(sizeof(u8)) +			/* REFUSAL */
 	       nla_total_size(sizeof(u8)) +			/* MEMBERSHIP */
+	       nla_total_size(sizeof(u8)) +			/* FOOTPRINT */
 	       nla_total_size(sizeof(u32)) +			/* MCAST_MTU */
 	       nla_total_size(sizeof(u8)) +			/* DATAPATH */
 	       nla_total_size(sizeof(u8));		/* DATAPATH_REASON */
@@ -171,6 +181,9 @@ int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
 	if (status.limited &&
 	    nla_put_u8(skb, IFLA_IPOR_MEMBERSHIP, IPOR_MEMBERSHIP_LIMITED))
 		return -EMSGSIZE;
+	if (config->footprint &&
+	    nla_put_u8(skb, IFLA_IPOR_FOOTPRINT, config->footprint))
+		return -EMSGSIZE;
 	if (status.state == IPOR_STATE_RUNNING &&
 	    nla_put_u32(skb, IFLA_IPOR_MCAST_MTU, priv->mtu.ud))
 		return -EMSGSIZE;
@@ -184,8 +197,7 @@ struct net *ipor_get_link_net(const struct net_device *dev)
 
 struct rtnl_link_ops ipor_rtnl_ops __read_mostly = {
 	.kind			= IPOR_LINK_KIND,
-	COMPAT_LINK_ALLOC(ipor_netdev_alloc, ipor_netdev_setup,
-			  ipor_netdev_queues),
+	COMPAT_LINK_ALLOC(ipor_alloc, ipor_netdev_setup, ipor_netdev_queues),
 	.maxtype		= IFLA_IPOR_MAX,
 	.policy			= ipor_policy,
 	.validate		= ipor_validate,

@@ -14,6 +14,7 @@ const struct nla_policy ipor_policy[IFLA_IPOR_MAX + 1] = {
 	[IFLA_IPOR_SA]		= NLA_POLICY_EXACT_LEN(sizeof(struct in6_addr)),
 	[IFLA_IPOR_DEVICE]	= { .type = NLA_NUL_STRING },
 	[IFLA_IPOR_DATAPATH]	= { .type = NLA_U8 },
+	[IFLA_IPOR_FOOTPRINT]	= { .type = NLA_U8 },
 };
 
 static bool ipor_is_unicast(const struct nlattr *attr)
@@ -32,6 +33,26 @@ int ipor_validate_pkey(const struct nlattr *attr,
 	if (attr && !(nla_get_u16(attr) & IPOR_PKEY_MASK)) {
 		NL_SET_ERR_MSG_ATTR(extack, attr,
 				    "P_Keys 0x0000 and 0x8000 are invalid");
+		return -EINVAL;
+	}
+	return 0;
+}
+
+static int ipor_validate_footprint(struct nlattr *data[],
+				   struct netlink_ext_ack *extack)
+{
+	struct ipor_config config = {};
+
+	ipor_parse_options(data, &config);
+	if (config.footprint > IPOR_FOOTPRINT_SMALL) {
+		NL_SET_ERR_MSG_ATTR(extack, data[IFLA_IPOR_FOOTPRINT],
+				    "The footprint must be normal or small");
+		return -EINVAL;
+	}
+	if (config.footprint == IPOR_FOOTPRINT_SMALL &&
+	    config.datapath == IPOR_DATAPATH_VENDOR) {
+		NL_SET_ERR_MSG_ATTR(extack, data[IFLA_IPOR_FOOTPRINT],
+				    "The vendor's datapath has no small footprint");
 		return -EINVAL;
 	}
 	return 0;
@@ -71,7 +92,8 @@ int ipor_validate(struct nlattr *tb[], struct nlattr *data[],
 			return -EINVAL;
 		}
 	}
-	return ipor_validate_pkey(data[IFLA_IPOR_PKEY], extack);
+	return ipor_validate_pkey(data[IFLA_IPOR_PKEY], extack) ?:
+	       ipor_validate_footprint(data, extack);
 }
 
 void ipor_parse_options(struct nlattr *data[], struct ipor_config *config)
@@ -87,4 +109,21 @@ void ipor_parse_options(struct nlattr *data[], struct ipor_config *config)
 		config->sa = nla_get_in6_addr(data[IFLA_IPOR_SA]);
 	if (data[IFLA_IPOR_DATAPATH])
 		config->datapath = nla_get_u8(data[IFLA_IPOR_DATAPATH]);
+	if (data[IFLA_IPOR_FOOTPRINT])
+		config->footprint = nla_get_u8(data[IFLA_IPOR_FOOTPRINT]);
+}
+
+/* For allocating the netdev, when rtnetlink does not pass the options on */
+enum ipor_footprint ipor_find_footprint(struct nlattr *tb[])
+{
+	struct nlattr *attr = tb[IFLA_LINKINFO];
+	u8 footprint = IPOR_FOOTPRINT_NORMAL;
+
+	if (attr)
+		attr = nla_find_nested(attr, IFLA_INFO_DATA);
+	if (attr)
+		attr = nla_find_nested(attr, IFLA_IPOR_FOOTPRINT);
+	if (attr)
+		nla_memcpy(&footprint, attr, sizeof(footprint));
+	return footprint;
 }

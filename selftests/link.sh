@@ -163,6 +163,8 @@ test_bad_options_are_named()
 	refuses_link 'p_?key' parentdev "$device" type ipor pkey 0x8000
 	refuses_link 'p_?key' parentdev "$device" type ipor pkey 0x18001
 	refuses_link 'mode' parentdev "$device" type ipor mode fast
+	refuses_link 'footprint' parentdev "$device" type ipor footprint tiny
+	refuses_link 'footprint' parentdev "$device" type ipor footprint small datapath vendor
 	refuses_link 'mtu' mtu 65521 parentdev "$device" type ipor mode connected
 	refuses_link 'mtu' mtu 20000 parentdev "$device" type ipor mode datagram
 	refuses_link 'mtu' mtu 10 parentdev "$device" type ipor

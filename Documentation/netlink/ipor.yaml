@@ -43,6 +43,11 @@ definitions:
     name-prefix: ipor-membership-
     entries: [full, limited]
   -
+    name: footprint
+    type: enum
+    name-prefix: ipor-footprint-
+    entries: [normal, small]
+  -
     name: transport
     type: enum
     name-prefix: ipor-
@@ -92,6 +97,10 @@ attribute-sets:
         type: u8
         enum: membership
         doc: The port's in the partition. It comes only if that is limited.
+      - name: footprint
+        type: u8
+        enum: footprint
+        doc: How much memory the queues may take. It comes only if that is small.
   -
     name: main
     name-prefix: ipor-a-

@@ -21,6 +21,7 @@ enum {
 	IFLA_IPOR_DATAPATH_REASON,	/* u8, read-only: the enum so named */
 	IFLA_IPOR_REFUSAL,	/* u8, read-only: enum ipor_join_refusal */
 	IFLA_IPOR_MEMBERSHIP,	/* u8, read-only: enum ipor_membership */
+	IFLA_IPOR_FOOTPRINT,	/* u8, enum ipor_footprint */
 	__IFLA_IPOR_MAX
 };
 
@@ -80,6 +81,12 @@ enum ipor_membership {
 	IPOR_MEMBERSHIP_LIMITED,
 };
 
+/* How much memory a link's queues may take. The first is not reported. */
+enum ipor_footprint {
+	IPOR_FOOTPRINT_NORMAL,
+	IPOR_FOOTPRINT_SMALL,
+};
+
 /* Initializers, so that the kernel's log and the tools use the same words. */
 #define IPOR_MODE_NAMES {						\
 	[IPOR_MODE_DATAGRAM]		= "datagram",			\
@@ -114,6 +121,11 @@ enum ipor_membership {
 #define IPOR_MEMBERSHIP_NAMES {						\
 	[IPOR_MEMBERSHIP_FULL]		= "full",			\
 	[IPOR_MEMBERSHIP_LIMITED]	= "limited",			\
+}
+
+#define IPOR_FOOTPRINT_NAMES {						\
+	[IPOR_FOOTPRINT_NORMAL]		= "normal",			\
+	[IPOR_FOOTPRINT_SMALL]		= "small",			\
 }
 
 #define IPOR_STATE_NAMES {						\

@@ -23,7 +23,7 @@ static void roomy_adapter_takes_64k_messages(struct kunit *test)
 {
 	struct ipor_limits limits;
 
-	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &roomy, 4096), 0);
+	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &roomy, 4096, IPOR_FOOTPRINT_NORMAL), 0);
 	KUNIT_EXPECT_TRUE(test, limits.srq);
 	KUNIT_EXPECT_EQ(test, limits.rc_recv_size, SZ_64K);
 	KUNIT_EXPECT_EQ(test, limits.send_sges, MAX_SKB_FRAGS + 1);
@@ -36,11 +36,21 @@ static void frugal_adapter_gets_less(struct kunit *test)
 {
 	struct ipor_limits limits;
 
-	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &frugal, 4096), 0);
+	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &frugal, 4096, IPOR_FOOTPRINT_NORMAL), 0);
 	KUNIT_EXPECT_FALSE(test, limits.srq);
 	KUNIT_EXPECT_EQ(test, limits.rc_recv_size, min(4 * PAGE_SIZE, 65536UL));
 	KUNIT_EXPECT_LE(test, limits.ud_recv_depth, 256);
 	KUNIT_EXPECT_EQ(test, limits.max_peers, 500);
+}
+
+/* Asking for a deeper ring that cannot fit would only evict another peer. */
+static void small_link_never_deepens_a_connection(struct kunit *test)
+{
+	struct ipor_limits limits;
+
+	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &roomy, 4096, IPOR_FOOTPRINT_SMALL), 0);
+	KUNIT_EXPECT_EQ(test, ipor_limits_deeper(&limits, limits.rc_send_depth),
+			limits.rc_send_depth);
 }
 
 static void hopeless_adapter_is_refused(struct kunit *test)
@@ -49,7 +59,8 @@ static void hopeless_adapter_is_refused(struct kunit *test)
 	struct ipor_limits limits;
 
 	attr.max_recv_sge = 1;
-	KUNIT_EXPECT_EQ(test, ipor_limits_derive(&limits, &attr, 2048), -EOPNOTSUPP);
+	KUNIT_EXPECT_EQ(test, ipor_limits_derive(&limits, &attr, 2048, IPOR_FOOTPRINT_NORMAL),
+			-EOPNOTSUPP);
 }
 
 /* Mostly small, since that is where limits bite. */
@@ -117,7 +128,7 @@ static void no_adapter_is_asked_for_too_much(struct kunit *test)
 		attr.max_srq_wr = random_limit(&seed, 16);
 		attr.max_srq_sge = random_limit(&seed, 6);
 		mtu = mtus[i % ARRAY_SIZE(mtus)];
-		if (ipor_limits_derive(&limits, &attr, mtu))
+		if (ipor_limits_derive(&limits, &attr, mtu, prandom_u32_state(&seed) % 2))
 			continue;
 
 		accepted++;
@@ -190,6 +201,7 @@ static void moderation_follows_a_shortened_ring(struct kunit *test)
 static struct kunit_case ipor_limits_cases[] = {
 	KUNIT_CASE(roomy_adapter_takes_64k_messages),
 	KUNIT_CASE(frugal_adapter_gets_less),
+	KUNIT_CASE(small_link_never_deepens_a_connection),
 	KUNIT_CASE(hopeless_adapter_is_refused),
 	KUNIT_CASE(no_adapter_is_asked_for_too_much),
 	KUNIT_CASE(omni_path_takes_large_records),

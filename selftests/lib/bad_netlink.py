@@ -22,6 +22,7 @@ IFF_UP = 1
  PARENT_DEV_NAME) = 1, 3, 4, 5, 18, 31, 32, 56
 INFO_KIND, INFO_DATA = 1, 2
 PORT, PKEY, MODE, LOCAL, SA = range(1, 6)
+FOOTPRINT = 14
 REFUSALS = (errno.EINVAL, errno.ERANGE, errno.ENODEV, errno.EOPNOTSUPP, errno.EADDRNOTAVAIL,
             errno.EAFNOSUPPORT)
 
@@ -76,6 +77,7 @@ OPTIONS = {
     MODE: numbers('B', 0, 1, 2, 3, 255),
     LOCAL: ADDRESSES,
     SA: ADDRESSES,
+    FOOTPRINT: numbers('B', 0, 1, 1, 2, 255),
 }
 GENERIC = {
     ADDRESS: [bytes(20)],

@@ -95,7 +95,7 @@ class Link:
         if self.port.is_emulated_connectx:
             datapath = " datapath " + ("verbs" if self.end.verbs else "vendor")
         return (f"{add} parentdev {self.port.device} type ipor port {self.port.number} "
-                f"mode {self.end.mode}{datapath}")
+                f"mode {self.end.mode}{datapath}" + (" footprint small" if self.end.small else ""))
 
     def start_commands(self) -> list[str]:
         mtu = f"mtu {CONNECTED_MTU}" if self.end.mode == "connected" else ""

@@ -10,6 +10,7 @@ class End:
     kind: str  # of link
     mode: str = ""
     verbs: bool = False  # though the adapter has a datapath of its own
+    small: bool = False  # in its footprint
     coalescing: str = ""  # a key of COALESCING; by default the moderation adapts
 
 
@@ -29,6 +30,7 @@ AUTO_BY_VERBS = End("ipor", "auto", verbs=True)
 AUTO_PROMPT = End("ipor", "auto", coalescing="prompt")
 DATAGRAM = End("ipor", "datagram")
 CONNECTED = End("ipor", "connected")
+SMALL = End("ipor", "auto", verbs=True, small=True)
 STOCK_DATAGRAM = End("ipoib", "datagram")
 STOCK_CONNECTED = End("ipoib", "connected")
 ENHANCED = End("enhanced")
@@ -86,7 +88,7 @@ GOODPUTS = {"goodput1": ("1 stream", (6400, 1, 1)),
 CROWDS = ["crowd-tcp", "crowd-udp"]
 
 # The workloads of the setting "scale", and their full sizes
-SCALES = {"neighbours": 10000, "groups": 1000, "peers": 256, "links": 100}
+SCALES = {"neighbours": 10000, "groups": 1000, "peers": 256, "links": 100, "small-links": 100}
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from ipaddress import IPv4Address
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from fabrics import SUBNET_MANAGER, Port, deafened
 from hosts import HERE, Failure, wait_for
 from links import NAME, Link, delete_links, wait_for_carrier
 from memory import mib_freed_by
-from plan import AUTO, DATAGRAM, SCALES, End
+from plan import AUTO, DATAGRAM, SCALES, SMALL, End
 from results import Figure, rounded
 
 QUANTITIES = {"cost": "instr/packet", "memory": "MiB", "rejoin": "ms", "requests": "per group"}
@@ -110,16 +111,17 @@ def peers(scene: Scene, count: int) -> None:
     scene.transport = "rc"
 
 
-def links(scene: Scene, count: int) -> None:
+def links(scene: Scene, count: int, end: End = DATAGRAM) -> None:
     far, = scene.add_links(scene.far[0], DATAGRAM, 1)
-    scene.add_links(scene.hub, DATAGRAM, count)
+    scene.add_links(scene.hub, end, count)
     scene.addresses = [f"198.18.{i}.2" for i in range(count)]
     scene.hub.host.ip(*(f"neighbour add {address} lladdr {far} dev {NAME}{i}"
                         for i, address in enumerate(scene.addresses)))
 
 
 BUILDERS: dict[str, Callable[[Scene, int], None]] = {
-    "neighbours": neighbours, "groups": groups, "peers": peers, "links": links}
+    "neighbours": neighbours, "groups": groups, "peers": peers, "links": links,
+    "small-links": partial(links, end=SMALL)}
 
 
 def rejoin(scene: Scene) -> dict[str, list[float]]:

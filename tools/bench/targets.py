@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from plan import CROWDS, GOODPUTS, SCALES, WIRES
 from results import Results
+from scale import QUANTITIES
 from workloads import WORKLOADS
 
 
@@ -61,6 +62,8 @@ TARGETS = [
            at_most=True),
     Target("TCP on rxe", "rxe", "tcp1", "ipor-connected", "verbs-rc", 0.7),
     Target("Memory, idle link on rxe", "rxe", "memory", "ipor-auto", "", 16, at_most=True),
+    Target("Memory, 100 idle small links", "scale", "small-links memory", "full", "", 40,
+           at_most=True),
     *(Target(f"{title}, {count:,} {work}", "scale", f"{work} {quantity}", "full", "tenth", bound,
              at_most=True)
       for title, quantity, bound in (("Cost per packet", "cost", 1.1), ("Memory", "memory", 10))
@@ -87,6 +90,8 @@ def judge(target: Target, results: Results) -> Verdict:
 
     if target.rival:
         unit = "x"
+    elif target.setting == "scale":
+        unit = f" {QUANTITIES[target.workload.split()[-1]]}"
     else:
         unit = " %" if target.part == "rnr" else f" {WORKLOADS[target.workload].unit}"
     medians = []

@@ -31,6 +31,7 @@ static const char * const datapaths[] = IPOR_DATAPATH_NAMES;
 static const char * const reasons[] = IPOR_REASON_NAMES;
 static const char * const refusals[] = IPOR_JOIN_REFUSAL_NAMES;
 static const char * const memberships[] = IPOR_MEMBERSHIP_NAMES;
+static const char * const footprints[] = IPOR_FOOTPRINT_NAMES;
 
 static const struct field info_fields[] = {
 	{ IFLA_IPOR_DEVICE,	"device",	STRING },
@@ -39,6 +40,7 @@ static const struct field info_fields[] = {
 	{ IFLA_IPOR_MODE,	"mode",		NAME, modes, MNL_ARRAY_SIZE(modes) },
 	{ IFLA_IPOR_LOCAL,	"local",	ADDRESS },
 	{ IFLA_IPOR_SA,		"sa",		ADDRESS },
+	{ IFLA_IPOR_FOOTPRINT,	"footprint",	NAME, footprints, MNL_ARRAY_SIZE(footprints) },
 	{ IFLA_IPOR_STATE,	"state",	NAME, states, MNL_ARRAY_SIZE(states) },
 	{ IFLA_IPOR_SA_STATUS,	"sa_status",	HEX },
 	{ IFLA_IPOR_REFUSAL,	"refusal",	NAME, refusals, MNL_ARRAY_SIZE(refusals) },

@@ -15,6 +15,7 @@ static const char * const datapath_names[] = IPOR_DATAPATH_NAMES;
 static const char * const reason_names[] = IPOR_REASON_NAMES;
 static const char * const refusal_names[] = IPOR_JOIN_REFUSAL_NAMES;
 static const char * const membership_names[] = IPOR_MEMBERSHIP_NAMES;
+static const char * const footprint_names[] = IPOR_FOOTPRINT_NAMES;
 
 static int parse_string(struct nlmsghdr *n, int type, const char *arg)
 {
@@ -59,6 +60,12 @@ static int parse_datapath(struct nlmsghdr *n, int type, const char *arg)
 {
 	return parse_enum(n, type, arg, datapath_names, COUNT(datapath_names),
 			  "datapath must be auto, verbs or vendor");
+}
+
+static int parse_footprint(struct nlmsghdr *n, int type, const char *arg)
+{
+	return parse_enum(n, type, arg, footprint_names, COUNT(footprint_names),
+			  "footprint must be normal or small");
 }
 
 static int parse_address(struct nlmsghdr *n, int type, const char *arg)
@@ -149,6 +156,11 @@ static void show_membership(const char *key, const void *data)
 	show_enum(key, *(const __u8 *)data, membership_names, COUNT(membership_names));
 }
 
+static void show_footprint(const char *key, const void *data)
+{
+	show_enum(key, *(const __u8 *)data, footprint_names, COUNT(footprint_names));
+}
+
 static void show_address(const char *key, const void *data)
 {
 	const struct in6_addr *addr = data;
@@ -174,6 +186,7 @@ static const struct attribute {
 	{ "mode",	IFLA_IPOR_MODE,		show_mode,	parse_mode },
 	{ "local",	IFLA_IPOR_LOCAL,	show_address,	parse_address },
 	{ "sa",		IFLA_IPOR_SA,		show_address,	parse_address },
+	{ "footprint",	IFLA_IPOR_FOOTPRINT,	show_footprint,	parse_footprint },
 	{ "state",	IFLA_IPOR_STATE,	show_state,	NULL },
 	{ "sa_status",	IFLA_IPOR_SA_STATUS,	show_status,	NULL },
 	{ "refusal",	IFLA_IPOR_REFUSAL,	show_refusal,	NULL },
@@ -196,6 +209,7 @@ static void ipor_print_help(struct link_util *lu, int argc, char **argv, FILE *f
 	fputs("Usage: ip link add NAME { parentdev RDMA_DEVICE | link NETDEV } type ipor\n"
 	      "               [ device RDMA_DEVICE ] [ port PORT ] [ pkey PKEY ] [ mode MODE ]\n"
 	      "               [ local ADDR ] [ sa ADDR ] [ datapath DATAPATH ]\n"
+	      "               [ footprint FOOTPRINT ]\n"
 	      "       ip link set NAME type ipor mode MODE\n"
 	      "\n"
 	      "device    in place of parentdev, which needs Linux 5.14\n"
@@ -204,7 +218,8 @@ static void ipor_print_help(struct link_util *lu, int argc, char **argv, FILE *f
 	      "mode      auto (default), datagram or connected\n"
 	      "local     on RoCE, the address of NETDEV to use as the GID\n"
 	      "sa        on RoCE, the IPv6 address of an ipor-sa to join through\n"
-	      "datapath  for UD: auto (default), verbs, or vendor for the adapter's own\n", f);
+	      "datapath  for UD: auto (default), verbs, or vendor for the adapter's own\n"
+	      "footprint normal (default), or small for one of many links on a host\n", f);
 }
 
 static int ipor_parse_opt(struct link_util *lu, int argc, char **argv, struct nlmsghdr *n)

@@ -1,21 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A link's context, and its record of the last verb that failed. */
 
+#include <linux/netlink.h>
+
 #include "core/ctx.h"
 
 /**
  * ipor_ctx_init() - set a context up, except for its worker
  * @ctx: the link's context
  * @dev: the link's netdev, which need not be registered
- * @port: the port
+ * @config: names the port
  * @extack: gets the reason for a failure
  *
  * Return: 0, or a negative errno.
  */
 int ipor_ctx_init(struct ipor_ctx *ctx, struct net_device *dev,
-		  struct ipor_port *port, struct netlink_ext_ack *extack)
+		  const struct ipor_config *config,
+		  struct netlink_ext_ack *extack)
 {
+	struct ipor_port *port = config->port;
 	int err;
+
+	err = ipor_limits_derive(&ctx->limits, &port->ibdev->attrs,
+				 port->max_mtu, config->footprint);
+	if (err) {
+		NL_SET_ERR_MSG(extack,
+			       "The device's queues or SGE lists are too short");
+		return err;
+	}
 
 	ctx->counters = alloc_percpu(struct ipor_counters);
 	if (!ctx->counters)
@@ -31,7 +43,6 @@ int ipor_ctx_init(struct ipor_ctx *ctx, struct net_device *dev,
 	ctx->port = port;
 	ctx->ibdev = port->ibdev;
 	ctx->pd = port->pd;
-	ctx->limits = &port->limits;
 	spin_lock_init(&ctx->error_lock);
 	return 0;
 }

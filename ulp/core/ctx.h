@@ -21,7 +21,7 @@ struct ipor_ctx {
 	struct ipor_port		*port;
 	struct ib_device		*ibdev;		/* the port's */
 	struct ib_pd			*pd;		/* the port's */
-	const struct ipor_limits	*limits;	/* the port's */
+	struct ipor_limits		limits;
 	struct ipor_counters __percpu	*counters;
 
 	struct ipor_worker		worker ____cacheline_aligned_in_smp;
@@ -33,7 +33,8 @@ struct ipor_ctx {
 
 /* ctx.c */
 int ipor_ctx_init(struct ipor_ctx *ctx, struct net_device *dev,
-		  struct ipor_port *port, struct netlink_ext_ack *extack);
+		  const struct ipor_config *config,
+		  struct netlink_ext_ack *extack);
 void ipor_ctx_exit(struct ipor_ctx *ctx);
 void ipor_verb_failed(struct ipor_ctx *ctx, const char *verb, int err);
 struct ipor_verb_error ipor_verb_last_error(struct ipor_ctx *ctx);

@@ -4,13 +4,8 @@
 #include <linux/skbuff.h>
 
 #include "core/limits.h"
-#include "params.h"
 
-/* Room for the largest UD rings, and for connections to and from 256 peers */
-#define IPOR_CQ_SIZE		16320
 #define IPOR_UD_MAX_DEPTH	2048
-#define IPOR_UD_SEND_DEPTH	256
-#define IPOR_UD_RECV_DEPTH	512
 #define IPOR_UD_REPLY_DEPTH	256
 #define IPOR_MAX_PEERS		65536
 /* An outbound connection's requests beside its sends: receives, and drain WR */
@@ -27,6 +22,18 @@
 #define IPOR_ACK_TIMEOUT	14
 #define IPOR_CONN_RQ_BYTES	SZ_512K
 #define IPOR_MAX_CONNS_NO_SRQ	128
+
+/* The CQ's size bounds every ring, and the number of connections. */
+static const struct {
+	int	cq_size;
+	u32	ud_send_depth;
+	u32	ud_recv_depth;
+} ipor_footprints[] = {
+	/* Room for the largest UD rings, and for lanes to and from 256 peers */
+	[IPOR_FOOTPRINT_NORMAL]	= { 16320, 256, 512 },
+	/* The receive ring takes two full LSO bursts at an MTU of 2044. */
+	[IPOR_FOOTPRINT_SMALL]	= { 511, 32, 64 },
+};
 
 static void ipor_limits_derive_rc(struct ipor_limits *limits,
 				  const struct ib_device_attr *attr)
@@ -61,7 +68,8 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 	depth = max_t(u32, limits->cq_size / 64, IPOR_MIN_RING);
 	limits->rc_send_depth = min3(depth, (u32)IPOR_RC_SEND_DEPTH,
 				     (u32)attr->max_qp_wr - 1);
-	depth = max(limits->cq_size / 8, limits->rc_send_depth);
+	depth = max(ipor_limits_rc_cq_room(limits, true) / 8,
+		    limits->rc_send_depth);
 	limits->rc_max_send_depth = min3(depth, (u32)IPOR_RC_MAX_SEND_DEPTH,
 					 (u32)attr->max_qp_wr - 1);
 
@@ -71,7 +79,8 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 }
 
 int ipor_limits_derive(struct ipor_limits *limits,
-		       const struct ib_device_attr *attr, u32 port_mtu)
+		       const struct ib_device_attr *attr, u32 port_mtu,
+		       enum ipor_footprint footprint)
 {
 	u32 depth;
 
@@ -87,15 +96,16 @@ int ipor_limits_derive(struct ipor_limits *limits,
 	if (attr->max_recv_sge > 2)
 		limits->ud_recv_sges = max(limits->ud_recv_sges, 3U);
 
-	limits->cq_size = min(attr->max_cqe, IPOR_CQ_SIZE);
+	limits->cq_size = min(attr->max_cqe,
+			      ipor_footprints[footprint].cq_size);
 	limits->send_sges = min_t(u32, attr->max_send_sge, MAX_SKB_FRAGS + 1);
 	depth = min(attr->max_qp_wr, IPOR_UD_MAX_DEPTH);
 	limits->ud_max_send_depth = min(depth, limits->cq_size / 8);
 	limits->ud_max_recv_depth = min(depth, limits->cq_size / 4);
-	limits->ud_send_depth =
-		min_t(u32, limits->ud_max_send_depth, IPOR_UD_SEND_DEPTH);
-	limits->ud_recv_depth =
-		min_t(u32, limits->ud_max_recv_depth, IPOR_UD_RECV_DEPTH);
+	limits->ud_send_depth = min(limits->ud_max_send_depth,
+				    ipor_footprints[footprint].ud_send_depth);
+	limits->ud_recv_depth = min(limits->ud_max_recv_depth,
+				    ipor_footprints[footprint].ud_recv_depth);
 	limits->ud_reply_depth =
 		min3(limits->ud_recv_depth, limits->cq_size / 16,
 		     (u32)IPOR_UD_REPLY_DEPTH);

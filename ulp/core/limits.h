@@ -4,6 +4,7 @@
 #define _IPOR_CORE_LIMITS_H
 
 #include "core/quirks.h"
+#include "params.h"
 
 /* The receives on a sending UD queue pair that has never had a packet */
 #define IPOR_IDLE_REPLY_DEPTH	8
@@ -35,7 +36,8 @@ struct ipor_limits {
 };
 
 int ipor_limits_derive(struct ipor_limits *limits,
-		       const struct ib_device_attr *attr, u32 port_mtu);
+		       const struct ib_device_attr *attr, u32 port_mtu,
+		       enum ipor_footprint footprint);
 u32 ipor_limits_ud_buffer(const struct ipor_limits *limits, u32 group_mtu);
 u32 ipor_limits_moderation(const struct ipor_limits *limits, u32 ud_depth);
 u32 ipor_limits_rc_cq_room(const struct ipor_limits *limits, bool receives_ud);

@@ -40,14 +40,6 @@ static int ipor_port_open(struct ipor_port *port,
 {
 	int err;
 
-	err = ipor_limits_derive(&port->limits, &port->ibdev->attrs,
-				 port->max_mtu);
-	if (err) {
-		NL_SET_ERR_MSG(extack,
-			       "The device's queues or SGE lists are too short");
-		return err;
-	}
-
 	err = ipor_path_table_init(&port->paths);
 	if (err)
 		return err;

@@ -19,7 +19,6 @@ struct ipor_port {
 	/* Guards @users. The rest is constant while there are any. */
 	struct mutex			users_lock;
 	unsigned int			users;
-	struct ipor_limits		limits;
 	struct ib_pd			*pd;
 
 	struct ipor_path_table		paths;

@@ -446,9 +446,9 @@ static unsigned int ipor_peers_allowed(const struct ipor_peers *peers)
 	unsigned int allowed;
 
 	allowed = ipor_budget_allowance(ctx->port->budget, IPOR_RES_DESTS,
-					ctx->limits->max_dests,
+					ctx->limits.max_dests,
 					ipor_dest_count(&peers->list));
-	return min(allowed, ctx->limits->max_peers);
+	return min(allowed, ctx->limits.max_peers);
 }
 
 static struct ipor_dest *ipor_peer_create(struct ipor_peers *peers,

@@ -214,7 +214,7 @@ void ipor_moderation_exit(struct ipor_queue *queue)
 void ipor_moderation_set_defaults(struct ipor_io *io)
 {
 	io->moderation.coalesce.adaptive = io->ctx->ibdev->ops.modify_cq;
-	ipor_moderation_fit_ring(io, io->ctx->limits->ud_recv_depth);
+	ipor_moderation_fit_ring(io, io->ctx->limits.ud_recv_depth);
 }
 
 /**
@@ -226,7 +226,7 @@ void ipor_moderation_set_defaults(struct ipor_io *io)
 void ipor_moderation_fit_ring(struct ipor_io *io, u32 ud_depth)
 {
 	WRITE_ONCE(io->moderation.max_frames,
-		   ipor_limits_moderation(io->ctx->limits, ud_depth));
+		   ipor_limits_moderation(&io->ctx->limits, ud_depth));
 }
 
 /**

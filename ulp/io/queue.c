@@ -126,7 +126,7 @@ int ipor_queue_create_cq(struct ipor_queue *queue)
 {
 	struct ipor_ctx *ctx = queue->ctx;
 	struct ib_cq_init_attr attr = {
-		.cqe		= ctx->limits->cq_size,
+		.cqe		= ctx->limits.cq_size,
 		.comp_vector	= ipor_queue_vector(queue),
 	};
 	struct ib_cq *cq;
@@ -268,12 +268,14 @@ int ipor_io_init(struct ipor_io *io, struct ipor_ctx *ctx,
 {
 	unsigned int vectors = ctx->ibdev->num_comp_vectors;
 	struct net_device *dev = ctx->dev;
-	unsigned int tx, rx;
+	unsigned int usual = 1, tx, rx;
 	int err;
 
 	/* More queues than interrupts gain nothing, unless the user says so. */
-	tx = config->tx_queues ?: min(ipor_default_queues(), vectors);
-	rx = config->rx_queues ?: min(ipor_default_queues(), vectors);
+	if (config->footprint == IPOR_FOOTPRINT_NORMAL)
+		usual = min(ipor_default_queues(), vectors);
+	tx = config->tx_queues ?: usual;
+	rx = config->rx_queues ?: usual;
 	err = netif_set_real_num_queues(dev, tx, rx);
 	if (err)
 		return err;

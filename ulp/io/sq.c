@@ -522,7 +522,7 @@ static struct ib_qp *ipor_sq_create_qp(struct ipor_queue *queue,
 	struct ipor_ctx *ctx = queue->ctx;
 	struct ib_qp_cap cap = {
 		.max_send_wr	= init->cap.max_send_wr,
-		.max_send_sge	= ctx->limits->send_sges,
+		.max_send_sge	= ctx->limits.send_sges,
 		/* Not every driver takes 0. */
 		.max_recv_wr	= init->cap.max_recv_wr ?: 1,
 		.max_recv_sge	= init->cap.max_recv_sge ?: 1,
@@ -571,7 +571,7 @@ struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
 	sq->limit = attr->depth;
 	ipor_window_init(&sq->window, attr->depth);
 	sq->mask = roundup_pow_of_two(attr->depth) - 1;
-	sq->max_sges = queue->ctx->limits->send_sges;
+	sq->max_sges = queue->ctx->limits.send_sges;
 	sq->slot_size = struct_size(slot, sges, sq->max_sges);
 	__skb_queue_head_init(&sq->backlog);
 	sq->slots = kvcalloc(sq->mask + 1, sq->slot_size,

@@ -110,7 +110,7 @@ struct ipor_link *ipor_link_create(struct net_device *dev,
 	link->config = *config;
 	link->changed = changed;
 	err = ipor_select_port(&link->config, extack) ?:
-	      ipor_ctx_init(&link->ctx, dev, link->config.port, extack);
+	      ipor_ctx_init(&link->ctx, dev, &link->config, extack);
 	if (err)
 		goto free_link;
 

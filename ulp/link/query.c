@@ -44,7 +44,7 @@ u16 ipor_link_pkey(const struct ipor_link *link)
  */
 void ipor_link_caps(const struct ipor_link *link, struct ipor_caps *caps)
 {
-	u32 rc_size = link->rc.supported ? link->ctx.limits->rc_recv_size : 0;
+	u32 rc_size = link->rc.supported ? link->ctx.limits.rc_recv_size : 0;
 
 	caps->adapter = link->ctx.ibdev->dev.parent;
 	caps->datagram_mtu = link->ctx.port->max_mtu - IPOR_ENCAP_LEN;

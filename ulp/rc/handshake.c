@@ -255,7 +255,7 @@ int ipor_cm_accept(struct ipor_conn *conn)
 		.private_data_len	= ipor_cm_write_hello(conn, &hello),
 		/* The sender obeys this count, even if it is ib_ipoib. */
 		.rnr_retry_count	= IPOR_RNR_FOR_EVER,
-		.srq			= conn->rc->ctx->limits->srq,
+		.srq			= conn->rc->ctx->limits.srq,
 	};
 
 	ipor_credits_start(conn);

@@ -131,7 +131,7 @@ static struct ipor_conn *ipor_rc_peer_conn(const struct ipor_rc_peer *peer,
 
 static void ipor_rc_peer_reset_depth(struct ipor_rc_peer *peer)
 {
-	peer->send_depth = peer->rc->ctx->limits->rc_send_depth;
+	peer->send_depth = peer->rc->ctx->limits.rc_send_depth;
 }
 
 /* The first retry comes at once. */
@@ -279,7 +279,7 @@ static void ipor_rc_peer_publish(struct ipor_rc_peer *peer,
 void ipor_rc_peer_deepen(struct ipor_conn *conn)
 {
 	struct ipor_rc_peer *peer = conn->peer;
-	u32 depth = ipor_limits_deeper(peer->rc->ctx->limits,
+	u32 depth = ipor_limits_deeper(&peer->rc->ctx->limits,
 				       conn->qp.send_depth);
 
 	if (conn->replaced || peer->connecting ||

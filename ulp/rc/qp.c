@@ -31,14 +31,14 @@ static void ipor_qp_send_error(struct ipor_sq *sq, bool posted)
 
 static void ipor_qp_cramped(struct ipor_sq *sq)
 {
-	if (sq->attr.depth < sq->queue->ctx->limits->rc_max_send_depth)
+	if (sq->attr.depth < sq->queue->ctx->limits.rc_max_send_depth)
 		ipor_conn_notify(sq->qp->qp_context, IPOR_CONN_EV_CRAMPED);
 }
 
 /* Has the user asked for BIG TCP, in either direction, and can we take it? */
 static bool ipor_qp_wants_big(const struct ipor_ctx *ctx)
 {
-	return ctx->limits->rc_big_depth &&
+	return ctx->limits.rc_big_depth &&
 	       compat_offload_size(ctx->dev) > SZ_64K;
 }
 
@@ -60,13 +60,13 @@ u32 ipor_qp_recv_size(const struct ipor_conn *conn)
 
 	if (conn->inbound && ring)
 		return ring->buffer_size;
-	return conn->rc->ctx->limits->rc_recv_size;
+	return conn->rc->ctx->limits.rc_recv_size;
 }
 
 static struct ipor_rq *ipor_qp_create_big_rq(struct ipor_queue *queue)
 {
 	struct ipor_rq_attr attr = {
-		.depth		= queue->ctx->limits->rc_big_depth,
+		.depth		= queue->ctx->limits.rc_big_depth,
 		.size		= IPOR_BIG_MESSAGE,
 		.done		= ipor_conn_recv_done,
 	};
@@ -77,8 +77,8 @@ static struct ipor_rq *ipor_qp_create_big_rq(struct ipor_queue *queue)
 static struct ipor_rq *ipor_qp_create_rq(struct ipor_queue *queue)
 {
 	struct ipor_rq_attr attr = {
-		.depth		= queue->ctx->limits->rc_recv_depth,
-		.size		= queue->ctx->limits->rc_pages * PAGE_SIZE,
+		.depth		= queue->ctx->limits.rc_recv_depth,
+		.size		= queue->ctx->limits.rc_pages * PAGE_SIZE,
 		.done		= ipor_conn_recv_done,
 	};
 
@@ -132,7 +132,7 @@ static int ipor_srq_create(struct ipor_rc_queue *shared,
 /* A flush completes every request, signalled or not, and then the drain WR. */
 static unsigned int ipor_qp_completions(const struct ipor_conn *conn)
 {
-	const struct ipor_limits *limits = conn->rc->ctx->limits;
+	const struct ipor_limits *limits = &conn->rc->ctx->limits;
 
 	if (!conn->inbound)
 		return conn->qp.send_depth + IPOR_REPORT_DEPTH + 1;
@@ -143,7 +143,7 @@ static unsigned int ipor_qp_completions(const struct ipor_conn *conn)
 static int ipor_qp_reserve_cq(struct ipor_conn *conn, struct ipor_queue *queue)
 {
 	struct ipor_rc_queue *shared = &conn->rc->queues[queue->index];
-	const struct ipor_limits *limits = queue->ctx->limits;
+	const struct ipor_limits *limits = &queue->ctx->limits;
 	unsigned int needed = shared->cq_used + ipor_qp_completions(conn);
 	unsigned int room = ipor_limits_rc_cq_room(limits, !queue->index);
 	int err;
@@ -239,7 +239,7 @@ static int ipor_qp_prepare_receive(struct ipor_conn *conn,
 {
 	struct ipor_queue *queue = conn->qp.queue;
 	struct ipor_rc_queue *shared = &conn->rc->queues[queue->index];
-	const struct ipor_limits *limits = queue->ctx->limits;
+	const struct ipor_limits *limits = &queue->ctx->limits;
 	int err;
 
 	if (ipor_qp_has_stale_buffers(conn))

@@ -38,10 +38,10 @@ static unsigned int ipor_slots_allowed(const struct ipor_rc *rc, bool inbound)
 
 	allowed = ipor_budget_allowance(ctx->port->budget,
 					ipor_slot_resource(inbound),
-					ctx->limits->rc_max_conns,
+					ctx->limits.rc_max_conns,
 					READ_ONCE(rc->slots.taken[inbound]));
 	if (inbound)
-		allowed = min(allowed, ctx->limits->rc_max_inbound);
+		allowed = min(allowed, ctx->limits.rc_max_inbound);
 	return min(allowed, READ_ONCE(ipor_max_connections));
 }
 

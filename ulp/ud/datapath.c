@@ -72,6 +72,7 @@ ipor_ud_try_vendor(struct ipor_ud *ud, struct ipor_ctx *ctx,
 	if (!ipor_ud_vendor_needs(ctx->port, &needs))
 		return IPOR_REASON_NOT_OFFERED;
 	if (config->datapath == IPOR_DATAPATH_VERBS ||
+	    config->footprint == IPOR_FOOTPRINT_SMALL ||
 	    (config->datapath == IPOR_DATAPATH_AUTO &&
 	     !READ_ONCE(ipor_vendor_datapath)))
 		return IPOR_REASON_OPTION;

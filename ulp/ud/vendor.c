@@ -140,8 +140,8 @@ int ipor_vendor_init(struct ipor_vendor *vendor)
 	if (vendor->parent)
 		list_add(&vendor->sibling, &vendor->parent->children);
 	if (vendor->owns_qp) {
-		ud->rings.tx = vendor->ctx->limits->ud_send_depth;
-		ud->rings.rx = vendor->ctx->limits->ud_recv_depth;
+		ud->rings.tx = vendor->ctx->limits.ud_send_depth;
+		ud->rings.rx = vendor->ctx->limits.ud_recv_depth;
 	}
 	ud->offloads = vendor->features;
 	ud->rx_checksum = vendor->features & NETIF_F_RXCSUM;

@@ -64,7 +64,7 @@ static struct ipor_rq *ipor_verbs_create_rq(struct ipor_verbs *verbs,
 					    struct ipor_queue *queue, u32 depth,
 					    ipor_recv_fn *done)
 {
-	const struct ipor_limits *limits = verbs->ctx->limits;
+	const struct ipor_limits *limits = &verbs->ctx->limits;
 	u32 size = ipor_limits_ud_buffer(limits, verbs->ud->binding->group_mtu);
 	struct ipor_rq_attr attr = {
 		.depth		= depth,
@@ -82,7 +82,7 @@ static struct ipor_rq *ipor_verbs_create_rq(struct ipor_verbs *verbs,
 int ipor_verbs_create_rings(struct ipor_verbs *verbs, struct ipor_queue *queue,
 			    u32 depth, struct ipor_verbs_rings *rings)
 {
-	const struct ipor_limits *limits = verbs->ctx->limits;
+	const struct ipor_limits *limits = &verbs->ctx->limits;
 	struct ipor_sq_attr attr = {
 		.transport	= IPOR_UD,
 		.depth		= depth,
@@ -274,8 +274,8 @@ static int ipor_verbs_create_receiver(struct ipor_verbs *verbs)
 	init.recv_cq = init.send_cq;
 	init.cap.max_send_wr = 1;
 	init.cap.max_send_sge = 1;
-	init.cap.max_recv_wr = ctx->limits->ud_max_recv_depth;
-	init.cap.max_recv_sge = ctx->limits->ud_recv_sges;
+	init.cap.max_recv_wr = ctx->limits.ud_max_recv_depth;
+	init.cap.max_recv_sge = ctx->limits.ud_recv_sges;
 	verbs->qp = ipor_verb_ptr(ctx, ib_create_qp, ctx->pd, &init);
 	return PTR_ERR_OR_ZERO(verbs->qp);
 }
@@ -313,9 +313,9 @@ int ipor_verbs_init(struct ipor_ud *ud, bool receive_only)
 		ud->offloads |= NETIF_F_IPV6_CSUM | NETIF_F_TSO6;
 	ud->verbs = verbs;
 	ud->qpn = verbs->qp->qp_num;
-	ud->rings.tx = ctx->limits->ud_send_depth;
-	ud->rings.rx = ctx->limits->ud_recv_depth;
-	ud->max_rings.tx = ctx->limits->ud_max_send_depth;
-	ud->max_rings.rx = ctx->limits->ud_max_recv_depth;
+	ud->rings.tx = ctx->limits.ud_send_depth;
+	ud->rings.rx = ctx->limits.ud_recv_depth;
+	ud->max_rings.tx = ctx->limits.ud_max_send_depth;
+	ud->max_rings.rx = ctx->limits.ud_max_recv_depth;
 	return 0;
 }

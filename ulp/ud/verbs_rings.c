@@ -94,12 +94,12 @@ static bool ipor_verbs_should_grow(const struct ipor_verbs *verbs,
 				   const struct ipor_verbs_sender *sender)
 {
 	return READ_ONCE(sender->got_reply) &&
-	       sender->rings.rq->depth < verbs->ctx->limits->ud_reply_depth;
+	       sender->rings.rq->depth < verbs->ctx->limits.ud_reply_depth;
 }
 
 static int ipor_verbs_grow_reply_rings(struct ipor_verbs *verbs)
 {
-	u32 depth = verbs->ctx->limits->ud_reply_depth, i;
+	u32 depth = verbs->ctx->limits.ud_reply_depth, i;
 	struct ipor_verbs_sender *sender;
 	int err = 0;
 
