@@ -63,10 +63,11 @@ test-install: ## install the last commit in a guest in each way, use it and remo
 
 test-all: ## run every selftest on every kernel, and test-install; takes hours
 	@selftests/install/run
+	@tools/lab --every-kernel .
 	@tools/lab.d/run-tests $(JOBS) \
 		"debug debug-parallel debug-connectx 6.12 6.12-queues 6.12-connectx 6.1 6.1-connectx 7" \
 		$(TESTS)
-	@tools/lab.d/run-tests $(JOBS) "5.10-subset ofed-subset"
+	@tools/lab.d/run-tests $(JOBS) "5.10-subset ofed-subset arm64-4k-subset arm64-64k-subset"
 
 lint: ## check style and types
 	@tools/lint

@@ -21,7 +21,7 @@ private_apt()
 		URIs: $mirror
 		Suites: ${*:2}
 		Components: main
-		Architectures: amd64
+		Architectures: ${APT_ARCH:-amd64}
 		Targets: Packages Sources
 		Signed-By: /usr/share/keyrings/debian-archive-keyring.gpg
 	EOT
@@ -31,22 +31,34 @@ private_apt()
 		Dir::State::Lists "$PWD/apt/lists";
 		Dir::State::Status "/dev/null";
 		Dir::Cache "$PWD/apt";
+		APT::Architecture "${APT_ARCH:-amd64}";
 		#clear APT::Update;
 	EOT
 	apt_options=(-c "$PWD/apt/conf")
 	apt-get "${apt_options[@]}" -q --error-on=any update
 }
 
-# Makes the programs that were built for Debian 13 use its C library.
-relink_programs()
+# Gives kdir Debian 13's compiler, and that release's programs its C library.
+use_trixie_compiler()
 {
 	local libs=$PWD/usr/lib/x86_64-linux-gnu program
 
+	unpack_packages {gcc,cpp}-14-x86-64-linux-gnu libc6 libgmp10 libzstd1
 	for program in usr/bin/*-gcc-14 usr/libexec/gcc/*/14/cc1 \
 		kdir/{scripts/mod/modpost.real-lsb-64,tools/objtool/objtool.real-x86}; do
 		patchelf --set-interpreter "$libs/ld-linux-x86-64.so.2" "$program"
 		patchelf --force-rpath --set-rpath "$libs" "$program"
 	done
+	# The lab makes no BTF, so it needs no pahole and no warning about one.
+	cat >>kdir/.kernelvariables <<-EOT
+		CC = $PWD/usr/bin/x86_64-linux-gnu-gcc-14
+		override PAHOLE_VERSION = \$(CONFIG_PAHOLE_VERSION)
+	EOT
+}
+
+use_host_compiler()
+{
+	echo 'CC = gcc' >>kdir/.kernelvariables
 }
 
 # unpack_backport SERIES: the latest release of a series such as 7 or 7.3
@@ -63,16 +75,10 @@ unpack_backport()
 
 	say "unpacking Linux $release and its compiler into $PWD"
 	unpack_packages linux-{base,binary-unsigned,modules,headers}-"$release"-amd64 \
-		linux-{headers-"$release"-common,kbuild-"$release"} \
-		{gcc,cpp}-14-x86-64-linux-gnu libc6 libgmp10 libzstd1
-	rm -r apt
+		linux-{headers-"$release"-common,kbuild-"$release"}
 	arrange_kernel
-	relink_programs
-	# The lab makes no BTF, so it needs no pahole and no warning about one.
-	cat >>kdir/.kernelvariables <<-EOT
-		CC = $PWD/usr/bin/x86_64-linux-gnu-gcc-14
-		override PAHOLE_VERSION = \$(CONFIG_PAHOLE_VERSION)
-	EOT
+	use_trixie_compiler
+	rm -r apt
 }
 
 unpack_bullseye()
@@ -86,7 +92,7 @@ unpack_bullseye()
 	unpack_packages "${packages[@]}"
 	rm -r apt
 	arrange_kernel
-	echo 'CC = gcc' >>kdir/.kernelvariables
+	use_host_compiler
 }
 
 # Debian's patches change QEMU's structures, so only its own source fits the binary.
@@ -104,14 +110,10 @@ unpack_qemu_headers()
 
 unpack_qemu()
 {
-	local packages
-
 	say "unpacking Debian 13's QEMU and its headers into $PWD"
 	rm -rf ./*
 	private_apt "deb deb-src" trixie
-	mapfile -t packages < <(apt-get "${apt_options[@]}" -s --no-install-recommends \
-		install qemu-system-x86 | awk '$1 == "Inst" { print $2 }')
-	unpack_packages "${packages[@]}"
+	unpack_with_dependencies qemu-system-x86
 	unpack_qemu_headers
 	rm -r apt
 }

@@ -4,6 +4,13 @@
 
 # Before Linux 6.13 Kbuild writes a module's objects beside its sources, so
 # each kernel gets a copy of them.
+copy_sources()
+{
+	rsync -rcm --delete --exclude={/build,/.git,/probed.h,'*.mod.c'} \
+		--include={'*/','*.[ch]','*.awk',Kbuild,Makefile} --exclude='*' \
+		"$top/" "$1"
+}
+
 build_modules()
 {
 	local variables=(IPOR_TEST_MODULES=1)
@@ -15,9 +22,7 @@ build_modules()
 	esac
 	# Debugging information takes a quarter of the compiler's time.
 	[[ $kernel == debug ]] || variables+=(KCFLAGS=-g0)
-	rsync -rcm --delete --exclude={/build,/.git,/probed.h,'*.mod.c'} \
-		--include={'*/','*.[ch]','*.awk',Kbuild,Makefile} --exclude='*' \
-		"$top/" "$build/src"
+	copy_sources "$build/src"
 	make -s -C "$kernel_dir/kdir" M="$build/src" -j"$(nproc)" \
 		CONFIG_DEBUG_INFO_BTF_MODULES= "${variables[@]}" modules
 }
@@ -43,7 +48,7 @@ index_modules()
 	# Loading reads the whole file, which is mostly debugging information.
 	find "$build/src" -name '*.ko' | while read -r module; do
 		[[ $dir/extra/${module##*/} -nt $module ]] ||
-			strip --strip-debug -o "$dir/extra/${module##*/}" "$module"
+			"${cross}strip" --strip-debug -o "$dir/extra/${module##*/}" "$module"
 	done
 	if [[ ! -e $dir/modules.dep || $(find "$dir/extra" -newer "$dir/modules.dep") ]]; then
 		depmod -b "$build" "$release"
@@ -71,9 +76,15 @@ pack_initramfs()
 {
 	local module order=10
 
-	preload_programs "$1/preload"
+	if [[ $cross ]]; then
+		preload_arm64_tools "$1/preload"
+		cp "$arm64_root/usr/bin/busybox" "$1"
+	else
+		preload_programs "$1/preload"
+		cp "$base/bin/busybox" "$1"
+	fi
 	mkdir "$1/modules"
-	cp "$base/bin/busybox" "$support/init" "$1"
+	cp "$support/init" "$1"
 	modprobe -C /dev/null -d "$build" -S "$release" -a --show-depends \
 		virtio_pci virtio_console 9pnet_virtio 9p overlay |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
@@ -91,5 +102,6 @@ build_checkout()
 		build_modules
 		index_modules
 		build_tools
+		[[ -z $cross ]] || build_arm64_tools
 	) 9>"$build/lock" >&2
 }

@@ -73,6 +73,27 @@ unpack_packages()
 	done
 }
 
+# With private_apt, which takes nothing for installed
+unpack_with_dependencies()
+{
+	local packages
+
+	mapfile -t packages < <(apt-get "${apt_options[@]}" -s --no-install-recommends \
+		install "$@" | awk '$1 == "Inst" { print $2 }')
+	unpack_packages "${packages[@]}"
+}
+
+# A folder named /bin would hide the host's link to /usr/bin.
+merge_usr()
+{
+	local dir
+
+	for dir in bin lib sbin; do
+		cp -a $dir usr
+		rm -r $dir
+	done
+}
+
 kernel_dependencies()
 {
 	apt-cache "${apt_options[@]}" depends "$@" | awk '$1 == "Depends:" &&
@@ -105,17 +126,22 @@ unpack_kernel()
 	arrange_kernel
 }
 
+arrange_headers()
+{
+	ln -s usr/src/linux-headers-*-amd64 kdir
+	sed -i "s|/usr/src/|$PWD&|" kdir/Makefile
+}
+
 # Makes a kernel's folder of the packages that were unpacked into it.
 arrange_kernel()
 {
 	local release
 
-	release=$(basename usr/src/linux-headers-*-amd64)
-	release=${release#linux-headers-}
+	arrange_headers
+	release=$(readlink kdir)
+	release=${release#*/linux-headers-}
 	ln -s "$(find . -name 'vmlinuz*')" vmlinuz
-	ln -s "usr/src/linux-headers-$release" kdir
 	ln -s "$(find . -type d -path "*/lib/modules/$release")" modules
-	sed -i "s|/usr/src/|$PWD&|" kdir/Makefile
 
 	# depmod reads all of these whenever one of our modules changes.
 	rm -rf modules/kernel/{sound,drivers/{gpu,iio,media,staging,usb,net/wireless}}
@@ -131,35 +157,46 @@ unpack_source()
 	rm -r usr/src usr/share
 }
 
-build_debug_kernel()
+# config_of debug|arm64: its lines
+config_of()
 {
-	local make=(make -C "$cache/source" O="$PWD/kdir" -j"$(nproc)")
-	local lost
-
-	say "building the debug kernel in $PWD (15 to 30 minutes on two cores)"
-	"${make[@]}" -s KCONFIG_ALLCONFIG="$support/debug.config" allnoconfig
-	if lost=$(grep ^CONFIG_ "$support/debug.config" | grep -vxFf kdir/.config); then
-		die "Kconfig dropped these lines of debug.config: $lost"
-	fi
-	"${make[@]}" bzImage modules |
-		awk 'NR % 100 == 0 { print "lab: " NR " files built"; fflush() }'
-	"${make[@]}" -s INSTALL_MOD_PATH="$PWD" INSTALL_MOD_STRIP=1 modules_install
-	ln -sfn lib/modules/* modules
-	ln -sf kdir/arch/x86/boot/bzImage vmlinuz
+	grep -h ^CONFIG_ "$support"/{common,"$1"}.config | sort
 }
 
-# prepare_arm64 PAGE_SIZE: enough of a tree to compile against, and no kernel
-prepare_arm64()
+# make_kernel MAKE_ARG...: in the current folder's kdir
+make_kernel()
 {
-	local make=(make -s -C "$cache/source" O="$PWD/kdir" -j"$(nproc)"
-		ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
+	make -C "$cache/source" O="$PWD/kdir" -j"$(nproc)" "$@"
+}
 
-	say "preparing Linux 6.12 for arm64 in $PWD"
-	"${make[@]}" defconfig
-	"$cache/source/scripts/config" --file kdir/.config -m INFINIBAND \
-		-d DEBUG_INFO_DWARF_TOOLCHAIN_DEFAULT -d ARM64_4K_PAGES -e "ARM64_${1}_PAGES"
-	"${make[@]}" olddefconfig prepare
-	grep -qx "CONFIG_PAGE_SIZE_${1}B=y" kdir/.config || die "Kconfig refused $1 pages"
+# configure_kernel debug|arm64 [LINE...]
+configure_kernel()
+{
+	local lost
+
+	printf '%s\n' "$(config_of "$1")" "${@:2}" >config
+	make_kernel -s KCONFIG_ALLCONFIG="$PWD/config" allnoconfig
+	if lost=$(grep -vxFf kdir/.config config); then
+		die "Kconfig dropped these lines for the $1 kernel: $lost"
+	fi
+}
+
+# build_kernel DIR IMAGE: the one that is configured there
+build_kernel()
+(
+	cd "$1" || exit
+	say "building a kernel in $PWD (10 to 30 minutes on two cores)"
+	make_kernel "$2" modules |
+		awk 'NR % 100 == 0 { print "lab: " NR " files built"; fflush() }'
+	make_kernel -s INSTALL_MOD_PATH="$PWD" INSTALL_MOD_STRIP=1 modules_install
+	ln -sfn lib/modules/* modules
+	ln -sf "kdir/arch/${ARCH:-x86}/boot/$2" vmlinuz
+)
+
+build_debug_kernel()
+{
+	configure_kernel debug
+	build_kernel . bzImage
 }
 
 # Sets kernel_dir to the folder of $kernel in the cache.
@@ -185,12 +222,11 @@ prepare_kernel()
 		cached "$name" build_ofed "$cache/6.12"
 		;;
 	arm64-*)
-		[[ $action == kdir ]] || die "$kernel is only to compile against: add --kdir"
-		install_packages arm64
-		cached "$name" prepare_arm64 "$(tr k K <<<"${kernel#*-}")"
+		prepare_arm64
+		return
 		;;
 	debug)
-		name=debug-$(grep ^CONFIG_ "$support/debug.config" | sort | digest)
+		name=debug-$(config_of debug | digest)
 		cached "$name" build_debug_kernel
 		;;
 	esac

@@ -15,18 +15,12 @@ GUEST_PROGRAMS=(
 
 fetch_base()
 {
-	local dir
-
 	say "unpacking ${BASE_PROGRAMS[*]} into $PWD"
 	rm -rf ./*
 	mkdir root bin
 	cd root || exit
 	unpack_packages "${BASE_PROGRAMS[@]}"
-	# A folder named /bin would hide the host's link to /usr/bin.
-	for dir in bin lib sbin; do
-		cp -a $dir usr
-		rm -r $dir
-	done
+	merge_usr
 	rm -r usr/share usr/lib/{udev/hwdb.d,systemd/system} etc/init.d
 
 	# The host runs these itself.

@@ -7,17 +7,18 @@ KERNEL_REPORT='WARNING:|BUG:|UBSAN:|Oops:|Call Trace:|Kernel panic|rcu: INFO:|un
 # A kernel that has crashed or hung must stop, and say where. With random
 # addresses TCG would translate every program anew each time that it starts.
 KERNEL_ARGS=(
-	console=ttyS0 loglevel=5 log_buf_len=4M printk.devkmsg=on
+	loglevel=5 log_buf_len=4M printk.devkmsg=on
 	mitigations=off nokaslr norandmaps rcupdate.rcu_expedited=1
 	no_timer_check tsc=reliable reboot=t
 	panic=-1 oops=panic softlockup_panic=1 unknown_nmi_panic
 	sysctl.kernel.hung_task_panic=1 sysctl.kernel.hung_task_timeout_secs=90
+	sysctl.kernel.panic_on_rcu_stall=1
 )
 
 # QEMU 7.2 can corrupt the flags after cmpxchg16b, which the slab allocator uses.
 TCG_CPU=qemu64,-cx16
 
-machine_options()
+x86_options()
 {
 	if ((connectx)); then
 		use_newer_qemu --preload "$top/build/connectx/connectx.so"
@@ -34,11 +35,22 @@ machine_options()
 		# Without RDRAND the first reader of random bytes waits 2 s for entropy.
 		qemu+=(-accel "tcg,thread=$threads" -cpu "$TCG_CPU,+rdrand")
 	fi
+}
+
+machine_options()
+{
+	local console=ttyS0
+
+	if [[ $cross ]]; then
+		arm64_options
+	else
+		x86_options
+	fi
 	# Without ACPI, as in the debug kernel, only a socket's first CPU is found.
 	qemu+=(-smp "$cpus,sockets=$cpus" -m "$memory"
 	       -nodefaults -nic none -display none -no-reboot
 	       -kernel "$kernel_dir/vmlinuz" -initrd "$run/initramfs"
-	       -append "${KERNEL_ARGS[*]} ${LAB_KERNEL_ARGS-}"
+	       -append "console=$console ${KERNEL_ARGS[*]} ${LAB_KERNEL_ARGS-}"
 	       -virtfs "local,mount_tag=root,path=/,readonly=on,security_model=none,multidevs=remap"
 	       -virtfs "local,mount_tag=out,path=${LAB_OUT//,/,,},security_model=none"
 	       -serial "file:$run/console" -monitor "pipe:$run/monitor"
