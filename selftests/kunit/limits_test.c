@@ -53,6 +53,17 @@ static void small_link_never_deepens_a_connection(struct kunit *test)
 			limits.rc_send_depth);
 }
 
+/* An inbound lane completes a credit report and its drain WR. */
+static void small_link_has_room_for_every_slot(struct kunit *test)
+{
+	struct ipor_limits limits;
+
+	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &roomy, 4096, IPOR_FOOTPRINT_SMALL), 0);
+	KUNIT_EXPECT_LE(test, limits.rc_max_outbound * (limits.rc_send_depth + IPOR_RC_EXTRA_WRS) +
+			limits.rc_max_inbound * 2 + limits.cq_size / 16,
+			ipor_limits_rc_cq_room(&limits, true));
+}
+
 static void hopeless_adapter_is_refused(struct kunit *test)
 {
 	struct ib_device_attr attr = frugal;
@@ -202,6 +213,7 @@ static struct kunit_case ipor_limits_cases[] = {
 	KUNIT_CASE(roomy_adapter_takes_64k_messages),
 	KUNIT_CASE(frugal_adapter_gets_less),
 	KUNIT_CASE(small_link_never_deepens_a_connection),
+	KUNIT_CASE(small_link_has_room_for_every_slot),
 	KUNIT_CASE(hopeless_adapter_is_refused),
 	KUNIT_CASE(no_adapter_is_asked_for_too_much),
 	KUNIT_CASE(omni_path_takes_large_records),

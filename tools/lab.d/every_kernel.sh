@@ -10,7 +10,7 @@ build_against()
 	mkdir "$work/$1"
 	cd "$work/$1" || exit
 	mapfile -t packages < <(kernel_dependencies "$1" | grep -v '^linux-image-')
-	unpack_packages "$1" "${packages[@]}" &>log && arrange_headers && "use_$2_compiler" &>log &&
+	(unpack_packages "$1" "${packages[@]}" && arrange_headers && "use_$2_compiler") &>log &&
 		copy_sources src && make -s -C kdir M="$PWD/src" -j"$(nproc)" KCFLAGS=-g0 \
 		CONFIG_DEBUG_INFO_BTF_MODULES= modules &>log &&
 		! grep -qi 'warning:' log && return

@@ -22,6 +22,8 @@
 #define IPOR_ACK_TIMEOUT	14
 #define IPOR_CONN_RQ_BYTES	SZ_512K
 #define IPOR_MAX_CONNS_NO_SRQ	128
+#define IPOR_SMALL_OUTBOUND	4
+#define IPOR_SMALL_INBOUND	8
 
 /* The CQ's size bounds every ring, and the number of connections. */
 static const struct {
@@ -68,14 +70,22 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 	depth = max_t(u32, limits->cq_size / 64, IPOR_MIN_RING);
 	limits->rc_send_depth = min3(depth, (u32)IPOR_RC_SEND_DEPTH,
 				     (u32)attr->max_qp_wr - 1);
-	depth = max(ipor_limits_rc_cq_room(limits, true) / 8,
-		    limits->rc_send_depth);
+	depth = max(limits->cq_size / 8, limits->rc_send_depth);
 	limits->rc_max_send_depth = min3(depth, (u32)IPOR_RC_MAX_SEND_DEPTH,
 					 (u32)attr->max_qp_wr - 1);
 
 	limits->rc_max_conns = conns;
+	limits->rc_max_outbound = conns;
 	limits->rc_max_inbound = limits->srq ? conns :
 				 min_t(u32, conns, IPOR_MAX_CONNS_NO_SRQ);
+}
+
+/* Slots change hands fairly, so they must run out before a small CQ does. */
+static void ipor_limits_shrink_rc(struct ipor_limits *limits)
+{
+	limits->rc_max_send_depth = limits->rc_send_depth;
+	limits->rc_max_outbound = IPOR_SMALL_OUTBOUND;
+	limits->rc_max_inbound = IPOR_SMALL_INBOUND;
 }
 
 int ipor_limits_derive(struct ipor_limits *limits,
@@ -113,6 +123,8 @@ int ipor_limits_derive(struct ipor_limits *limits,
 	limits->max_dests = attr->max_ah / 2 ?: INT_MAX;
 	limits->max_peers = min_t(u32, limits->max_dests, IPOR_MAX_PEERS);
 	ipor_limits_derive_rc(limits, attr);
+	if (footprint == IPOR_FOOTPRINT_SMALL)
+		ipor_limits_shrink_rc(limits);
 	return 0;
 }
 

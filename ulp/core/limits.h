@@ -31,6 +31,7 @@ struct ipor_limits {
 	u32	rc_recv_size;
 	u32	rc_big_depth;	/* of an SRQ for big messages, or 0 */
 	u32	rc_max_conns;	/* of the device, in each direction */
+	u32	rc_max_outbound;
 	u32	rc_max_inbound;
 	bool	srq;
 };

@@ -40,9 +40,9 @@ static unsigned int ipor_slots_allowed(const struct ipor_rc *rc, bool inbound)
 					ipor_slot_resource(inbound),
 					ctx->limits.rc_max_conns,
 					READ_ONCE(rc->slots.taken[inbound]));
-	if (inbound)
-		allowed = min(allowed, ctx->limits.rc_max_inbound);
-	return min(allowed, READ_ONCE(ipor_max_connections));
+	return min3(allowed, READ_ONCE(ipor_max_connections),
+		    inbound ? ctx->limits.rc_max_inbound :
+			      ctx->limits.rc_max_outbound);
 }
 
 /* The most connections, counting those that await a slot or are closing */
