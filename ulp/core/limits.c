@@ -27,7 +27,7 @@
 
 /* The CQ's size bounds every ring, and the number of connections. */
 static const struct {
-	int	cq_size;
+	u32	cq_size;
 	u32	ud_send_depth;
 	u32	ud_recv_depth;
 } ipor_footprints[] = {
@@ -106,8 +106,8 @@ int ipor_limits_derive(struct ipor_limits *limits,
 	if (attr->max_recv_sge > 2)
 		limits->ud_recv_sges = max(limits->ud_recv_sges, 3U);
 
-	limits->cq_size = min(attr->max_cqe,
-			      ipor_footprints[footprint].cq_size);
+	limits->cq_size = min_t(u32, attr->max_cqe,
+				ipor_footprints[footprint].cq_size);
 	limits->send_sges = min_t(u32, attr->max_send_sge, MAX_SKB_FRAGS + 1);
 	depth = min(attr->max_qp_wr, IPOR_UD_MAX_DEPTH);
 	limits->ud_max_send_depth = min(depth, limits->cq_size / 8);
