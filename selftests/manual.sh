@@ -27,6 +27,7 @@ test_usage()
 	rdma link add rxe0 type rxe netdev eth0
 	defer rdma link del rxe0
 
+	defer ip netns del pod7
 	mapfile -t blocks < <(manual_blocks usage)
 	for block in "${blocks[@]}"; do
 		follow usage "$block"
