@@ -223,7 +223,7 @@ static enum ipor_mode ipor_dropin_mode_of(const struct nlattr *attr)
 	return ipor_dropin_mode_meant(IPOR_MODE_DATAGRAM);
 }
 
-static struct net_device *__maybe_unused
+static __maybe_unused struct net_device *
 ipor_dropin_alloc(struct nlattr *tb[], const char *name,
 		  unsigned char name_assign_type, unsigned int tx_queues,
 		  unsigned int rx_queues)

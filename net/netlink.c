@@ -63,7 +63,7 @@ void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
 		config->rx_queues = dev->num_rx_queues;
 }
 
-static struct net_device *__maybe_unused
+static __maybe_unused struct net_device *
 ipor_alloc(struct nlattr *tb[], const char *name,
 	   unsigned char name_assign_type, unsigned int tx_queues,
 	   unsigned int rx_queues)
