@@ -8,6 +8,8 @@ source "$(dirname "$0")/lib/ib.sh"
 CONNECT_AT_ONCE=1
 
 DROP=7001 ABORT=7002 TX=7003 REDIRECT=7004 TO_ETHERNET=7005 TRUNCATE=7006
+# With its headroom such a frame does not fit even 64 KiB.
+PAST_ANY_PAGE=65400
 
 # attach linear|frags
 attach()
@@ -97,14 +99,14 @@ test_large_frames_need_frags()
 	start_subnet stock-connected connected
 	refuses 'without xdp.frags' attach linear
 	attach frags
-	wait_for bounces $TX 60000
+	wait_for bounces $TX $PAST_ANY_PAGE
 	wait_for pings_at_mtu a "${IP4[b]}" 65520
 	exchange a b
 
 	ip_on b link set ib0 mtu 3000
 	attach linear
 	refuses 'greater than device maximum' ip_on b link set ib0 mtu 65520
-	wait_for counts rx_drop_oversize $TX 60000
+	wait_for counts rx_drop_oversize $TX $PAST_ANY_PAGE
 	ip_on b link set ib0 xdpdrv off
 	ip_on b link set ib0 mtu 65520
 }

@@ -17,7 +17,7 @@ source "${KSFT_DIR:-$SELFTESTS/..}/kselftest/ktap_helpers.sh" || exit
 # Seconds. Only a failing test waits this long, so it can be generous.
 : "${IPOR_TEST_DEADLINE:=60}"
 
-KERNEL_REPORT='WARNING:|BUG:|UBSAN:|Oops:|Call Trace:|unregister_netdevice: waiting'
+KERNEL_REPORT='WARNING:|BUG:|UBSAN:|Oops:|Call [Tt]race:|unregister_netdevice: waiting'
 KMEMLEAK=/sys/kernel/debug/kmemleak
 
 fail()

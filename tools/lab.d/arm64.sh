@@ -4,10 +4,11 @@
 # checkout's tools laid over those.
 
 ARM64_PACKAGES=(
-	bash coreutils diffutils findutils gawk grep mawk mount sed sysvinit-utils tar util-linux
+	bash coreutils dash diffutils findutils gawk grep mawk mount sed sysvinit-utils tar
+	libc-bin util-linux
 	ethtool ibverbs-providers ibverbs-utils infiniband-diags iproute2 iputils-ping jq python3
 	rdmacm-utils socat tcpdump
-	libc6-dev libibumad-dev libjson-c-dev libmnl-dev
+	libc6-dev libibumad-dev libibverbs-dev libjson-c-dev libmnl-dev
 )
 ARM64_TOOLS=(iproute2/link_ipor.so ipor/ipor ipor-sa/ipor-sa bench/{roundtrip,spray})
 

@@ -27,13 +27,14 @@ build_modules()
 		CONFIG_DEBUG_INFO_BTF_MODULES= "${variables[@]}" modules
 }
 
+# These are the host's, also for an arm64 guest.
 build_tools()
 {
 	local dir
 
 	for dir in tools/iproute2 tools/ipor tools/ipor-sa tools/bench selftests; do
 		[[ -e $top/$dir/Makefile ]] || continue
-		flock "$top/$dir" make -s -C "$top/$dir"
+		flock "$top/$dir" env -u ARCH -u CROSS_COMPILE make -s -C "$top/$dir"
 	done
 }
 
