@@ -11,6 +11,8 @@ from pathlib import Path
 from hosts import LOCAL, Failure, Host, wait_for
 
 MTU_CODES = {2048: 4, 4096: 5}
+DEFAULT_PKEY = 0x7fff
+SOFTIB_PKEYS = [DEFAULT_PKEY, 1, 2, 3, 4]
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,10 @@ class SubnetManager:
     process: subprocess.Popen[bytes] | None = None
     partitions = Path("/run/partitions.conf")
 
-    def start(self, ports: list[Port], mtu: int) -> None:
+    def start(self, ports: list[Port], mtu: int, pkeys: list[int]) -> None:
         LOCAL.run("modprobe", "ib_umad")
-        self.partitions.write_text(f"Default=0x7fff,ipoib,mtu={MTU_CODES[mtu]}:ALL=full;\n")
+        self.partitions.write_text("".join(
+            f"Partition{pkey}={pkey:#x},ipoib,mtu={MTU_CODES[mtu]}:ALL=full;\n" for pkey in pkeys))
         self.restart()
         wait_for("OpenSM", lambda: all("ACTIVE" in port.read("state") for port in ports))
 
@@ -89,14 +92,14 @@ SUBNET_MANAGER = SubnetManager()
 def softib(offload: bool) -> list[Port]:
     ports = namespace_ports("softib", 4)
     LOCAL.run("modprobe", "softib", f"hcas={len(ports)}", *["offload=1"] * offload)
-    SUBNET_MANAGER.start(ports, 2048)
+    SUBNET_MANAGER.start(ports, 2048, SOFTIB_PKEYS)
     return ports
 
 
 def connectx(mtu: int) -> list[Port]:
     ports = namespace_ports("mlx5_", int(os.environ["LAB_CONNECTX"]))
     LOCAL.run("modprobe", "-a", "mlx5_ib", "qemu_fw_cfg")
-    SUBNET_MANAGER.start(ports, mtu)
+    SUBNET_MANAGER.start(ports, mtu, [DEFAULT_PKEY])
     return ports
 
 

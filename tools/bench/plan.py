@@ -88,7 +88,7 @@ GOODPUTS = {"goodput1": ("1 stream", (6400, 1, 1)),
 CROWDS = ["crowd-tcp", "crowd-udp"]
 
 # The workloads of the setting "scale", and their full sizes
-SCALES = {"neighbours": 10000, "groups": 1000, "peers": 256, "links": 100, "small-links": 100}
+SCALES = {"neighbours": 10000, "groups": 1000, "peers": 256, "links": 100, "small-links": 1000}
 
 
 @dataclass(frozen=True)

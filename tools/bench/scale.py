@@ -5,7 +5,7 @@ import json
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,7 +13,7 @@ from ipaddress import IPv4Address
 from pathlib import Path
 
 from connections import UNUSED_QPNS
-from fabrics import SUBNET_MANAGER, Port, deafened
+from fabrics import DEFAULT_PKEY, SOFTIB_PKEYS, SUBNET_MANAGER, Port, deafened
 from hosts import HERE, Failure, wait_for
 from links import NAME, Link, delete_links, wait_for_carrier
 from memory import mib_freed_by
@@ -23,12 +23,17 @@ from results import Figure, rounded
 QUANTITIES = {"cost": "instr/packet", "memory": "MiB", "rejoin": "ms", "requests": "per group"}
 PACKETS = 10000  # in a run
 SETTLE_SECONDS = 3  # for a new link's announcements, and the stack's reports of new groups
+LINKS_PER_PARTITION = 200  # since an HCA attaches at most 240 to a broadcast group
 TRACING = Path("/sys/kernel/tracing")
 CONNECT_THRESHOLD = Path("/sys/module/ipor/parameters/connect_threshold")
 
 
 def sizes(work: str) -> dict[str, int]:
     return {"tenth": round(SCALES[work] / 10), "full": SCALES[work]}
+
+
+def address_of(link: int, host: int) -> str:
+    return str(IPv4Address("10.0.0.0") + (link << 8) + host)
 
 
 def delete_all(port: Port) -> None:
@@ -46,12 +51,12 @@ class Scene:
     transport: str = "ud"
     populated: list[Port] = field(default_factory=list)
 
-    def add_links(self, port: Port, end: End, count: int) -> list[str]:
-        """Gives their hardware addresses. Link N has the subnet 198.18.N.0/24."""
-        links = [Link(port, end, f"198.18.{i}.{1 if port == self.hub else 2}", f"{NAME}{i}")
-                 for i in range(count)]
+    def add_links(self, port: Port, end: End, pkeys: Sequence[int] = (DEFAULT_PKEY,)) -> list[str]:
+        """One for each P_Key. Gives their hardware addresses."""
+        links = [Link(port, end, address_of(i, 1 if port == self.hub else 2), f"{NAME}{i}")
+                 for i in range(len(pkeys))]
         self.populated.append(port)
-        port.owner.ip(*(link.add_command() for link in links))
+        port.owner.ip(*(f"{link.add_command()} pkey {pkey:#x}" for link, pkey in zip(links, pkeys)))
         port.host.ip(*(f"link set {link.name} group 1 addrgenmode none" for link in links),
                      *(line for link in links for line in
                        (link.start_commands() if port == self.hub else [f"link set {link.name} up"])))
@@ -86,14 +91,14 @@ class Scene:
 
 
 def neighbours(scene: Scene, count: int) -> None:
-    scene.add_links(scene.hub, DATAGRAM, 1)
+    scene.add_links(scene.hub, DATAGRAM)
     gid = bytes.fromhex(scene.far[0].read("gids/0").replace(":", ""))
     scene.add_neighbours([((UNUSED_QPNS + i).to_bytes(4, "big") + gid).hex(":")
                           for i in range(count)])
 
 
 def groups(scene: Scene, count: int) -> None:
-    scene.add_links(scene.hub, DATAGRAM, 1)
+    scene.add_links(scene.hub, DATAGRAM)
     scene.addresses = [str(IPv4Address("239.1.0.1") + i) for i in range(count)]
     scene.hub.host.ip(f"route add 239.1.0.0/16 dev {NAME}0")
     scene.cleanup.enter_context(
@@ -102,8 +107,9 @@ def groups(scene: Scene, count: int) -> None:
 
 def peers(scene: Scene, count: int) -> None:
     # One HCA cannot attach them all to the broadcast group.
-    far = [address for port in scene.far for address in scene.add_links(port, AUTO, count // 2)]
-    scene.add_links(scene.hub, AUTO, 1)
+    far = [address for port in scene.far
+           for address in scene.add_links(port, AUTO, [DEFAULT_PKEY] * (count // 2))]
+    scene.add_links(scene.hub, AUTO)
     scene.add_neighbours(far)
     # Small packets would otherwise open no lane.
     scene.cleanup.callback(CONNECT_THRESHOLD.write_text, CONNECT_THRESHOLD.read_text())
@@ -112,11 +118,12 @@ def peers(scene: Scene, count: int) -> None:
 
 
 def links(scene: Scene, count: int, end: End = DATAGRAM) -> None:
-    far, = scene.add_links(scene.far[0], DATAGRAM, 1)
-    scene.add_links(scene.hub, end, count)
-    scene.addresses = [f"198.18.{i}.2" for i in range(count)]
-    scene.hub.host.ip(*(f"neighbour add {address} lladdr {far} dev {NAME}{i}"
-                        for i, address in enumerate(scene.addresses)))
+    far = dict(zip(SOFTIB_PKEYS, scene.add_links(scene.far[0], DATAGRAM, SOFTIB_PKEYS)))
+    pkeys = [SOFTIB_PKEYS[i // LINKS_PER_PARTITION] for i in range(count)]
+    scene.add_links(scene.hub, end, pkeys)
+    scene.addresses = [address_of(i, 2) for i in range(count)]
+    scene.hub.host.ip(*(f"neighbour add {scene.addresses[i]} lladdr {far[pkey]} dev {NAME}{i}"
+                        for i, pkey in enumerate(pkeys)))
 
 
 BUILDERS: dict[str, Callable[[Scene, int], None]] = {

@@ -62,7 +62,7 @@ TARGETS = [
            at_most=True),
     Target("TCP on rxe", "rxe", "tcp1", "ipor-connected", "verbs-rc", 0.7),
     Target("Memory, idle link on rxe", "rxe", "memory", "ipor-auto", "", 16, at_most=True),
-    Target("Memory, 100 idle small links", "scale", "small-links memory", "full", "", 40,
+    Target("Memory, 100 idle small links", "scale", "small-links memory", "tenth", "", 40,
            at_most=True),
     *(Target(f"{title}, {count:,} {work}", "scale", f"{work} {quantity}", "full", "tenth", bound,
              at_most=True)
