@@ -33,7 +33,9 @@ OFED_DIR ?= $(firstword $(wildcard $(addprefix /usr/src/ofa_kernel/, \
 	$(shell uname -m)/$(KERNELRELEASE) $(KERNELRELEASE) $(if $(wildcard \
 	/lib/modules/$(KERNELRELEASE)/weak-updates/mlnx-ofa_kernel),default))))
 ifneq ($(OFED_DIR),)
-NOSTDINC_FLAGS += -I$(OFED_DIR)/include -I$(OFED_DIR)/include/uapi
+# OFED's uapi headers must not hide the kernel's internal ones of the same name.
+NOSTDINC_FLAGS += -I$(OFED_DIR)/include -I$(srctree)/include \
+	-I$(OFED_DIR)/include/uapi
 subdir-ccflags-y += -include $(OFED_DIR)/include/linux/compat-2.6.h \
 	-DIPOR_OFED_DIR='"$(OFED_DIR)"'
 KBUILD_EXTRA_SYMBOLS += $(OFED_DIR)/Module.symvers

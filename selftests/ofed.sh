@@ -16,6 +16,13 @@ test_runs_on_its_structs()
 	transfer a b "${IP4[b]}"
 }
 
+# Only the internal net_tstamp.h has what that probe uses.
+test_its_uapi_hides_no_internal_header()
+{
+	test -e "$(modinfo -F ofed ipor)/include/uapi/linux/net_tstamp.h"
+	grep -x '#define IPOR_HAVE_HWTSTAMP_IFREQ 1' "$CHECKOUT/build/ofed/src/probed.h"
+}
+
 test_kbuild_finds_its_tree()
 {
 	local tree

@@ -31,4 +31,6 @@ build_ofed()
 	rm -r modules/kernel/drivers/infiniband
 	env -C "$tree" cp --parents -t "$PWD/modules/kernel" "${OFED_MODULES[@]}"
 	rm -r "$tree"/{Kbuild,drivers}
+	# OFED has this header too, and not the kernel's internal one of that name.
+	env -C "$cache/source" cp --parents -t "$tree" include/uapi/linux/net_tstamp.h
 }
