@@ -13,11 +13,12 @@ SELFTESTS=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 
 # shellcheck source=/dev/null
 source "${KSFT_DIR:-$SELFTESTS/..}/kselftest/ktap_helpers.sh" || exit
+# shellcheck source=selftests/lib/kernel_report.sh
+source "$SELFTESTS/lib/kernel_report.sh" || exit
 
 # Seconds. Only a failing test waits this long, so it can be generous.
 : "${IPOR_TEST_DEADLINE:=60}"
 
-KERNEL_REPORT='WARNING:|BUG:|UBSAN:|Oops:|Call [Tt]race:|unregister_netdevice: waiting'
 KMEMLEAK=/sys/kernel/debug/kmemleak
 
 fail()

@@ -2,7 +2,9 @@
 # shellcheck shell=bash disable=SC2154
 # Boots the guest, and judges the run by its status and the kernel's console.
 
-KERNEL_REPORT='WARNING:|BUG:|UBSAN:|Oops:|Call [Tt]race:|Kernel panic|rcu: INFO:|unregister_netdevice: waiting'
+# shellcheck source=selftests/lib/kernel_report.sh
+source "$top/selftests/lib/kernel_report.sh"
+KERNEL_REPORT+='|Kernel panic|rcu: INFO:'
 
 # A kernel that has crashed or hung must stop, and say where. With random
 # addresses TCG would translate every program anew each time that it starts.
