@@ -9,6 +9,7 @@ source "$(dirname "$0")/lib/ib.sh"
 is_small()
 {
 	expect "$(on "$1" ipor show ib0)" =~ ' footprint small .*datapath verbs '
+	expect "$(ip_on "$1" -d link show ib0)" =~ 'numtxqueues 1 numrxqueues 1 '
 	expect "$(on "$1" ethtool -l ib0 | xargs)" =~ 'maximums: [^1-9]* Combined: 1 Current'
 	expect "$(on "$1" ethtool -g ib0 | xargs)" =~ 'Current.* RX: 64 .* TX: 32 '
 }

@@ -148,9 +148,9 @@ test_big_tcp_crosses_whole()
 	ip_on b link set ib0 gro_max_size $BIG_TCP_SIZE
 	send_big_tcp a
 	open_lane a b
-	without_errors crosses_lane a b $((2 * MIB)) $((64 * KIB + 1)) < <(
-		flows_to b | big_flows
-		flows_to c "${ETHERNET[@]}" | big_flows
+	without_errors as_big_tcp crosses_lane a b $((2 * MIB)) $((64 * KIB + 1)) < <(
+		flows_to b
+		flows_to c "${ETHERNET[@]}"
 	)
 }
 

@@ -105,24 +105,16 @@ send_big_tcp()
 {
 	ip_on "$1" link set ib0 gso_max_size $BIG_TCP_SIZE
 	on "$1" "$SELFTESTS/lib/gso_ipv4_max_size.py" ib0 $BIG_TCP_SIZE
-}
-
-trace_big_packets()
-{
-	[[ ! -d $BIG_TCP_TRACE ]] || return 0
 	mkdir $BIG_TCP_TRACE
 	defer rmdir $BIG_TCP_TRACE
 	write $BIG_TCP_TRACE/events/net/net_dev_queue/filter 'name == "ib0" && len > 100000'
 	write $BIG_TCP_TRACE/events/net/net_dev_queue/enable 1
 }
 
-# big_flows <FLOWS: those that can be BIG, which IPv4 can since Linux 6.3
-big_flows()
+# IPv4 has BIG TCP since Linux 6.3.
+has_big_tcp()
 {
-	case $(uname -r) in
-	6.[12].*) grep '^ipv6 ' ;;
-	*) cat ;;
-	esac
+	[[ $1 == ipv6 || $(uname -r) != 6.[12].* ]]
 }
 
 # as_big_tcp COMMAND... <FLOWS: run it for each flow that can be BIG. The stack must
@@ -131,12 +123,12 @@ as_big_tcp()
 {
 	local name destination
 
-	trace_big_packets
 	while read -r name destination; do
+		has_big_tcp "$name" || continue
 		: >$BIG_TCP_TRACE/trace
 		"$@" <<<"$name $destination"
 		grep -q net_dev_queue $BIG_TCP_TRACE/trace || fail "$name: TCP made no BIG packet"
-	done < <(big_flows)
+	done
 }
 
 # The name, the IP versions outside and inside, and the options of "ip link add".

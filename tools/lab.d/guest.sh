@@ -13,8 +13,7 @@ PATH+=:/usr/sbin:/usr/bin:/sbin:/bin
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t debugfs debugfs /sys/kernel/debug
-# The arm64 kernels have no tracing.
-[[ ! -d /sys/kernel/tracing ]] || mount -t tracefs tracefs /sys/kernel/tracing
+mount -t tracefs tracefs /sys/kernel/tracing
 mkdir -p /dev/pts /dev/shm /lib/modules
 mount -t devpts devpts /dev/pts
 mount -t tmpfs tmpfs /dev/shm
