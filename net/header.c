@@ -5,8 +5,6 @@
  * area: a bond borrows these operations for itself.
  */
 
-#include <net/neighbour.h>
-
 #include "netdev.h"
 
 /* The bytes that @member lacks to take @len more in front of its IP header */
@@ -97,41 +95,13 @@ static int ipor_header_create(struct sk_buff *skb, struct net_device *dev,
 
 	ipor_header_fill(skb_push(skb, IPOR_HARD_LEN), htons(type), daddr);
 
-	/* A bond segments for itself, without calling ipor_features_check(). */
+	/* A bond, or a device that tc picks, skips ipor_features_check(). */
 	if (unlikely(skb_has_frag_list(skb)) && ipor_fraglist_make_room(skb))
 		return -ENOMEM;
 	return IPOR_HARD_LEN;
 }
 
-static struct ipor_hard_header *ipor_cached_header(struct hh_cache *hh)
-{
-	return (void *)hh->hh_data + HH_DATA_OFF(IPOR_HARD_LEN);
-}
-
-static int ipor_header_cache(const struct neighbour *neigh, struct hh_cache *hh,
-			     __be16 type)
-{
-	BUILD_BUG_ON(sizeof(hh->hh_data) < HH_DATA_ALIGN(IPOR_HARD_LEN));
-
-	/* A bond's packets must pass through ipor_header_create(). */
-	if (!ipor_is_ours(neigh->dev))
-		return -EOPNOTSUPP;
-
-	ipor_header_fill(ipor_cached_header(hh), type, neigh->ha);
-	/* Pairs with the lockless read in neigh_output(). */
-	smp_store_release(&hh->hh_len, IPOR_HARD_LEN);
-	return 0;
-}
-
-static void ipor_header_cache_update(struct hh_cache *hh,
-				     const struct net_device *dev,
-				     const unsigned char *haddr)
-{
-	memcpy(ipor_cached_header(hh)->dest, haddr, INFINIBAND_ALEN);
-}
-
+/* There is no cache: a packet with a cached header would miss the checks. */
 const struct header_ops ipor_header_ops = {
-	.create		= ipor_header_create,
-	.cache		= ipor_header_cache,
-	.cache_update	= ipor_header_cache_update,
+	.create	= ipor_header_create,
 };

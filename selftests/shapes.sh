@@ -220,6 +220,21 @@ test_adapter_with_offloads()
 	sweep connected datagram rc
 }
 
+# tc's hook comes before the link's own, so the mirror segments what the link has not seen.
+test_mirror_gets_fraglists()
+{
+	start_subnet offload=1 datagram datagram
+	add_surroundings ib0
+	ip_on a link add mirror up type dummy
+	on a ethtool -K mirror tx-gso-list off
+	on a tc -batch - <<-EOF
+		qdisc add dev ib0 clsact
+		filter add dev ib0 egress matchall action mirred egress mirror dev mirror
+	EOF
+	IPOR_SHAPES='udp fraglist to' sweep datagram datagram ud
+	expect "$(on a cat /sys/class/net/mirror/statistics/tx_packets)" -gt 0
+}
+
 # This adapter has few SGEs and no offloads. A bond segments some packets itself.
 test_bond_on_a_lean_adapter()
 {

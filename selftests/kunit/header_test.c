@@ -9,11 +9,6 @@
 #define IP_UDP_LEN	28
 #define MEMBERS		3
 
-bool ipor_is_ours(const struct net_device *dev)
-{
-	return true;
-}
-
 static struct sk_buff *packet_with_headroom(struct kunit *test, unsigned int headroom, u8 fill)
 {
 	struct sk_buff *skb = alloc_skb(headroom + PACKET_LEN, GFP_KERNEL);
