@@ -227,4 +227,32 @@ test_capped_and_reaped_when_idle()
 	wait_for counter_above a conn_closed_idle 0
 }
 
+shows_peer()
+{
+	on "$1" ipor show ib0 | grep -E "$2"
+}
+
+# As at boot, the peer's port answers before its link exists.
+test_peer_that_had_no_link_for_a_moment_gets_a_lane_again()
+{
+	local address
+
+	needs_rxe
+	start_hosts auto auto
+	address=$(link_attr b address)
+	ip_on a neighbour replace "${IP4[b]}" dev ib0 lladdr "$address"
+	wait_for sends_by a lane "${IP4[b]}"
+	spawn on a ping -qi 0.1 "${IP4[b]}"
+
+	rdma link del rxe_b
+	add_rxe_device b
+	wait_for shows_peer a lanes-unknown
+	add_link b
+	expect "$(link_attr b address)" = "$address"
+	# With no address it sends nothing, and so does not call first.
+	ip_on b link set ib0 addrgenmode none
+	ip_on b link set ib0 up
+	wait_for counter_above b rx_lane_packets 0
+}
+
 run_tests "$@"

@@ -158,7 +158,7 @@ static int ipor_cm_listen_event(struct ib_cm_id *id,
 
 /*
  * A link listens even while it is down. Without a listener, peers would get
- * INVALID_SERVICE_ID and try no lane for an hour.
+ * INVALID_SERVICE_ID and try no lane for up to an hour.
  */
 int ipor_cm_listen(struct ipor_rc *rc)
 {

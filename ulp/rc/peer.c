@@ -4,9 +4,9 @@
 #include "rc/conn.h"
 
 #define IPOR_MAX_CONNECT_DELAY	(16 * HZ)
-/* How long no lane is tried after each kind of rejection */
-#define IPOR_HOLDOFF_REFUSED	(60 * HZ)
-#define IPOR_HOLDOFF_UNKNOWN	(3600 * HZ)
+/* For how many seconds no lane is tried after each kind of rejection */
+#define IPOR_HOLDOFF_REFUSED	60
+#define IPOR_HOLDOFF_UNKNOWN	3600
 /* How long a live peer may give no connection before UD's MTU applies to it */
 #define IPOR_GIVE_UP_ALIVE	(10 * HZ)
 /* The same for any peer. The stack stops sending to a dead one sooner. */
@@ -180,11 +180,12 @@ static void ipor_rc_peer_lost(struct ipor_rc_peer *peer, unsigned int txq,
 			ipor_rc_peer_back_off(peer);
 		break;
 	case IPOR_CLOSE_LANES_REFUSED:
-		WRITE_ONCE(peer->lanes_at, now + IPOR_HOLDOFF_REFUSED);
+		WRITE_ONCE(peer->lanes_at, now + IPOR_HOLDOFF_REFUSED * HZ);
 		peer->foreign = false;
 		break;
 	case IPOR_CLOSE_LANES_UNKNOWN:
-		WRITE_ONCE(peer->lanes_at, now + IPOR_HOLDOFF_UNKNOWN);
+		WRITE_ONCE(peer->lanes_at, now + peer->holdoff * HZ);
+		peer->holdoff = min(2 * peer->holdoff, IPOR_HOLDOFF_UNKNOWN);
 		peer->foreign = true;
 		break;
 	}
@@ -297,6 +298,9 @@ void ipor_rc_peer_opened(struct ipor_conn *conn)
 
 	ipor_rc_peer_publish(peer, conn->qp.queue, conn);
 	peer->connecting = NULL;
+	/* If this peer comes to know no lanes, it is most likely booting. */
+	if (conn->transport == IPOR_LANE)
+		peer->holdoff = 1;
 	ipor_rc_peer_forget_failures(peer);
 	peer->rc->report(peer->rc, peer->addr, IPOR_RC_CHANGED,
 			 IPOR_ERROR_NONE);
@@ -430,5 +434,6 @@ void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
 	peer->addr = addr;
 	peer->conns = conns;
 	peer->flags = BIT(IPOR_PEER_ALIVE);
+	peer->holdoff = IPOR_HOLDOFF_UNKNOWN;
 	ipor_rc_peer_reset_depth(peer);
 }

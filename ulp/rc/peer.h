@@ -30,6 +30,7 @@ struct ipor_rc_peer {
 	unsigned int		nr_conns;	/* open, or connecting */
 	u32			send_depth;	/* for new connections */
 	u64			give_up_at;	/* for UD_ONLY; 0 if unset */
+	u16			holdoff;	/* s, if it knows no lanes */
 	bool			seems_dead;	/* a connection broke */
 	bool			foreign;	/* it does not run IPoR */
 };
