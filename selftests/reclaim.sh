@@ -4,11 +4,12 @@
 
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
+# shellcheck source=selftests/lib/tracing.sh
+source "$SELFTESTS/lib/tracing.sh"
 
 CONNECT_AT_ONCE=1
 
 SWAP=$SELFTESTS/lib/swap.py
-TRACING=/sys/kernel/tracing
 GFP_IO=0x40
 
 # Host b serves the swap device, from the memory that both hosts share.
@@ -89,32 +90,15 @@ test_reconnects_while_swapping()
 	wait_for passes_above $(($(wc -l <"$TMP/passes") + 1))
 }
 
-# trace_workers FILTER: the stacks on which work items take such pages to reconnect
-trace_workers()
-{
-	local trigger=$TRACING/events/kmem/mm_page_alloc/trigger
-
-	: >$TRACING/trace
-	write $trigger "stacktrace if comm ~ \"kworker*\" && $1"
-	reconnect "$2"
-	write $trigger '!stacktrace'
-	cat $TRACING/trace >"$TMP/stacks"
-}
-
 # A deadlock needs the whole machine to be short of memory, which would stop the
 # server too. So look for its cause: an allocation that may start I/O.
 test_set_up_starts_no_io()
 {
 	start_subnet auto auto
 	wait_for sends_by a lane "${IP4[b]}"
-	# Until its first use this file reads "7 (expanded: 1408)", which it would not take back.
-	[[ $(<$TRACING/buffer_size_kb) =~ ([0-9]+)\)?$ ]]
-	defer write $TRACING/buffer_size_kb "${BASH_REMATCH[1]}"
-	write $TRACING/buffer_size_kb 8192
-	defer write $TRACING/events/kmem/mm_page_alloc/trigger '!stacktrace'
-	trace_workers "!(gfp_flags & $GFP_IO)" 64
+	trace_workers kmem/mm_page_alloc "!(gfp_flags & $GFP_IO)" reconnect 64
 	grep -q '=> ipor_' "$TMP/stacks"
-	trace_workers "gfp_flags & $GFP_IO" 128
+	trace_workers kmem/mm_page_alloc "gfp_flags & $GFP_IO" reconnect 128
 	not grep -B12 '=> ipor_' "$TMP/stacks"
 }
 

@@ -6,6 +6,8 @@
 source "$(dirname "$0")/lib/ipor.sh"
 # shellcheck source=selftests/lib/sa.sh
 source "$SELFTESTS/lib/sa.sh"
+# shellcheck source=selftests/lib/tracing.sh
+source "$SELFTESTS/lib/tracing.sh"
 
 declare -A GID
 
@@ -269,6 +271,18 @@ test_ipv4_is_refused()
 	ip address add 198.51.100.1/24 dev roce-a
 	refuses ipv6 add_link a sa 198.51.100.3
 	refuses ipv6 add_link a local 198.51.100.1 sa "${GID[c]}"
+}
+
+# Finding a next hop waits for ib_addr's workqueue. Older kernels warn if ib_mad's
+# does that, as only one of the two is for memory reclaim.
+test_replies_wait_for_no_route()
+{
+	start
+	start_link c sa "${GID[c]}"
+	trace_workers kmem/kmalloc 'bytes_req > 0' wait_for pings c "${IP4[a]}"
+	grep -A12 '=> rdma_resolve_ip' "$TMP/stacks" >"$TMP/routes"
+	grep -q '=> ipor_' "$TMP/routes"
+	not grep '=> ipor_mad_received' "$TMP/routes"
 }
 
 run_tests "$@"

@@ -62,6 +62,7 @@ struct ipor_lease {
 struct ipor_path_request {
 	struct ipor_mad_request	request;
 	struct ipor_query	*query;
+	struct work_struct	routing;
 	struct rdma_dev_addr	route;
 };
 
@@ -236,7 +237,20 @@ static int ipor_sa_join(struct ipor_join *join)
 	return err;
 }
 
-/* The daemon gives the path's parameters, and IP routing its next hop. */
+/*
+ * The daemon gives the path's parameters, and IP routing its next hop. That may
+ * wait for ib_addr's workqueue, which ib_mad's, being WQ_MEM_RECLAIM, must not.
+ */
+static void ipor_path_route(struct work_struct *work)
+{
+	struct ipor_path_request *request =
+		container_of(work, struct ipor_path_request, routing);
+	int err = ipor_roce_resolve(request->query, &request->route);
+
+	if (err)
+		request->query->done(request->query, err);
+}
+
 static int ipor_path_take(struct ipor_path_request *request,
 			  const struct ib_sa_mad *reply)
 {
@@ -249,7 +263,8 @@ static int ipor_path_take(struct ipor_path_request *request,
 
 	path->mtu = min(path->mtu, query->binding->record.mtu);
 	path->rate = ipor_sa_rate_limit(query->binding, path->rate);
-	return ipor_roce_resolve(query, &request->route);
+	queue_work(system_dfl_wq, &request->routing);
+	return 0;
 }
 
 static void ipor_path_done(struct ipor_mad_request *request, int err,
@@ -276,6 +291,7 @@ static int ipor_sa_resolve(struct ipor_query *query)
 
 	query->priv = path;
 	path->query = query;
+	INIT_WORK(&path->routing, ipor_path_route);
 	request = &path->request;
 	request->channel = &ipor_sa_client_of(query->binding)->channel;
 	request->done = ipor_path_done;
@@ -295,6 +311,7 @@ static void ipor_sa_release(struct ipor_query *query)
 	struct ipor_path_request *path = query->priv;
 
 	ipor_mad_cancel(&path->request);
+	cancel_work_sync(&path->routing);
 	rdma_addr_cancel(&path->route);
 	kfree(path);
 }

@@ -2,6 +2,7 @@
 /* Requests by ib_mad: ib_sa serves no RoCE port, and hides a MAD's status. */
 
 #include <linux/random.h>
+#include <linux/sched/mm.h>
 #include <rdma/ib_cache.h>
 
 #include "fabric/mad.h"
@@ -202,16 +203,20 @@ static void ipor_mad_routed(int err, struct sockaddr *source,
 {
 	struct ipor_mad_request *request = context;
 	struct ipor_mad_channel *channel = request->channel;
+	unsigned int noio;
 
 	if (err) {
 		request->done(request, -EHOSTUNREACH, NULL);
 		return;
 	}
 
+	/* Reclaim may be waiting for the worker, which takes this lock. */
+	noio = memalloc_noio_save();
 	mutex_lock(&channel->lock);
 	ipor_mad_set_route(channel, route);
 	err = ipor_mad_post(channel, &request->message, request);
 	mutex_unlock(&channel->lock);
+	memalloc_noio_restore(noio);
 	if (err)
 		request->done(request, err, NULL);
 }

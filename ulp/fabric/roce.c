@@ -2,6 +2,7 @@
 /* What a RoCE port needs from its underlay, the Ethernet netdev under it. */
 
 #include <linux/rtnetlink.h>
+#include <linux/sched/mm.h>
 #include <rdma/ib_cache.h>
 
 #include "fabric/roce.h"
@@ -152,6 +153,7 @@ int ipor_roce_route(const struct ipor_binding *binding,
 {
 	struct sockaddr_in6 addrs[2];
 	struct sockaddr *src = (void *)&addrs[0], *dst = (void *)&addrs[1];
+	unsigned int noio;
 	int err;
 
 	rdma_gid2ip(src, &binding->port_info.gid);
@@ -161,6 +163,8 @@ int ipor_roce_route(const struct ipor_binding *binding,
 		.sgid_attr	= binding->port_info.gid_attr,
 	};
 
+	/* Memory reclaim may be waiting for this path. */
+	noio = memalloc_noio_save();
 	/*
 	 * rdma_resolve_ip() solicits the neighbour before it listens, so it
 	 * misses a quick answer and sleeps out its timeout. A first, cancelled
@@ -168,12 +172,13 @@ int ipor_roce_route(const struct ipor_binding *binding,
 	 */
 	err = rdma_resolve_ip(src, dst, route, IPOR_HOP_TIMEOUT_MS,
 			      ipor_roce_ignore_route, true, NULL);
-	if (err)
-		return err;
-
-	rdma_addr_cancel(route);
-	return rdma_resolve_ip(src, dst, route, IPOR_HOP_TIMEOUT_MS, done, true,
-			       context);
+	if (!err) {
+		rdma_addr_cancel(route);
+		err = rdma_resolve_ip(src, dst, route, IPOR_HOP_TIMEOUT_MS,
+				      done, true, context);
+	}
+	memalloc_noio_restore(noio);
+	return err;
 }
 
 static void ipor_roce_resolved(int status, struct sockaddr *src,
