@@ -67,7 +67,7 @@ ipor_ud_try_vendor(struct ipor_ud *ud, struct ipor_ctx *ctx,
 	bool owns_qp = ipor_vendor_owns_qp(ctx->ibdev);
 	struct ipor_vendor *parent = NULL;
 	struct ipor_netdev_needs needs;
-	unsigned int queues;
+	unsigned int queues, fewest;
 
 	if (!ipor_ud_vendor_needs(ctx->port, &needs))
 		return IPOR_REASON_NOT_OFFERED;
@@ -83,9 +83,10 @@ ipor_ud_try_vendor(struct ipor_ud *ud, struct ipor_ctx *ctx,
 		return IPOR_REASON_TAKEN;
 
 	/* mlx5 counts a child's packets by the index of its parent's queue. */
+	fewest = parent ? parent_ud->io->nr_queues : 0;
 	queues = config->tx_queues ?: needs.queues;
 	if (config->tx_queues != config->rx_queues || queues > needs.queues ||
-	    (parent && queues < parent_ud->io->nr_queues))
+	    queues < fewest)
 		return IPOR_REASON_QUEUES;
 	/* hfi1 sizes its rings by this. */
 	if (!owns_qp && ctx->dev->tx_queue_len < IPOR_MIN_RING)
@@ -96,7 +97,7 @@ ipor_ud_try_vendor(struct ipor_ud *ud, struct ipor_ctx *ctx,
 
 	/* On an adapter with port timestamps, mlx5 keeps a queue back. */
 	queues = min(queues, ctx->dev->real_num_tx_queues);
-	if (parent && queues < parent_ud->io->nr_queues) {
+	if (queues < fewest) {
 		ipor_ud_exit(ud);
 		return IPOR_REASON_QUEUES;
 	}
