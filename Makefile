@@ -53,7 +53,7 @@ demo: ## show two hosts talking in each mode, in a guest
 	@tools/lab --connectx 2 tools/demo
 
 test: ## run the selftests in guests; choose with KERNELS=6.1 or TESTS=mtu[:CASE]
-	@tools/lab.d/run-tests $(JOBS) "$(KERNELS)" $(TESTS)
+	@tools/lab.d/run-tests $(JOBS) "$(KERNELS) $(MORE_KERNELS)" $(TESTS)
 
 test-debug: ## the same on a kernel with KASAN, lockdep, kmemleak and KUnit
 	@tools/lab.d/run-tests $(JOBS) debug $(TESTS)

@@ -212,7 +212,11 @@ sweep()
 
 test_adapter_with_offloads()
 {
-	start_subnet offload=1 datagram datagram
+	if [[ ${LAB_CONNECTX-} ]]; then
+		start_subnet datagram datagram
+	else
+		start_subnet offload=1 datagram datagram
+	fi
 	add_surroundings ib0
 	sweep datagram datagram ud
 	sweep auto auto lane

@@ -91,12 +91,13 @@ exec {SILENCE}<> <(:)
 # wait_for COMMAND...: repeat it, quietly, until it succeeds.
 wait_for()
 {
-	local deadline=$((SECONDS + IPOR_TEST_DEADLINE))
+	local deadline=$((SECONDS + IPOR_TEST_DEADLINE)) tries=0
 
 	until "$@" &>"$TMP/.wait.$BASHPID"; do
 		((SECONDS < deadline)) ||
 			fail "gave up waiting for: $*"$'\n'"$(<"$TMP/.wait.$BASHPID")"
-		read -rt 0.1 -u "$SILENCE" _ || true
+		# A long wait is for a timer, and asking often would only use up the host.
+		read -rt 0.$((++tries < 16 ? 1 + tries / 4 : 5)) -u "$SILENCE" _ || true
 	done
 }
 

@@ -19,6 +19,8 @@ build_modules()
 	case $kernel in
 	5.10) variables=() ;;
 	ofed) variables=(OFED_DIR="$kernel_dir/ofa_kernel") ;;
+	# tools/lint reads these builds' warnings, so that CI compiles only once.
+	6.12 | 6.1 | 7) variables+=(W=1) ;;
 	esac
 	[[ -z $cross ]] || variables+=(ARCH="$arch" CROSS_COMPILE="$cross")
 	# Debugging information takes a quarter of the compiler's time.
