@@ -6,6 +6,8 @@
 source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/stress.sh
 source "$SELFTESTS/lib/stress.sh"
+# shellcheck source=selftests/lib/tracing.sh
+source "$SELFTESTS/lib/tracing.sh"
 
 CONNECT_AT_ONCE=1
 
@@ -205,6 +207,20 @@ test_lossy_fabric()
 	transfer c b "${IP4[b]}" 1M
 	transfer a b "${IP4[b]}" 1M
 	port_counter_above b rx_forced_drop 0
+}
+
+# For each of these events ib_core empties the port's GID entries and fills them again.
+test_carrier_outlasts_reregistering()
+{
+	local changes
+
+	start_subnet datagram datagram
+	changes=$(link_attr a carrier_changes)
+	# It allocates in between, and taking a stack trace there widens the gap.
+	trace_workers kmem/kmalloc 'bytes_req > 0' \
+		"$SELFTESTS/lib/reregister.py" "${DEVICE[sm]}" "$(port_attr a lid)" 1000
+	talk_afresh a b
+	expect "$(link_attr a carrier_changes)" = "$changes"
 }
 
 test_bond_fails_over()

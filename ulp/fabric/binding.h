@@ -103,7 +103,7 @@ bool ipor_binding_has_record(const struct ipor_binding *binding,
 void ipor_port_info_guess(const struct ipor_binding *binding,
 			  struct ipor_port_info *info);
 enum ipor_state ipor_port_info_probe(const struct ipor_binding *binding,
-				     struct ipor_port_info *info);
+				     bool bound, struct ipor_port_info *info);
 bool ipor_port_is_limited(const struct ipor_binding *binding, u16 pkey);
 bool ipor_port_info_equal(const struct ipor_port_info *a,
 			  const struct ipor_port_info *b);

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads what a link needs to know about its port. */
 
+#include <linux/iopoll.h>
 #include <rdma/ib_cache.h>
 
 #include "fabric/roce.h"
+
+#define IPOR_GID_POLL_US	(2 * USEC_PER_MSEC)
+#define IPOR_GID_WAIT_US	USEC_PER_SEC
 
 /* On RoCE a P_Key only names a broadcast domain. Packets carry the default. */
 static int ipor_find_pkey(const struct ipor_binding *binding,
@@ -62,6 +66,21 @@ static int ipor_find_gid(const struct ipor_binding *binding,
 	return 0;
 }
 
+/*
+ * When the SM asks an InfiniBand port to register again, ib_core empties each
+ * GID entry for a moment. A link must not take that for the loss of its GID.
+ */
+static int ipor_find_bound_gid(const struct ipor_binding *binding,
+			       struct ipor_port_info *info)
+{
+	int err;
+
+	if (ipor_is_roce(binding))
+		return ipor_find_gid(binding, info, true);
+	return read_poll_timeout(ipor_find_ib_gid, err, !err, IPOR_GID_POLL_US,
+				 IPOR_GID_WAIT_US, false, binding, &info->gid);
+}
+
 /**
  * ipor_port_info_guess() - find the likely GID and P_Key on a port that may be
  *	down
@@ -98,13 +117,14 @@ static u32 ipor_port_speed(const struct ib_port_attr *attr)
 /**
  * ipor_port_info_probe() - find out whether a link can use its port now
  * @binding: the link's binding
+ * @bound: whether that is open
  * @info: gets the result, to be released if the link can
  *
  * Context: The worker, without RTNL.
  * Return: %IPOR_STATE_JOINING if it can, or else what is in the way.
  */
 enum ipor_state ipor_port_info_probe(const struct ipor_binding *binding,
-				     struct ipor_port_info *info)
+				     bool bound, struct ipor_port_info *info)
 {
 	struct ipor_port *port = binding->ctx->port;
 	struct ib_port_attr attr;
@@ -132,7 +152,8 @@ enum ipor_state ipor_port_info_probe(const struct ipor_binding *binding,
 
 	if (ipor_find_pkey(binding, info))
 		return IPOR_STATE_NO_PKEY;
-	if (ipor_find_gid(binding, info, true))
+	if (bound ? ipor_find_bound_gid(binding, info) :
+		    ipor_find_gid(binding, info, true))
 		return IPOR_STATE_NO_ADDRESS;
 	return IPOR_STATE_JOINING;
 }

@@ -185,11 +185,12 @@ static void ipor_fsm_go_live(struct ipor_link *link)
 static void ipor_fsm_follow_port(struct ipor_link *link)
 {
 	struct ipor_fsm *fsm = &link->fsm;
+	bool bound = fsm->phase != IPOR_PHASE_IDLE;
 	struct ipor_port_info info;
 	enum ipor_state state;
 
-	state = ipor_port_info_probe(&link->binding, &info);
-	if (state == IPOR_STATE_JOINING && fsm->phase != IPOR_PHASE_IDLE &&
+	state = ipor_port_info_probe(&link->binding, bound, &info);
+	if (state == IPOR_STATE_JOINING && bound &&
 	    ipor_port_info_equal(&link->binding.port_info, &info)) {
 		ipor_port_info_release(&info);
 		return;
