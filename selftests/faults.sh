@@ -107,6 +107,24 @@ test_failed_resize_keeps_the_old_rings()
 	expect "$(link_attr a carrier_changes)" = "$changes"
 }
 
+test_vetoed_mtu_is_taken_back()
+{
+	local veto=$FAULTS/notifier-error-inject/netdev/actions/NETDEV_CHANGEMTU/error
+
+	modprobe netdev-notifier-error-inject || skip "needs fault injection"
+	defer unload netdev_notifier_error_inject
+	start_hosts datagram connected
+	write "$veto" -22
+	set_mode a connected
+	expect "$(link_attr a mtu)" = 4092
+	wait_for pings_at_mtu a "${IP4[b]}" 4092
+
+	write "$veto" 0
+	set_mode a datagram
+	set_mode a connected
+	expect "$(link_attr a mtu)" = 65520
+}
+
 # set_up_fails_in FUNCTION
 set_up_fails_in()
 {

@@ -150,9 +150,8 @@ test_network_manager()
 switch_from_stock()
 {
 	ip link set ib0.8001 down
-	ip_on b link set ib0.8001 down
+	stop_stock b ib0.8001
 	wait_for not holds_qps a 'type RC.*ib_ipoib'
-	wait_for not holds_qps b 'type RC.*ib_ipoib'
 	follow install switch
 }
 

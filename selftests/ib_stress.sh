@@ -163,6 +163,28 @@ test_down_with_the_port_frozen()
 	all_reach_a
 }
 
+# ib_cm keeps the link until its disconnection request has left.
+test_deleting_on_a_hung_port_leaves_rtnl_free()
+{
+	local deleter
+
+	start_subnet auto auto
+	wait_for sends_by a lane "${IP4[b]}"
+	set_port a hold_mads 1
+	set_port a frozen 1
+	spawn ip_on a link del ib0
+	deleter=$!
+	defer set_port a frozen 0
+	wait_for not timeout "$IPOR_TEST_DEADLINE" ip -n ipor-a link show ib0
+	unreachable b "${IP4[a]}"
+	timeout "$IPOR_TEST_DEADLINE" ip -n ipor-b link set ib0 down
+	kill -0 $deleter
+
+	set_port a frozen 0
+	wait $deleter
+	not holds_qps a ipor
+}
+
 flap_port()
 {
 	set_port a link down

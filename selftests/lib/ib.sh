@@ -32,11 +32,11 @@ add_stock()
 	defer stop_stock "$1"
 }
 
-# stop_stock HOST: stock frees its connections in the background, and leaks a CQ
+# stop_stock HOST [LINK]: stock frees its connections in the background, and leaks a CQ
 # if its link is removed meanwhile.
 stop_stock()
 (
-	ip_on "$1" link set ib0 down
+	ip_on "$1" link set "${2:-ib0}" down
 	wait_for not holds_qps "$1" 'type RC.*ib_ipoib'
 )
 

@@ -17,7 +17,7 @@ port_counter()
 	port_attr "$1" "hw_counters/$2"
 }
 
-# set_port NODE link|frozen|drop_packets|drop_mads VALUE
+# set_port NODE link|frozen|hold_mads|drop_packets|drop_mads VALUE
 set_port()
 {
 	write "$SOFTIB/${DEVICE[$1]}/1/$2" "$3"

@@ -102,6 +102,7 @@ static void add_port(struct softib_port *port, struct dentry *parent)
 	dir = debugfs_create_dir(name, parent);
 	debugfs_create_file("link", 0600, dir, port, &link_fops);
 	debugfs_create_file_unsafe("frozen", 0600, dir, port, &frozen_fops);
+	debugfs_create_bool("hold_mads", 0600, dir, &port->hold_mads);
 	debugfs_create_file_unsafe("drop_packets", 0600, dir, &port->drop_packets,
 				   &percent_fops);
 	debugfs_create_file_unsafe("drop_mads", 0600, dir, &port->drop_mads,

@@ -113,6 +113,7 @@ struct softib_port {
 	/* Only an HCA's ports use these. */
 	bool cut;
 	bool frozen;
+	bool hold_mads;			/* while frozen */
 	u32 drop_packets;		/* per cent */
 	u32 drop_mads;
 	struct softib_qp __rcu *mad_qps[2];

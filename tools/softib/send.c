@@ -102,10 +102,14 @@ static void sq_fail(struct softib_qp *qp)
 	spin_unlock(&qp->rq.lock);
 }
 
-/* MADs always complete: ib_cm and ib_sa would wait for them beyond recall. */
+/* MADs stall only on request, since ib_cm and ib_sa wait for them beyond recall. */
 static bool sq_stalled(const struct softib_qp *qp)
 {
-	return qp->waiting || (READ_ONCE(qp->port->frozen) && !softib_qp_is_mad(qp));
+	if (qp->waiting)
+		return true;
+	return READ_ONCE(qp->port->frozen) &&
+	       (!softib_qp_is_mad(qp) ||
+		(qp->ibqp.qp_type == IB_QPT_GSI && READ_ONCE(qp->port->hold_mads)));
 }
 
 static void sq_run(struct softib_qp *qp)
