@@ -175,7 +175,7 @@ test_deleting_on_a_hung_port_leaves_rtnl_free()
 	spawn ip_on a link del ib0
 	deleter=$!
 	defer set_port a frozen 0
-	wait_for not timeout "$IPOR_TEST_DEADLINE" ip -n ipor-a link show ib0
+	wait_for not ip_on a link show ib0
 	unreachable b "${IP4[a]}"
 	timeout "$IPOR_TEST_DEADLINE" ip -n ipor-b link set ib0 down
 	kill -0 $deleter
