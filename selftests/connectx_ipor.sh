@@ -38,6 +38,8 @@ test_verbs_offload_ipv6()
 	start_subnet datagram stock-datagram
 	# With this off, b's stack checks every sum that a's adapter made.
 	on b ethtool -K ib0 rx off
+	# TCP sizes its packets by its rate, down to two segments in a slow guest.
+	on a sysctl -q net.ipv4.tcp_min_tso_segs=16
 	transfer a b "${IP6[b]}" 2M
 	on a socat -u - "UDP6-SENDTO:[${IP6[b]}]:9" <<<hello
 	wait_for eval "on b nstat -asz Udp6NoPorts | grep -E 'NoPorts +1 '"
