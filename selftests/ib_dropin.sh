@@ -123,7 +123,7 @@ test_alias_guid()
 	adopt b ib1
 	wait_for in_dropin_state a no-address
 
-	python3 -IS "$SELFTESTS/lib/set_alias_guid.py" "${DEVICE[a]}" "$(port_attr a lid)" \
+	"$SELFTESTS/lib/set_alias_guid.py" "${DEVICE[a]}" "$(port_attr a lid)" \
 		"$(port_attr a sm_lid)" 0x0200000000000007
 	talk a b
 	wait_for sends_by b lane "${IP4[a]}"
