@@ -2,10 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Programs that look at a link's packets, and the kernel's NFS over one.
 
-# shellcheck source=selftests/lib/ib.sh
-source "$(dirname "$0")/lib/ib.sh"
-# shellcheck source=selftests/lib/programs.sh
-source "$SELFTESTS/lib/programs.sh"
+# shellcheck source=selftests/lib/nfs.sh
+source "$(dirname "$0")/lib/nfs.sh"
 
 CONNECT_AT_ONCE=1
 
@@ -117,28 +115,6 @@ copies_over_nfs()
 	dd if="$TMP/mount/file" iflag=direct bs=1M status=none | cmp - "$TMP/sent"
 	rm "$TMP/mount/file"
 	umount "$TMP/mount"
-}
-
-# Host b exports $TMP/export, over TCP and RDMA.
-start_nfs_server()
-{
-	unpack nfs-kernel-server
-	modprobe -a nfsd nfsv3 rpcrdma
-	empty_folders /var/lib/nfs /run/rpcbind "$TMP"/export
-	mkdir "$TMP/mount"
-	touch /var/lib/nfs/{etab,rmtab}
-	start_subnet auto auto
-	wait_for sends_by a lane "${IP4[b]}"
-
-	id _rpc || useradd --system _rpc
-	spawn on b rpcbind -f
-	wait_for listening b tcp 111
-	nsenter --net=/run/netns/ipor-b mount -t nfsd nfsd /proc/fs/nfsd
-	defer umount /proc/fs/nfsd
-	exportfs -io rw,insecure,no_root_squash,no_subtree_check,fsid=1 "*:$TMP/export"
-	spawn on b rpc.mountd --foreground --port 20048
-	on b rpc.nfsd --no-nfs-version 4 --rdma=20049 2
-	defer on b rpc.nfsd 0
 }
 
 test_nfs()

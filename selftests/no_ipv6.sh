@@ -3,8 +3,8 @@
 # Links work on a host that has no IPv6.
 # kernel-args: ipv6.disable=1
 
-# shellcheck source=selftests/lib/ib.sh
-source "$(dirname "$0")/lib/ib.sh"
+# shellcheck source=selftests/lib/nfs.sh
+source "$(dirname "$0")/lib/nfs.sh"
 
 CONNECT_AT_ONCE=1
 
@@ -62,6 +62,25 @@ test_infiniband()
 	start_subnet auto auto stock-datagram
 	wait_for sends_by a lane "${IP4[b]}"
 	wait_for sends_by a ud "${IP4[c]}"
+}
+
+# cm_sent HOST rej|rep
+cm_sent()
+{
+	(($(port_attr "$1" "cm_tx_msgs/$2")))
+}
+
+# A remote host chooses the addresses in its request, and rdma_cm looks up their route.
+test_rdma_cm_request_with_ipv6_addresses()
+{
+	local request=("$SELFTESTS/lib/rdma_cm_request.py" "${DEVICE[a]}" "${DEVICE[b]}" 20049)
+
+	needs_no_ipv6
+	start_nfs_server
+	"${request[@]}" "${IP6[a]}" "${IP6[b]}"
+	wait_for cm_sent b rej
+	"${request[@]}" "${IP4[a]}" "${IP4[b]}"
+	wait_for cm_sent b rep
 }
 
 run_tests "$@"

@@ -20,6 +20,15 @@ class Rejected(Exception):
     """The CM's reason code"""
 
 
+def cm_request(service_id, qpn, gids, lids=(0xffff, 0xffff)):
+    """A REQ up to its private data. The sender's GID and LID come first."""
+    return struct.pack(
+        '>I4xQ8s8xI4xII HBB HH16s16sIBBBB44x',
+        qpn, service_id, gids[0][8:], qpn << 8, 20 << 3, 20 << 3 | 7,
+        0xffff, PATH_MTU_ENUM << 4 | 7, 15 << 4,
+        *lids, *gids, 3, 0, 64, 0, 18 << 3)
+
+
 class Peer:
     def __init__(self, netdev, gid, remote_gid):
         self.index = socket.if_nametoindex(netdev)
@@ -73,11 +82,7 @@ class Peer:
 
     def connect(self, service_id, private_data, qpn):
         """Opens an RC connection. Its QPN also serves as its CM identifier."""
-        request = struct.pack(
-            '>I4xQ8s8xI4xII HBB HH16s16sIBBBB44x',
-            qpn, service_id, self.gid[8:], qpn << 8, 20 << 3, 20 << 3 | 7,
-            0xffff, PATH_MTU_ENUM << 4 | 7, 15 << 4,
-            0xffff, 0xffff, self.gid, self.remote_gid, 3, 0, 64, 0, 18 << 3)
+        request = cm_request(service_id, qpn, (self.gid, self.remote_gid))
         self.send_cm(CM_REQ, qpn, request + private_data)
         attribute, reply = self.receive_cm(qpn)
         if attribute == CM_REJ:

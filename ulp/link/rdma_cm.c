@@ -121,6 +121,10 @@ struct net_device *ipor_rdma_cm_find_netdev(struct ib_device *ibdev,
 	struct net_device *netdev = NULL;
 	struct ipor_link *link;
 
+	/* rdma_cm would look up a route, in tables that do not exist. */
+	if (addr && addr->sa_family == AF_INET6 && !ipv6_mod_enabled())
+		return NULL;
+
 	spin_lock(&ipor_links_lock);
 	list_for_each_entry(link, &ipor_links, node) {
 		if (link->ctx.ibdev == ibdev && link->ctx.port->num == port)
