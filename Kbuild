@@ -49,6 +49,8 @@ quiet_cmd_probe = PROBE   $@$(if $(OFED_DIR), with $(OFED_DIR))
 	: $(KERNELRELEASE) $(abspath $(objtree))
 
 targets += probed.h
+# On Linux 6.1 it would inherit this from whichever target asks first.
+$(obj)/probed.h: part-of-module := y
 $(obj)/probed.h: $(addprefix $(src)/include/compat/probes., c awk) \
 		$(objtree)/include/generated/autoconf.h \
 		$(OFED_DIR:%=%/Module.symvers) FORCE
