@@ -194,10 +194,19 @@ build_kernel()
 	ln -sf "kdir/arch/$arch/boot/$2" vmlinuz
 )
 
+unsanitized_paths()
+{
+	grep '^[a-z]' "$support/debug.unsanitized" | xargs
+}
+
 build_debug_kernel()
 {
+	local verdict
+
+	# From the environment, these yield to the exceptions in the kernel's Makefiles.
+	verdict="\$(if \$(filter $(unsanitized_paths),\$@ \$(@D)),n)"
 	configure_kernel debug
-	build_kernel . bzImage
+	KASAN_SANITIZE=$verdict UBSAN_SANITIZE=$verdict build_kernel . bzImage
 }
 
 # Sets kernel_dir to the folder of $kernel in the cache.
@@ -227,7 +236,7 @@ prepare_kernel()
 		return
 		;;
 	debug)
-		name=debug-$(config_of debug | digest)
+		name=debug-$({ config_of debug && unsanitized_paths; } | digest)
 		cached "$name" build_debug_kernel
 		;;
 	esac
