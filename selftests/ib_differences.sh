@@ -47,6 +47,12 @@ COMMANDS=$(
 	EOF
 )
 
+# The kernel's linkwatch can take a second to notice that a link has no carrier.
+states_are_known()
+{
+	not grep -x unknown /sys/class/net/[^l]*/operstate
+}
+
 # record FOLDER: what each command does, for lib/differences.py
 record()
 (
@@ -59,6 +65,7 @@ record()
 		status=0
 		eval "$command" 2>/dev/null || status=$?
 		echo $status >"$1/$step.result"
+		wait_for states_are_known
 		ip -s -d -j link show type ipoib >"$1/$step.json"
 		grep -s '' [^l]*/* >"$1/$step.sysfs" || true
 		step=$((step + 1))
