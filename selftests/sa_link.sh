@@ -9,21 +9,6 @@ source "$SELFTESTS/lib/sa.sh"
 # shellcheck source=selftests/lib/tracing.sh
 source "$SELFTESTS/lib/tracing.sh"
 
-declare -A GID
-
-add_roce()
-{
-	local host
-
-	needs_rxe
-	add_ports a b c
-	# Links keep asking c's port, and ib_core can crash if it is removed while answering.
-	defer ip link set roce-sw down
-	for host in a b c; do
-		GID[$host]=$(port_gid "rxe_$host")
-	done
-}
-
 # start CONFIGURATION-LINE...: the daemon, and hosts a and b
 start()
 {

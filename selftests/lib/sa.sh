@@ -17,6 +17,22 @@ TOO_MANY=0x0400
 INVALID_GID=0x0500
 INSUFFICIENT=0x0600
 
+declare -A GID
+
+# Hosts a, b and c get a port on rxe, and their GIDs. Needs lib/ipor.sh.
+add_roce()
+{
+	local host
+
+	needs_rxe
+	add_ports a b c
+	# Links keep asking c's port, and ib_core can crash if it is removed while answering.
+	defer ip link set roce-sw down
+	for host in a b c; do
+		GID[$host]=$(port_gid "rxe_$host")
+	done
+}
+
 sa()
 {
 	ipor-sa --socket "$TMP/sa.socket" "$@"
