@@ -193,6 +193,13 @@ has_errors()
 	adapter "$1" errors=0
 }
 
+# free_command FOLDER: mlx5 leaks the buffers behind these files, unless they are empty.
+free_command()
+{
+	python3 -IS -c 'import os; os.write(1, b"")' >"$1/in"
+	write "$1/out_len" 0
+}
+
 test_what_the_model_lacks_fails_loudly()
 {
 	local command
@@ -201,6 +208,7 @@ test_what_the_model_lacks_fails_loudly()
 	start_sm
 	# QUERY_VNIC_ENV
 	command=/sys/kernel/debug/mlx5/$(pci_address 0)/cmd
+	defer free_command "$command"
 	printf '\x07\x6f%014d' 0 | tr 0 '\0' | dd of="$command/in" bs=16 iflag=fullblock status=none
 	write "$command/out_len" 16
 	not write "$command/run" go
