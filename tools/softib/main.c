@@ -103,7 +103,13 @@ static int hca_plug(struct softib_hca *hca)
 
 static void hca_unplug(struct softib_hca *hca)
 {
+	struct softib_port *port;
+
 	softib_hca_set_phase(hca, SOFTIB_LEAVING);
+	/* ib_mad must answer earlier requests before it frees the agent that answers. */
+	synchronize_rcu_expedited();
+	softib_for_each_port(hca, port)
+		softib_port_drain_mads(port);
 	softib_device_unregister(hca);
 	softib_hca_set_phase(hca, SOFTIB_ABSENT);
 }

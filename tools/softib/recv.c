@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Receive queues, a QP's own and shared ones. */
+#include <linux/delay.h>
+
 #include "verbs.h"
 
 static int queue_post(struct softib_hca *hca, struct softib_queue *queue,
@@ -119,6 +121,26 @@ void softib_rq_flush(struct softib_qp *qp)
 
 	while ((wqe = softib_recv_take(qp)))
 		softib_recv_complete(qp, wqe, &wc, false);
+}
+
+/* Returns once ib_mad has handled every MAD that @port has received so far. */
+void softib_port_drain_mads(struct softib_port *port)
+{
+	for (int i = 0; i < ARRAY_SIZE(port->mad_qps); i++) {
+		/* The QPs live until the caller unregisters the device. */
+		struct softib_qp *qp = rcu_dereference_protected(port->mad_qps[i], true);
+		u32 received;
+
+		if (!qp)
+			continue;
+		spin_lock_irq(&qp->rq.lock);
+		received = qp->rq.done;
+		spin_unlock_irq(&qp->rq.lock);
+		while ((s32)(received - atomic_read(&qp->rq.released)) > 0)
+			fsleep(USEC_PER_MSEC);
+		/* The handler may still be busy with the entries that it has polled. */
+		flush_work(&qp->ibqp.recv_cq->work);
+	}
 }
 
 static int softib_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,

@@ -285,6 +285,7 @@ void softib_recv_complete(struct softib_qp *qp,
 			  const struct softib_recv_wqe *wqe, struct ib_wc *wc,
 			  bool solicited);
 void softib_rq_flush(struct softib_qp *qp);
+void softib_port_drain_mads(struct softib_port *port);
 
 /* ud.c */
 enum ib_wc_status softib_ud_execute(struct softib_qp *qp,
