@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Dead and made-up peers delay no live one. On RoCE each takes 2 s to give up on.
+# The floods must outpace that, however slow the host is.
+# lab-options: --icount
 
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
