@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The harness itself: what must fail a case does.
+# The harness itself: what must fail a case does, and deadlines are as long as they say.
 
 # shellcheck source=selftests/lib/harness.sh
 source "$(dirname "$0")/lib/harness.sh"
@@ -22,6 +22,28 @@ test_failed_clean_up_fails_the_case()
 test_clean_ups_do_not_hide_a_failure()
 {
 	expect "$(run_inner 'defer true; false')" '=~' 'not ok 1 inner'
+}
+
+# stamp FILE: in microseconds
+stamp()
+{
+	date -r "$1" +%s%6N
+}
+
+# The host stamps a new file. Its clock is read before and after the guest's.
+test_guest_clock_does_not_run_fast()
+{
+	local folder start elapsed
+
+	[[ ${LAB_OUT-} ]] || skip 'needs the lab'
+	folder=$(mktemp -dp "$LAB_OUT")
+	defer rm -r "$folder"
+	: >"$folder/before"
+	start=${EPOCHREALTIME/./}
+	sleep 2
+	elapsed=$((${EPOCHREALTIME/./} - start))
+	: >"$folder/after"
+	expect $((elapsed * 9 / 10)) -le $(($(stamp "$folder/after") - $(stamp "$folder/before")))
 }
 
 run_tests "$@"

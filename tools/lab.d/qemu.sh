@@ -36,6 +36,9 @@ x86_options()
 		[[ $threads == single ]] || ((connectx)) || use_newer_qemu
 		# Without RDRAND the first reader of random bytes waits 2 s for entropy.
 		qemu+=(-accel "tcg,thread=$threads" -cpu "$TCG_CPU,+rdrand")
+		# A guest that measures the TSC on a busy host can get a clock that runs
+		# several times too fast. It has the host's TSC, whose rate BogoMIPS reflects.
+		KERNEL_ARGS+=("tsc_early_khz=$(awk '/^bogomips/ { print int($3 * 500); exit }' /proc/cpuinfo)")
 	fi
 }
 
