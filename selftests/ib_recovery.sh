@@ -149,14 +149,13 @@ test_group_appears_late()
 	add_fabric
 	set_partitions 'Default=0x7fff:ALL=full'
 	start_sm
-	write /dev/kmsg "before the group"
 	add_nodes auto auto
 	wait_for counter_above a join_failures 3
 	in_state a join-refused
 	not has_carrier a
 	# The pauses double from 1/8 s, and jitter takes half at most.
 	expect "$(counter a join_failures)" -le $((6 + SECONDS - start))
-	expect "$(dmesg | sed -n '/before the group/,$p' | grep -c 'no carrier')" -le 2
+	expect "$(kernel_log | grep -c 'no carrier')" -le 2
 
 	set_partitions 'Default=0x7fff,ipoib:ALL=full'
 	talk a b

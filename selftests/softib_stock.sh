@@ -135,7 +135,6 @@ test_unplug_while_answering()
 	local lid flood i
 
 	add_fabric static=1
-	echo 'before the unplugs' >/dev/kmsg
 	lid=$(port_attr b lid)
 	override /sys/bus/workqueue/devices/ib-comp-unb-wq/nice 19
 	spawn "$SELFTESTS/lib/smp_flood.py" "${DEVICE[a]}" "$lid" >"$TMP/flood"
@@ -148,7 +147,7 @@ test_unplug_while_answering()
 	done
 	stop $flood
 	# A handler that outlives its agent seldom crashes, but mostly says this.
-	expect "$(dmesg | tac | sed '/before the unplugs/,$d' | grep -c 'find port agent')" -eq 0
+	expect "$(kernel_log | grep -c 'find port agent')" -eq 0
 	expect "$(diag c smpquery nodedesc "$lid")" =~ softib1
 }
 

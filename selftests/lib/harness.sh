@@ -172,9 +172,15 @@ run_case()
 	"$1"
 )
 
+# What the kernel has logged since the case began
+kernel_log()
+{
+	dmesg --raw --noescape --syslog | sed -n "\\|$CASE_MARK|,\$p"
+}
+
 kernel_was_quiet()
 {
-	! dmesg --raw --noescape --syslog | sed -n "\\|$1|,\$p" | grep -E -m1 -A60 "$KERNEL_REPORT"
+	! kernel_log | grep -E -m1 -A60 "$KERNEL_REPORT"
 }
 
 # An object counts as leaked once it is 5 s old and two scans found it unchanged.
@@ -189,14 +195,14 @@ nothing_leaked()
 
 report_case()
 {
-	local name=${1#test_} mark="selftest ${0##*/} $1 $$" status
+	local name=${1#test_} CASE_MARK="selftest ${0##*/} $1 $$" status
 
 	TMP=$(mktemp -d)
-	echo "$mark" >/dev/kmsg
+	echo "$CASE_MARK" >/dev/kmsg
 	# Within a condition, even a distant one, bash would ignore "set -e".
 	run_case "$1" &>"$TMP/.log"
 	status=$?
-	kernel_was_quiet "$mark" >>"$TMP/.log" || status=1
+	kernel_was_quiet >>"$TMP/.log" || status=1
 
 	if ((status)) || [[ ${IPOR_TEST_VERBOSE-} ]]; then
 		sed 's/^/# /' "$TMP/.log"
