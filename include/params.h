@@ -55,7 +55,21 @@ struct ipor_netdev_needs {
 struct ipor_vendor_ops {
 	const struct net_device_ops	*netdev;
 	const struct ethtool_ops	*ethtool;	/* or NULL */
+	struct mutex			*lock;		/* for them, or NULL */
 };
+
+/* A vendor that did not ask for the netdev's lock takes it itself. */
+static inline void ipor_vendor_lock(const struct ipor_vendor_ops *vendor)
+{
+	if (vendor->lock)
+		mutex_lock(vendor->lock);
+}
+
+static inline void ipor_vendor_unlock(const struct ipor_vendor_ops *vendor)
+{
+	if (vendor->lock)
+		mutex_unlock(vendor->lock);
+}
 
 struct ipor_sizes {
 	u32	tx;

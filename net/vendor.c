@@ -57,23 +57,25 @@ static int ipor_vendor_set_ringparam(struct net_device *dev,
 				     struct kernel_ethtool_ringparam *kring,
 				     struct netlink_ext_ack *extack)
 {
-	const struct ethtool_ops *ops = ipor_vendor_of(dev)->ethtool;
+	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
+	const struct ethtool_ops *ops = vendor->ethtool;
 	int err;
 
-	compat_vendor_lock(dev);
+	ipor_vendor_lock(vendor);
 	err = compat_ring_call(ops->set_ringparam, dev, ring, kring, extack);
-	compat_vendor_unlock(dev);
+	ipor_vendor_unlock(vendor);
 	return err;
 }
 
 static int ipor_vendor_set_channels(struct net_device *dev,
 				    struct ethtool_channels *channels)
 {
+	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
 	int err;
 
-	compat_vendor_lock(dev);
-	err = ipor_vendor_of(dev)->ethtool->set_channels(dev, channels);
-	compat_vendor_unlock(dev);
+	ipor_vendor_lock(vendor);
+	err = vendor->ethtool->set_channels(dev, channels);
+	ipor_vendor_unlock(vendor);
 	ipor_link_set_rx_channels(ipor_link_of(dev), dev->real_num_rx_queues);
 	return err;
 }
@@ -84,7 +86,8 @@ static int ipor_vendor_set_coalesce(struct net_device *dev,
 				    struct kernel_ethtool_coalesce *kec,
 				    struct netlink_ext_ack *extack)
 {
-	const struct ethtool_ops *ops = ipor_vendor_of(dev)->ethtool;
+	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
+	const struct ethtool_ops *ops = vendor->ethtool;
 	const struct ethtool_ops *own = &ipor_ethtool_ops;
 	struct ethtool_coalesce copy = *ec;
 	int err;
@@ -93,11 +96,11 @@ static int ipor_vendor_set_coalesce(struct net_device *dev,
 	 * mlx5 ignores values that come with a change of adaptivity, and Linux
 	 * 6.1's core does not yet set them twice.
 	 */
-	compat_vendor_lock(dev);
+	ipor_vendor_lock(vendor);
 	err = compat_coalesce_call(ops->set_coalesce, dev, &copy, kec,
 				   extack) ?:
 	      compat_coalesce_call(ops->set_coalesce, dev, ec, kec, extack);
-	compat_vendor_unlock(dev);
+	ipor_vendor_unlock(vendor);
 	return err ?:
 	       compat_coalesce_call(own->set_coalesce, dev, ec, kec, extack);
 }
@@ -176,15 +179,18 @@ int ipor_hwtstamp_get(struct net_device *dev,
 		      struct kernel_hwtstamp_config *config)
 {
 	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
-	int err = -EOPNOTSUPP;
+	int err;
 
-	compat_vendor_lock(dev);
-	if (vendor && vendor->netdev->ndo_hwtstamp_get)
+	if (!vendor)
+		return -EOPNOTSUPP;
+
+	ipor_vendor_lock(vendor);
+	if (vendor->netdev->ndo_hwtstamp_get)
 		err = vendor->netdev->ndo_hwtstamp_get(dev, config);
-	else if (vendor)
+	else
 		err = compat_hwtstamp_ioctl(vendor->netdev, dev, config,
 					    SIOCGHWTSTAMP);
-	compat_vendor_unlock(dev);
+	ipor_vendor_unlock(vendor);
 	return err;
 }
 
@@ -193,27 +199,32 @@ int ipor_hwtstamp_set(struct net_device *dev,
 		      struct netlink_ext_ack *extack)
 {
 	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
-	int err = -EOPNOTSUPP;
+	int err;
 
-	compat_vendor_lock(dev);
-	if (vendor && vendor->netdev->ndo_hwtstamp_set)
+	if (!vendor)
+		return -EOPNOTSUPP;
+
+	ipor_vendor_lock(vendor);
+	if (vendor->netdev->ndo_hwtstamp_set)
 		err = vendor->netdev->ndo_hwtstamp_set(dev, config, extack);
-	else if (vendor)
+	else
 		err = compat_hwtstamp_ioctl(vendor->netdev, dev, config,
 					    SIOCSHWTSTAMP);
-	compat_vendor_unlock(dev);
+	ipor_vendor_unlock(vendor);
 	return err;
 }
 #else
 int ipor_eth_ioctl(struct net_device *dev, struct ifreq *ifr, int cmd)
 {
 	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
-	int err = -EOPNOTSUPP;
+	int err;
 
-	compat_vendor_lock(dev);
-	if (vendor && vendor->netdev->ndo_eth_ioctl)
-		err = vendor->netdev->ndo_eth_ioctl(dev, ifr, cmd);
-	compat_vendor_unlock(dev);
+	if (!vendor || !vendor->netdev->ndo_eth_ioctl)
+		return -EOPNOTSUPP;
+
+	ipor_vendor_lock(vendor);
+	err = vendor->netdev->ndo_eth_ioctl(dev, ifr, cmd);
+	ipor_vendor_unlock(vendor);
 	return err;
 }
 #endif

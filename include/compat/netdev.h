@@ -154,17 +154,19 @@ struct netdev_stat_ops {
 #endif
 
 /*
- * mlx5 asks the core to hold the netdev's own lock around every operation. IPoR's
- * operations rely on RTNL and take that lock, so it is held only around the vendor's.
+ * A vendor may ask the core to hold the netdev's own lock around every operation. IPoR's
+ * operations rely on RTNL and take that lock, so this withdraws the request. It returns
+ * the lock if the vendor asked for it, and otherwise NULL.
  */
+static inline struct mutex *compat_decline_ops_lock(struct net_device *dev)
+{
 #if IPOR_HAVE_OPS_LOCK
-#define compat_decline_ops_lock(dev) ((dev)->request_ops_lock = false)
-#define compat_vendor_lock netdev_lock
-#define compat_vendor_unlock netdev_unlock
-#else
-#define compat_decline_ops_lock(...) do { } while (0)
-#define compat_vendor_lock(...) do { } while (0)
-#define compat_vendor_unlock(...) do { } while (0)
+	if (dev->request_ops_lock) {
+		dev->request_ops_lock = false;
+		return &dev->lock;
+	}
 #endif
+	return NULL;
+}
 
 #endif /* _IPOR_COMPAT_NETDEV_H */

@@ -43,7 +43,7 @@ static int ipor_vendor_setup_netdev(struct ipor_vendor *vendor)
 	swap(dev->ethtool_ops, vendor->ops.ethtool);
 	swap(dev->hw_features, vendor->features);
 	swap(dev->priv_destructor, vendor->destructor);
-	compat_decline_ops_lock(dev);
+	vendor->ops.lock = compat_decline_ops_lock(dev);
 	return err;
 }
 

@@ -19,9 +19,9 @@ static void ipor_vendor_close_queues(struct ipor_vendor *vendor)
 		return;
 
 	vendor->is_open = false;
-	compat_vendor_lock(dev);
+	ipor_vendor_lock(&vendor->ops);
 	vendor->ops.netdev->ndo_stop(dev);
-	compat_vendor_unlock(dev);
+	ipor_vendor_unlock(&vendor->ops);
 }
 
 static int ipor_vendor_open_queues(struct ipor_vendor *vendor)
@@ -33,9 +33,9 @@ static int ipor_vendor_open_queues(struct ipor_vendor *vendor)
 		return 0;
 
 	vendor->rn->set_id(dev, vendor->pkey_index);
-	compat_vendor_lock(dev);
+	ipor_vendor_lock(&vendor->ops);
 	err = vendor->ops.netdev->ndo_open(dev);
-	compat_vendor_unlock(dev);
+	ipor_vendor_unlock(&vendor->ops);
 	if (err)
 		return ipor_verb_check(vendor->ctx, "the vendor's ndo_open",
 				       err);
@@ -60,9 +60,9 @@ static int ipor_vendor_fit_buffers(struct ipor_vendor *vendor, int mtu)
 		return 0;
 
 	if (ops->ndo_change_mtu) {
-		compat_vendor_lock(dev);
+		ipor_vendor_lock(&vendor->ops);
 		err = ops->ndo_change_mtu(dev, mtu);
-		compat_vendor_unlock(dev);
+		ipor_vendor_unlock(&vendor->ops);
 		WRITE_ONCE(dev->mtu, link_mtu);
 	}
 	if (!err)
