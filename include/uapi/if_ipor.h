@@ -2,7 +2,7 @@
 #ifndef _UAPI_IF_IPOR_H
 #define _UAPI_IF_IPOR_H
 
-#define IPOR_VERSION	"0.1.0"
+#define IPOR_VERSION	"0.2.0"
 #define IPOR_LINK_KIND	"ipor"
 
 /* IFLA_INFO_DATA of the link kind. Only the mode can change after creation. */

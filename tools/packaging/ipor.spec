@@ -47,6 +47,7 @@ ipor-check, and ipor-sa, an optional subnet administrator for RoCE.
 %install
 make install-tools DESTDIR=%{buildroot} prefix=%{_prefix} sbindir=%{_sbindir} \
 	docdir=%{_docdir}/ipor-tools/examples unitdir=%{_unitdir} IP_LIB_DIR=%{_libdir}/ip
+install -m 644 CHANGELOG %{buildroot}%{_docdir}/ipor-tools
 mkdir -p %{buildroot}/usr/src/ipor-%{version}
 cp -r Kbuild dkms.conf include net ulp %{buildroot}/usr/src/ipor-%{version}
 
@@ -59,6 +60,7 @@ dkms install --force -m ipor -v %{version} || :
 dkms remove -m ipor -v %{version} --all --rpm_safe_upgrade || :
 
 %files dkms
+%doc CHANGELOG
 /usr/src/ipor-%{version}
 
 %files tools
