@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each way to install in install.rst. "run" prepares the guest's files: a fresh
-# clone, and one that is built already.
+# clone, one that is built already, and packages of an older version.
 
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/../lib/ipor.sh"
@@ -137,11 +137,48 @@ prepare()
 	refuses 'not found' modinfo ipor
 }
 
+# has_version VERSION: it is the only one on disk.
+has_version()
+{
+	expect "$(dkms status ipor)" = "ipor/$1, $(uname -r), $(uname -m): installed"
+	expect "$(echo /usr/src/ipor-*)" = "/usr/src/ipor-$1"
+	expect "$(modinfo -F version ipor)" = "$1"
+	expect "$(ipor --version)" = "ipor $1"
+}
+
+# A host in drop-in mode, and with its own ipor-sa.conf, takes the new packages.
+upgrade_packages()
+{
+	local files=(/etc/ipor-sa.conf /etc/modprobe.d/ipor-dropin.conf) package
+
+	echo 'domain 0xffff mtu 1024' >"${files[0]}"
+	cp /usr/share/doc/ipor-tools/examples/ipor-dropin.conf "${files[1]}"
+	cksum "${files[@]}" >"$TMP/sums"
+	modprobe ipor
+
+	cd "$WORK/built"
+	follow install deb-install
+	has_version "$IPOR_TEST_VERSION"
+	cksum "${files[@]}" | diff "$TMP/sums" -
+	for package in ipor-dkms ipor-tools; do
+		zcat /usr/share/doc/$package/changelog.gz | cmp - CHANGELOG
+	done
+
+	expect "$(</sys/module/ipor/version)" = 0.1.0
+	follow install reload
+	expect "$(</sys/module/ipor/version)" = "$IPOR_TEST_VERSION"
+	expect "$(</sys/module/ipor/parameters/dropin)" = Y
+	modprobe -r ipor
+	rm "${files[@]}"
+}
+
 test_packages()
 {
 	prepare
-	cd "$WORK/built"
+	cd "$WORK/old"
 	follow install deb-install
+	has_version 0.1.0
+	upgrade_packages
 	installed_no_more
 	carries_iperf3
 	has_tools /usr /lib/systemd/system /usr/share/doc/ipor-tools/examples
@@ -156,6 +193,7 @@ test_rpms()
 	prepare
 	"${rpm[@]}" -i "$WORK"/built/build/ipor-*.rpm
 	installed_no_more
+	ls /usr/share/doc/ipor-{dkms*,tools}/CHANGELOG
 	IP_LIB_DIR=$(rpm -E '%{_libdir}')/ip carries_iperf3
 	expect "$(ipor-check --no-test)" =~ 'Port rxe_a/1'
 	modprobe -r ipor
