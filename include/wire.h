@@ -64,8 +64,8 @@ struct ipor_hello {
 	__be16	features;
 };
 
-/* Version 2 adds credits, tunnels and big messages. */
-#define IPOR_LANE_VERSION	2
+/* Links of different versions give each other no lanes. */
+#define IPOR_LANE_VERSION	3
 #define IPOR_LANE_F_UDP_GSO	0x0001
 #define IPOR_LANE_F_BIG_IPV4	0x0002
 #define IPOR_LANE_F_BIG_IPV6	0x0004
@@ -86,6 +86,7 @@ enum ipor_refusal {
 	IPOR_REFUSAL_NO_LANES,
 	IPOR_REFUSAL_BUSY,
 	IPOR_REFUSAL_MALFORMED,
+	IPOR_REFUSAL_VERSION,
 };
 
 /* Each segment repeats the headers before TCP, and NICs inline them. */

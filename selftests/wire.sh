@@ -71,6 +71,11 @@ test_malformed_requests()
 	endure bad_requests conn_malformed 4
 }
 
+test_requests_for_other_lane_versions()
+{
+	endure other_versions conn_refused 2
+}
+
 test_request_and_datagram_to_another_gid_of_the_port()
 {
 	needs_rxe
@@ -88,7 +93,7 @@ test_short_lane_messages()
 
 test_bad_lane_headers()
 {
-	endure lane_headers rx_drop_bad_header 11
+	endure lane_headers rx_drop_bad_header 13
 }
 
 test_bad_tunnel_headers()
@@ -113,7 +118,7 @@ test_random_frames()
 test_random_requests()
 {
 	endure requests_random
-	expect "$(counter a 'conn_accepted|conn_malformed')" -ge "$IPOR_FUZZ_COUNT"
+	expect "$(counter a 'conn_(accepted|malformed|refused)')" -ge "$IPOR_FUZZ_COUNT"
 }
 
 test_flood_of_requests()

@@ -57,7 +57,8 @@ definitions:
     type: enum
     name-prefix: ipor-error-
     entries: [none, refused, no-answer, mtu-too-large, no-resources,
-              conn-failed, conn-busy, lanes-refused, lanes-unknown]
+              conn-failed, conn-busy, lanes-refused, lanes-unknown,
+              lanes-version]
 
 attribute-sets:
   -

@@ -71,6 +71,7 @@ enum ipor_error {
 	IPOR_ERROR_CONN_BUSY,
 	IPOR_ERROR_LANES_REFUSED,
 	IPOR_ERROR_LANES_UNKNOWN,
+	IPOR_ERROR_LANES_VERSION,
 };
 
 #define IPOR_ERROR_NAMES {						\
@@ -83,6 +84,7 @@ enum ipor_error {
 	[IPOR_ERROR_CONN_BUSY]		= "conn-busy",			\
 	[IPOR_ERROR_LANES_REFUSED]	= "lanes-refused",		\
 	[IPOR_ERROR_LANES_UNKNOWN]	= "lanes-unknown",		\
+	[IPOR_ERROR_LANES_VERSION]	= "lanes-version",		\
 }
 
 #endif /* _UAPI_IPOR_GENL_H */

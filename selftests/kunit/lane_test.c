@@ -19,6 +19,16 @@ static struct sk_buff *packet_of(struct kunit *test, unsigned int len, u16 proto
 	return skb;
 }
 
+/* @first is an IPv4 header's version and length, or IPv6's version. */
+static void fill_ip_header(void *data, u8 first, u8 transport)
+{
+	*(u8 *)data = first;
+	if (first >> 4 == 6)
+		((struct ipv6hdr *)data)->nexthdr = transport;
+	else
+		((struct iphdr *)data)->protocol = transport;
+}
+
 static void header_is_as_specified(struct kunit *test)
 {
 	static const u8 wire[] = {
@@ -40,20 +50,11 @@ static void header_is_as_specified(struct kunit *test)
 
 	memcpy(&header, wire, sizeof(header));
 	skb = packet_of(test, 4000, ETH_P_IP);
-	KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header, 1), 0);
+	fill_ip_header(skb->data, 0x45, IPPROTO_TCP);
+	KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header), 0);
 	KUNIT_EXPECT_EQ(test, skb_checksum_start_offset(skb), 20);
 	KUNIT_EXPECT_EQ(test, skb_shinfo(skb)->gso_size, 1992);
 	kfree_skb(skb);
-}
-
-/* @first is an IPv4 header's version and length, or IPv6's version. */
-static void fill_ip_header(void *data, u8 first, u8 transport)
-{
-	*(u8 *)data = first;
-	if (first >> 4 == 6)
-		((struct ipv6hdr *)data)->nexthdr = transport;
-	else
-		((struct iphdr *)data)->protocol = transport;
 }
 
 struct partial_case {
@@ -78,13 +79,12 @@ static const struct partial_case partial_cases[] = {
 	{ ETH_P_ARP, 0x45, IPPROTO_UDP, 0, 6 },
 };
 
-/* The header is sent in any case, as the first release would send it. */
+/* The header is sent in any case, as a faulty peer would send it. */
 static void expect_agreement(struct kunit *test, const struct partial_case *c, u16 start)
 {
 	struct sk_buff *skb = packet_of(test, IPOR_HARD_LEN + 100, c->proto);
 	bool outermost = start && start == c->start;
 	struct ipor_lane_header header;
-	int err;
 
 	((struct ipor_hard_header *)skb->data)->encap.proto = skb->protocol;
 	fill_ip_header(skb->data + IPOR_HARD_LEN, c->first, c->transport);
@@ -97,15 +97,8 @@ static void expect_agreement(struct kunit *test, const struct partial_case *c, u
 
 	skb = packet_of(test, 100, c->proto);
 	fill_ip_header(skb->data, c->first, c->transport);
-	skb->data[99] = 1;
-	err = ipor_lane_decode(skb, &header, 1);
-	KUNIT_EXPECT_EQ(test, !err, (bool)(start >= ipor_lane_ip_header_len(skb->protocol)));
-	if (!err)
-		KUNIT_EXPECT_EQ_MSG(test, (int)skb->ip_summed,
-				    outermost ? CHECKSUM_PARTIAL : CHECKSUM_NONE,
-				    "case %td, checksum from %u", c - partial_cases, start);
-	if (!err && !outermost)
-		KUNIT_EXPECT_FALSE(test, ip_compute_csum(skb->data + start, 100 - start));
+	KUNIT_EXPECT_EQ_MSG(test, ipor_lane_decode(skb, &header), outermost ? 0 : -EINVAL,
+			    "case %td, checksum from %u", c - partial_cases, start);
 	kfree_skb(skb);
 }
 
@@ -156,7 +149,7 @@ static bool header_round(struct kunit *test, struct rnd_state *seed)
 	vnet.csum_offset = __cpu_to_virtio16(true, random_field(seed, 20));
 	header.vnet = vnet;
 	header.tunnel = random_field(seed, 1);
-	accepted = !ipor_lane_decode(skb, &header, 1 + prandom_u32_state(seed) % 2);
+	accepted = !ipor_lane_decode(skb, &header);
 	if (accepted)
 		expect_sound(test, skb);
 	kfree_skb(skb);
@@ -254,16 +247,10 @@ static void tunnels_are_as_specified(struct kunit *test)
 
 	for (c = tunnel_cases; c < tunnel_cases + ARRAY_SIZE(tunnel_cases); c++) {
 		skb = tunnel_message(test, c, &header);
-		KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header, 2), 0);
+		KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header), 0);
 		KUNIT_EXPECT_EQ(test, ipor_tunnel_gso_type(skb), c->gso_type);
 		KUNIT_EXPECT_EQ(test, (u8)ipor_tunnel_payload(skb), c->payload);
 		KUNIT_EXPECT_EQ(test, count_segments(skb), TUNNEL_SEGMENTS);
-		kfree_skb(skb);
-
-		/* In version 1 the field is reserved. */
-		skb = tunnel_message(test, c, &header);
-		ipor_lane_decode(skb, &header, 1);
-		KUNIT_EXPECT_FALSE(test, (bool)skb->encapsulation);
 		kfree_skb(skb);
 	}
 }
@@ -276,7 +263,7 @@ static void tunnel_headers_are_bounded(struct kunit *test)
 
 	for (c.header_len = 216; c.header_len <= 217; c.header_len++) {
 		skb = tunnel_message(test, &c, &header);
-		KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header, 2),
+		KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header),
 				20 + c.header_len + 20 <= 256 ? 0 : -EINVAL);
 		kfree_skb(skb);
 	}
@@ -296,7 +283,7 @@ static bool tunnel_round(struct kunit *test, struct rnd_state *seed)
 	if (pick & BIT(9))
 		skb_trim(skb, 1 + (pick >> 10) % skb->len);
 
-	accepted = !ipor_lane_decode(skb, &header, 2) && skb->encapsulation;
+	accepted = !ipor_lane_decode(skb, &header) && skb->encapsulation;
 	if (accepted) {
 		KUNIT_EXPECT_TRUE(test, skb_shinfo(skb)->gso_type & SKB_GSO_DODGY);
 		KUNIT_EXPECT_GE(test, skb_transport_offset(skb), 20);
@@ -315,7 +302,7 @@ static void damaged_tunnels_are_refused_or_sound(struct kunit *test)
 	fuzz(test, tunnel_round);
 }
 
-static int decode_big(struct kunit *test, u8 version, u8 transport, u8 gso_type, u16 gso_size)
+static int decode_big(struct kunit *test, u8 transport, u8 gso_type, u16 gso_size)
 {
 	struct sk_buff *skb = packet_of(test, SZ_64K, ETH_P_IP);
 	struct ipor_lane_header header = {
@@ -328,21 +315,20 @@ static int decode_big(struct kunit *test, u8 version, u8 transport, u8 gso_type,
 	int err;
 
 	fill_ip_header(skb->data, 0x45, transport);
-	err = ipor_lane_decode(skb, &header, version);
+	err = ipor_lane_decode(skb, &header);
 	kfree_skb(skb);
 	return err;
 }
 
 static void only_tcp_gso_may_be_big(struct kunit *test)
 {
-	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_TCP, 1, 2000),
+	KUNIT_EXPECT_EQ(test, decode_big(test, IPPROTO_TCP, 1, 2000),
 			IPOR_HAVE_BIG_IPV4 ? 0 : -EINVAL);
-	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_ICMP, 1, 2000), -EINVAL);
-	KUNIT_EXPECT_EQ(test, decode_big(test, 1, IPPROTO_TCP, 1, 2000), -EINVAL);
-	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_TCP, 0, 0), -EINVAL);
-	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_UDP, 5, 2000), -EINVAL);
-	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_TCP, 1, 65534), -EINVAL);
-	KUNIT_EXPECT_EQ(test, decode_big(test, 2, IPPROTO_TCP, 1, GSO_BY_FRAGS), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, IPPROTO_ICMP, 1, 2000), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, IPPROTO_TCP, 0, 0), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, IPPROTO_UDP, 5, 2000), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, IPPROTO_TCP, 1, 65534), -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, IPPROTO_TCP, 1, GSO_BY_FRAGS), -EINVAL);
 }
 
 static struct kunit_case ipor_lane_cases[] = {

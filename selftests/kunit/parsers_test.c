@@ -17,26 +17,28 @@ static bool hello_round(struct kunit *test, struct rnd_state *seed)
 	enum ipor_transport transport = prandom_u32_state(seed) & 1 ? IPOR_LANE : IPOR_RC;
 	u32 header = transport == IPOR_LANE ? 16 : 4, size;
 	struct ipor_hello hello = {};
+	enum ipor_refusal refusal = IPOR_REFUSAL_NONE;
 	struct ipor_offer offer;
-	bool request, reply;
 
-	ipor_hello_write(&hello, transport, 0x4242, prandom_u32_state(seed) % 256, 1, 1);
+	ipor_hello_write(&hello, transport, 0x4242, prandom_u32_state(seed) % 256, 1);
 	fuzz_damage(seed, &hello, sizeof(hello));
 	size = be32_to_cpu(hello.recv_size);
 
 	/* As Documentation/protocol.rst has it */
-	request = size >= header + 68 && (transport == IPOR_RC || hello.version >= 1);
-	reply = request && (transport == IPOR_RC || hello.version <= 2);
-	KUNIT_EXPECT_EQ(test, ipor_hello_is_valid(&hello, transport), request);
-	KUNIT_EXPECT_EQ(test, ipor_hello_read_reply(&hello, transport, &offer),
-			reply ? 0 : -EPROTO);
-	if (reply) {
-		if (transport == IPOR_RC || hello.version == 1)
-			size = min(size, 0xffff + header);
-		KUNIT_EXPECT_EQ(test, (u64)offer.mtu + header, size);
-		KUNIT_EXPECT_TRUE(test, transport == IPOR_LANE || !offer.features);
-	}
-	return reply;
+	if (size < header + 68 || (transport == IPOR_LANE && !hello.version))
+		refusal = IPOR_REFUSAL_MALFORMED;
+	else if (transport == IPOR_LANE && hello.version != 3)
+		refusal = IPOR_REFUSAL_VERSION;
+	KUNIT_EXPECT_EQ(test, ipor_hello_check(&hello, transport), refusal);
+	if (refusal)
+		return false;
+
+	offer = ipor_hello_read(&hello, transport);
+	if (transport == IPOR_RC)
+		size = min(size, 0xffff + header);
+	KUNIT_EXPECT_EQ(test, (u64)offer.mtu + header, size);
+	KUNIT_EXPECT_TRUE(test, transport == IPOR_LANE || !offer.features);
+	return true;
 }
 
 static void damaged_hellos(struct kunit *test)

@@ -20,7 +20,8 @@ from roce import Peer, Rejected
 
 QKEY = 0x7fff0b1b
 SERVICE_RC, SERVICE_LANE = 0x1000000000000000, 0x1049506f52000000
-REJ_CONSUMER_DEFINED = 28
+REJ_INVALID_SERVICE_ID, REJ_CONSUMER_DEFINED = 8, 28
+LANE_VERSION = 3
 OWN_QPN = 0x4242
 NEEDS_CSUM, DATA_VALID = 1, 2
 GSO_TCPV4, GSO_UFO, GSO_TCPV6 = 1, 3, 4
@@ -37,7 +38,7 @@ def send_ud(frame):
     peer.send_datagram(link_qpn, QKEY, frame, OWN_QPN)
 
 
-def connect(service, recv_size=65524, version=1):
+def connect(service, recv_size=65524, version=LANE_VERSION):
     hello = struct.pack('>IIBBH', OWN_QPN, recv_size, version, 0, 0)
     return peer.connect(service + link_qpn, hello, next(qpns))
 
@@ -77,6 +78,17 @@ def bad_requests():
     connect(SERVICE_LANE).send(lane_header() + sound)
 
 
+def other_versions():
+    for version in (LANE_VERSION - 1, LANE_VERSION + 1):
+        try:
+            connect(SERVICE_LANE, version=version)
+        except Rejected as rejection:
+            assert rejection.args == (REJ_INVALID_SERVICE_ID,), rejection
+        else:
+            sys.exit(f'accepted version {version}')
+    send_ud(IPV4 + sound)
+
+
 def other_gid():
     peer.aim(socket.inet_pton(socket.AF_INET6, 'fe80::99'))
     try:
@@ -104,6 +116,8 @@ def lane_headers():
                    lane_header(NEEDS_CSUM, csum_start=39)[:-4] + IPV6,
                    lane_header(NEEDS_CSUM, csum_start=0xffff),
                    lane_header(NEEDS_CSUM, csum_offset=0xfffe),
+                   lane_header(NEEDS_CSUM, csum_start=24),
+                   lane_header(NEEDS_CSUM, GSO_TCPV4, 40, 1000, csum_start=24),
                    lane_header(0, GSO_TCPV4, 40, 1000),
                    lane_header(NEEDS_CSUM, GSO_TCPV4, 40, 0),
                    lane_header(NEEDS_CSUM, GSO_TCPV6, 40, 1000),
@@ -115,7 +129,7 @@ def lane_headers():
 
 def lane_tunnels():
     """The peer also leaves the link's credit reports unacknowledged."""
-    lane = connect(SERVICE_LANE, version=2)
+    lane = connect(SERVICE_LANE)
     for header in (lane_header(tunnel=1),
                    lane_header(NEEDS_CSUM, tunnel=1),
                    lane_header(NEEDS_CSUM, GSO_TCPV4, 40, 1000, tunnel=1),
@@ -151,9 +165,9 @@ def requests_random():
     for _ in range(COUNT):
         service = random.choice((SERVICE_RC, SERVICE_LANE))
         size = random.choice((0, 4, 16, 71, 72, 83, 84, 1 << 31, 0xffffffff, random.getrandbits(17)))
-        version = random.choice((0, 1, 2, 255))
+        version = random.choice((0, 2, LANE_VERSION, LANE_VERSION, 255))
         hello = random.randbytes(4) + struct.pack('>IB', size, version) + random.randbytes(83)
-        valid = size >= 72 if service == SERVICE_RC else size >= 84 and version > 0
+        valid = size >= 72 if service == SERVICE_RC else size >= 84 and version == LANE_VERSION
         try:
             peer.connect(service + link_qpn, hello, next(qpns)).close()
         except Rejected:

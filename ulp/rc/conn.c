@@ -183,10 +183,17 @@ static void ipor_conn_step_req_rcvd(struct ipor_conn *conn)
 static void ipor_conn_step_req_sent(struct ipor_conn *conn)
 {
 	bool replied = ipor_conn_saw(conn, IPOR_CONN_EV_REP);
+	int err;
 
 	if (!replied && !ipor_conn_older_than(conn, IPOR_CONNECT_TIMEOUT))
 		return;
-	if (!replied || ipor_cm_confirm(conn)) {
+
+	err = replied ? ipor_cm_confirm(conn) : -ETIMEDOUT;
+	if (err == -EPROTONOSUPPORT) {
+		ipor_conn_close(conn, IPOR_CLOSE_LANES_VERSION);
+		return;
+	}
+	if (err) {
 		ipor_conn_abort(conn, IPOR_STAT_CONN_FAILED, IPOR_CLOSE_ERROR);
 		return;
 	}

@@ -54,7 +54,6 @@ struct ipor_conn_cm {
 	u32			psn;	/* the first that we expect */
 	ktime_t			requested_at;
 	ktime_t			round_trip;	/* from REQ to REP */
-	u8			version;	/* agreed, if a lane */
 	struct ipor_hello	hello;	/* the peer's */
 	struct ipor_offer	offer;	/* the peer's, if outbound */
 	enum ipor_close_reason	rejection;
@@ -111,15 +110,15 @@ static inline bool ipor_conn_is_connecting(const struct ipor_conn *conn)
 	return conn->state == IPOR_CONN_REQ_SENT;
 }
 
-static inline bool ipor_conn_is_lane_v2(const struct ipor_conn *conn)
+static inline bool ipor_conn_is_lane(const struct ipor_conn *conn)
 {
-	return conn->cm.version >= 2;
+	return conn->transport == IPOR_LANE;
 }
 
 /* In NAPI, for an inbound connection */
 static inline bool ipor_credits_are_due(const struct ipor_conn *conn)
 {
-	return ipor_conn_is_lane_v2(conn) &&
+	return ipor_conn_is_lane(conn) &&
 	       (s32)(conn->received - conn->credits.due_at) >= 0;
 }
 

@@ -141,7 +141,7 @@ void ipor_credits_start(struct ipor_conn *conn)
 {
 	unsigned int i;
 
-	if (!ipor_conn_is_lane_v2(conn))
+	if (!ipor_conn_is_lane(conn))
 		return;
 
 	if (conn->inbound) {

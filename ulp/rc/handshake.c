@@ -30,8 +30,7 @@ static u8 ipor_cm_write_hello(const struct ipor_conn *conn,
 			      struct ipor_hello *hello)
 {
 	return ipor_hello_write(hello, conn->transport, conn->rc->qpn,
-				ipor_qp_recv_size(conn), conn->qp.queue->index,
-				conn->cm.version);
+				ipor_qp_recv_size(conn), conn->qp.queue->index);
 }
 
 /* This always returns 0, since only the worker may destroy the ID. */
@@ -69,14 +68,17 @@ static int ipor_cm_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 static void ipor_cm_reject(struct ipor_rc *rc, struct ib_cm_id *id,
 			   enum ipor_refusal refusal)
 {
+	enum ib_cm_rej_reason reason = IB_CM_REJ_CONSUMER_DEFINED;
 	u8 data = refusal;
 
+	/* We do not offer that version's service, so the caller stays away. */
+	if (refusal == IPOR_REFUSAL_VERSION)
+		reason = IB_CM_REJ_INVALID_SERVICE_ID;
 	if (refusal == IPOR_REFUSAL_MALFORMED)
 		ipor_count(rc->ctx, IPOR_STAT_CONN_MALFORMED);
 	else
 		ipor_count(rc->ctx, IPOR_STAT_CONN_REFUSED);
-	ib_send_cm_rej(id, IB_CM_REJ_CONSUMER_DEFINED, NULL, 0, &data,
-		       sizeof(data));
+	ib_send_cm_rej(id, reason, NULL, 0, &data, sizeof(data));
 }
 
 void ipor_cm_reject_busy(struct ipor_conn *conn)
@@ -91,12 +93,16 @@ static enum ipor_refusal ipor_cm_check_request(const struct ipor_rc *rc,
 	const struct ib_cm_req_event_param *req = &event->param.req_rcvd;
 	const struct ipor_port *port = rc->ctx->port;
 	u8 mtu = req->primary_path->mtu;
+	enum ipor_refusal refusal;
 
 	if (req->qp_type != IB_QPT_RC || req->port != port->num ||
 	    req->alternate_path ||
-	    rdma_mtu_enum_to_int(port->ibdev, port->num, mtu) < 0 ||
-	    !ipor_hello_is_valid(event->private_data, transport))
+	    rdma_mtu_enum_to_int(port->ibdev, port->num, mtu) < 0)
 		return IPOR_REFUSAL_MALFORMED;
+
+	refusal = ipor_hello_check(event->private_data, transport);
+	if (refusal)
+		return refusal;
 	if (!ipor_classify_request(rc->binding, req))
 		return IPOR_REFUSAL_BUSY;
 	if (transport == IPOR_LANE && !ipor_rc_takes_lanes(rc))
@@ -123,8 +129,6 @@ static int ipor_cm_take_request(struct ipor_rc *rc, struct ib_cm_id *id,
 
 	conn->cm.id = id;
 	conn->cm.hello = hello;
-	if (transport == IPOR_LANE)
-		conn->cm.version = min_t(u8, hello.version, IPOR_LANE_VERSION);
 	id->context = conn;
 	id->cm_handler = ipor_cm_event;
 	err = ipor_rc_add_inbound(conn);
@@ -222,7 +226,6 @@ int ipor_cm_request(struct ipor_conn *conn)
 		return PTR_ERR(id);
 
 	conn->cm.id = id;
-	conn->cm.version = conn->transport == IPOR_LANE ? IPOR_LANE_VERSION : 0;
 	conn->cm.requested_at = ktime_get();
 	req.private_data_len = ipor_cm_write_hello(conn, &hello);
 	req.service_id =
@@ -231,16 +234,19 @@ int ipor_cm_request(struct ipor_conn *conn)
 	return ipor_verb(ctx, ib_send_cm_req, id, &req);
 }
 
-/* Act on the peer's REP. */
+/* Act on the peer's REP. Returns -EPROTONOSUPPORT for another lane version. */
 int ipor_cm_confirm(struct ipor_conn *conn)
 {
 	struct ipor_conn_cm *cm = &conn->cm;
+	enum ipor_refusal refusal;
 
-	if (ipor_hello_read_reply(&cm->hello, conn->transport, &cm->offer)) {
-		ipor_cm_reject(conn->rc, cm->id, IPOR_REFUSAL_MALFORMED);
-		return -EPROTO;
+	refusal = ipor_hello_check(&cm->hello, conn->transport);
+	if (refusal) {
+		ipor_cm_reject(conn->rc, cm->id, refusal);
+		return refusal == IPOR_REFUSAL_VERSION ? -EPROTONOSUPPORT :
+							 -EPROTO;
 	}
-	cm->version = cm->offer.version;
+	cm->offer = ipor_hello_read(&cm->hello, conn->transport);
 	return ipor_qp_activate(conn, cm->psn) ?:
 	       ib_send_cm_rtu(cm->id, NULL, 0);
 }

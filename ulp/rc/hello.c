@@ -6,50 +6,47 @@
 
 /* Returns the length to send. */
 u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
-		    u32 qpn, u32 buffer_size, u8 lane, u8 version)
+		    u32 qpn, u32 buffer_size, u8 lane)
 {
 	u32 size = buffer_size;
 
-	if (version < 2)
-		size = min(size,
-			   IPOR_CONNECTED_MTU + ipor_header_len(transport));
+	if (transport != IPOR_LANE)
+		size = min(size, IPOR_CONNECTED_MTU + IPOR_ENCAP_LEN);
 
 	hello->qpn = cpu_to_be32(qpn);
 	hello->recv_size = cpu_to_be32(size);
 	if (transport != IPOR_LANE)
 		return offsetofend(struct ipor_hello, recv_size);
 
-	hello->version = version;
+	hello->version = IPOR_LANE_VERSION;
 	hello->lane = lane;
-	hello->features = cpu_to_be16(ipor_lane_features(version));
+	hello->features = cpu_to_be16(ipor_lane_features());
 	return sizeof(*hello);
 }
 
-bool ipor_hello_is_valid(const struct ipor_hello *hello,
-			 enum ipor_transport transport)
-{
-	return be32_to_cpu(hello->recv_size) >=
-		       ipor_header_len(transport) + ETH_MIN_MTU &&
-	       (transport != IPOR_LANE || hello->version);
-}
-
-/* A request may name a later version than ours, but a reply must not. */
-int ipor_hello_read_reply(const struct ipor_hello *hello,
-			  enum ipor_transport transport,
-			  struct ipor_offer *offer)
+enum ipor_refusal ipor_hello_check(const struct ipor_hello *hello,
+				   enum ipor_transport transport)
 {
 	bool lane = transport == IPOR_LANE;
 
-	if (!ipor_hello_is_valid(hello, transport) ||
-	    (lane && hello->version > IPOR_LANE_VERSION))
-		return -EPROTO;
+	if (be32_to_cpu(hello->recv_size) <
+		    ipor_header_len(transport) + ETH_MIN_MTU ||
+	    (lane && !hello->version))
+		return IPOR_REFUSAL_MALFORMED;
+	if (lane && hello->version != IPOR_LANE_VERSION)
+		return IPOR_REFUSAL_VERSION;
+	return IPOR_REFUSAL_NONE;
+}
 
-	offer->mtu = be32_to_cpu(hello->recv_size) - ipor_header_len(transport);
-	offer->features = lane ? be16_to_cpu(hello->features) : 0;
-	offer->version = lane ? hello->version : 0;
-	if (offer->version < 2)
-		offer->mtu = min(offer->mtu, IPOR_MAX_IP_LEN);
-	return 0;
+/* @hello has passed ipor_hello_check(). */
+struct ipor_offer ipor_hello_read(const struct ipor_hello *hello,
+				  enum ipor_transport transport)
+{
+	u32 mtu = be32_to_cpu(hello->recv_size) - ipor_header_len(transport);
+
+	if (transport != IPOR_LANE)
+		return (struct ipor_offer) { min(mtu, IPOR_MAX_IP_LEN) };
+	return (struct ipor_offer) { mtu, be16_to_cpu(hello->features) };
 }
 
 enum ipor_close_reason ipor_hello_read_rejection(enum ipor_transport transport,
@@ -61,9 +58,10 @@ enum ipor_close_reason ipor_hello_read_rejection(enum ipor_transport transport,
 	case IB_CM_REJ_STALE_CONN:
 		return IPOR_CLOSE_ERROR;
 	case IB_CM_REJ_INVALID_SERVICE_ID:
-		if (transport == IPOR_LANE)
-			return IPOR_CLOSE_LANES_UNKNOWN;
-		break;
+		if (transport != IPOR_LANE)
+			break;
+		return *refusal == IPOR_REFUSAL_VERSION ?
+		       IPOR_CLOSE_LANES_VERSION : IPOR_CLOSE_LANES_UNKNOWN;
 	case IB_CM_REJ_CONSUMER_DEFINED:
 		if (*refusal == IPOR_REFUSAL_BUSY)
 			return IPOR_CLOSE_BUSY;

@@ -11,7 +11,6 @@
 struct ipor_offer {
 	unsigned int	mtu;
 	u16		features;
-	u8		version;	/* 0 unless a lane */
 };
 
 /* Why a connection closed, which decides when the next is tried */
@@ -21,22 +20,21 @@ enum ipor_close_reason {
 	IPOR_CLOSE_BUSY,		/* one side is short of something */
 	IPOR_CLOSE_LANES_REFUSED,	/* the peer's mode has no lanes */
 	IPOR_CLOSE_LANES_UNKNOWN,	/* the peer does not run IPoR */
+	IPOR_CLOSE_LANES_VERSION,	/* the peer's lanes are not ours */
 };
 
 static inline bool ipor_offer_equal(const struct ipor_offer *a,
 				    const struct ipor_offer *b)
 {
-	return a->mtu == b->mtu && a->features == b->features &&
-	       a->version == b->version;
+	return a->mtu == b->mtu && a->features == b->features;
 }
 
 u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
-		    u32 qpn, u32 buffer_size, u8 lane, u8 version);
-bool ipor_hello_is_valid(const struct ipor_hello *hello,
-			 enum ipor_transport transport);
-int ipor_hello_read_reply(const struct ipor_hello *hello,
-			  enum ipor_transport transport,
-			  struct ipor_offer *offer);
+		    u32 qpn, u32 buffer_size, u8 lane);
+enum ipor_refusal ipor_hello_check(const struct ipor_hello *hello,
+				   enum ipor_transport transport);
+struct ipor_offer ipor_hello_read(const struct ipor_hello *hello,
+				  enum ipor_transport transport);
 enum ipor_close_reason ipor_hello_read_rejection(enum ipor_transport transport,
 						 enum ib_cm_rej_reason reason,
 						 const u8 *refusal);

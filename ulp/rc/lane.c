@@ -13,13 +13,13 @@
 #define IPOR_MIN_BIG_GSO_SIZE	8
 
 /* What this kernel can receive */
-u16 ipor_lane_features(u8 version)
+u16 ipor_lane_features(void)
 {
 	u16 features = IPOR_HAVE_VNET_UDP_GSO ? IPOR_LANE_F_UDP_GSO : 0;
 
-	if (version >= 2 && IPOR_HAVE_BIG_IPV4)
+	if (IPOR_HAVE_BIG_IPV4)
 		features |= IPOR_LANE_F_BIG_IPV4;
-	if (version >= 2 && IPOR_HAVE_BIG_IPV6)
+	if (IPOR_HAVE_BIG_IPV6)
 		features |= IPOR_LANE_F_BIG_IPV6;
 	return features;
 }
@@ -94,10 +94,10 @@ bool ipor_lane_carries_checksum(const struct sk_buff *skb)
 bool ipor_lane_carries_gso(const struct sk_buff *skb,
 			   const struct ipor_offer *offer)
 {
-	if (!offer->version || skb->ip_summed != CHECKSUM_PARTIAL)
+	if (skb->ip_summed != CHECKSUM_PARTIAL)
 		return false;
 	if (ipor_tunnel_payload(skb))
-		return offer->version >= 2 && ipor_tunnel_crosses_whole(skb);
+		return ipor_tunnel_crosses_whole(skb);
 	return ipor_lane_carries_checksum(skb) &&
 	       (skb_is_gso_tcp(skb) || offer->features & IPOR_LANE_F_UDP_GSO);
 }
@@ -124,10 +124,9 @@ int ipor_lane_encode(struct sk_buff *skb)
 	return err;
 }
 
-static int ipor_lane_decode_big(struct sk_buff *skb, u8 version)
+static int ipor_lane_decode_big(struct sk_buff *skb)
 {
-	if (!ipor_lane_may_be_big(skb, ipor_lane_features(version)) ||
-	    !ipor_lane_may_be_partial(skb, 0, skb->protocol))
+	if (!ipor_lane_may_be_big(skb, ipor_lane_features()))
 		return -EINVAL;
 	return compat_add_jumbo(skb, IPOR_HARD_LEN);
 }
@@ -145,12 +144,11 @@ static bool ipor_lane_gso_is_sound(const struct virtio_net_hdr *vnet,
 }
 
 /* Apply a peer's header, which is not trusted, to the IP packet in @skb. */
-int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header,
-		     u8 version)
+int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header)
 {
-	u8 tunnel = version >= 2 ? header->tunnel : IPOR_TUNNEL_NONE;
 	const struct virtio_net_hdr *vnet = &header->vnet;
 	bool big = skb->len > IPOR_MAX_IP_LEN;
+	u8 tunnel = header->tunnel;
 	int err;
 
 	if (!vnet->flags && !vnet->gso_type && !tunnel && !big)
@@ -176,14 +174,12 @@ int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header,
 
 	skb_reset_network_header(skb);
 	err = virtio_net_hdr_to_skb(skb, vnet, true);
-	if (!err && tunnel)
-		err = ipor_tunnel_restore(skb, tunnel);
-	if (!err && big)
-		err = ipor_lane_decode_big(skb, version);
-	if (err || skb_is_gso(skb) ||
-	    likely(ipor_lane_may_be_partial(skb, 0, skb->protocol)))
+	if (err)
 		return err;
 
-	/* Some senders leave the checksum inside a tunnel partial. */
-	return skb_checksum_help(skb);
+	if (tunnel)
+		err = ipor_tunnel_restore(skb, tunnel);
+	else if (!ipor_lane_may_be_partial(skb, 0, skb->protocol))
+		err = -EINVAL;
+	return !err && big ? ipor_lane_decode_big(skb) : err;
 }

@@ -7,14 +7,14 @@
 
 #include "rc/hello.h"
 
-u16 ipor_lane_features(u8 version);
+u16 ipor_lane_features(void);
 unsigned int ipor_lane_max_len(const struct sk_buff *skb,
 			       const struct ipor_offer *offer);
 bool ipor_lane_carries_checksum(const struct sk_buff *skb);
 bool ipor_lane_carries_gso(const struct sk_buff *skb,
 			   const struct ipor_offer *offer);
 int ipor_lane_encode(struct sk_buff *skb);
-int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header,
-		     u8 version);
+int ipor_lane_decode(struct sk_buff *skb,
+		     const struct ipor_lane_header *header);
 
 #endif /* _IPOR_RC_LANE_H */

@@ -160,6 +160,7 @@ static void ipor_rc_peer_lost(struct ipor_rc_peer *peer, unsigned int txq,
 		[IPOR_CLOSE_BUSY]		= IPOR_ERROR_CONN_BUSY,
 		[IPOR_CLOSE_LANES_REFUSED]	= IPOR_ERROR_LANES_REFUSED,
 		[IPOR_CLOSE_LANES_UNKNOWN]	= IPOR_ERROR_LANES_UNKNOWN,
+		[IPOR_CLOSE_LANES_VERSION]	= IPOR_ERROR_LANES_VERSION,
 	};
 	u64 now = get_jiffies_64();
 
@@ -187,6 +188,10 @@ static void ipor_rc_peer_lost(struct ipor_rc_peer *peer, unsigned int txq,
 		WRITE_ONCE(peer->lanes_at, now + peer->holdoff * HZ);
 		peer->holdoff = min(2 * peer->holdoff, IPOR_HOLDOFF_UNKNOWN);
 		peer->foreign = true;
+		break;
+	case IPOR_CLOSE_LANES_VERSION:
+		WRITE_ONCE(peer->lanes_at, now + IPOR_HOLDOFF_UNKNOWN * HZ);
+		peer->foreign = false;
 		break;
 	}
 

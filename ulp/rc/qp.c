@@ -271,7 +271,7 @@ int ipor_qp_create_inbound(struct ipor_conn *conn)
 	int err;
 
 	/* It sends one credit report at a time, and at last the drain WR. */
-	conn->qp.send_depth = ipor_conn_is_lane_v2(conn);
+	conn->qp.send_depth = ipor_conn_is_lane(conn);
 	init.cap.max_send_wr = conn->qp.send_depth + 1;
 	err = ipor_qp_reserve_cq(conn, queue) ?:
 	      ipor_qp_prepare_receive(conn, &init);

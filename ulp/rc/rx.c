@@ -22,7 +22,7 @@ static void ipor_conn_recv(struct ipor_conn *conn, struct ipor_recv_slot *slot,
 		return;
 	}
 	/* The connection may share an SRQ of big buffers. */
-	if (unlikely(len > SZ_64K && !ipor_conn_is_lane_v2(conn))) {
+	if (unlikely(len > SZ_64K && !ipor_conn_is_lane(conn))) {
 		ipor_count(conn->rc->ctx, IPOR_STAT_RX_OVERSIZE);
 		return;
 	}
@@ -35,7 +35,7 @@ static void ipor_conn_recv(struct ipor_conn *conn, struct ipor_recv_slot *slot,
 	if (!skb)
 		return;
 
-	if (lane && ipor_lane_decode(skb, &header, conn->cm.version))
+	if (lane && ipor_lane_decode(skb, &header))
 		ipor_drop(conn->rc->ctx, skb, IPOR_STAT_RX_BAD_HEADER);
 	else
 		ipor_rx_deliver(conn->qp.queue, skb, !lane);

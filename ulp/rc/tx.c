@@ -33,7 +33,8 @@ static bool ipor_conn_carries(const struct ipor_conn *conn,
 
 	return likely(skb->len - IPOR_HARD_LEN <=
 		      ipor_lane_max_len(skb, offer)) &&
-	       (!skb_is_gso(skb) || ipor_lane_carries_gso(skb, offer));
+	       (!skb_is_gso(skb) ||
+		(ipor_conn_is_lane(conn) && ipor_lane_carries_gso(skb, offer)));
 }
 
 static void ipor_conn_send_segments(struct ipor_conn *conn, struct sk_buff *skb)
