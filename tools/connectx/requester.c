@@ -7,6 +7,7 @@
 #include "hca.h"
 
 #define ACK_TIMEOUT_UNIT_NS	4096LL
+#define MIN_ACK_EXPONENT	16U
 #define RNR_UNIT_NS		10000LL
 #define RNR_RETRY_FOR_EVER	7
 
@@ -36,13 +37,14 @@ static u32 path_mtu(const struct qp *qp)
 	return 128 << QP_GET(qp, mtu);
 }
 
-/* A timeout of 0 waits for ever. */
+/* A timeout of 0 waits for ever. Firmware raises a short one, and waits for it twice. */
 static void await_ack(struct qp *qp)
 {
 	unsigned int exponent = QP_GET(qp, primary_address_path.ack_timeout);
 
 	if (exponent)
-		timeout_start(&qp->requester.ack_timeout, ACK_TIMEOUT_UNIT_NS << exponent);
+		timeout_start(&qp->requester.ack_timeout,
+			      2 * ACK_TIMEOUT_UNIT_NS << MAX(exponent, MIN_ACK_EXPONENT));
 }
 
 /* The oldest unacknowledged packet belongs to the oldest WQE, and is the next to go. */
