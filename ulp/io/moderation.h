@@ -17,16 +17,13 @@ struct ipor_load {
 	u32	sent;
 	u32	received;
 	u32	small_sent;
-	u64	bytes_sent;
-	u64	bytes_received;
+	u64	bytes;
 	u64	own_bytes;	/* of this queue alone */
-	ktime_t	time;
 };
 
 /* A queue's. NAPI uses it while @adaptive is set. */
 struct ipor_moderation {
 	bool			adaptive;	/* written under RTNL */
-	u16			stream_usecs;	/* unless 0, instead of DIM's */
 	u16			interrupts;
 	u32			completions;
 	unsigned long		sampled_at;
