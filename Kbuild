@@ -10,8 +10,8 @@ ipor-y := $(addprefix net/, children.o dropin.o ethtool.o genl.o header.o \
 ipor-y += $(addprefix ulp/link/, device.o link.o query.o rdma_cm.o select.o \
 	settings.o sriov.o state.o underlay.o xmit.o)
 ipor-y += $(addprefix ulp/dest/, group.o hold.o pacer.o peer.o retry.o table.o)
-ipor-y += $(addprefix ulp/rc/, conn.o credits.o flows.o handshake.o hello.o \
-	lane.o peer.o qp.o rc.o rx.o slots.o tunnel.o tx.o)
+ipor-y += $(addprefix ulp/rc/, conn.o credits.o flows.o gro.o handshake.o \
+	hello.o lane.o order.o peer.o qp.o rc.o rx.o slots.o tunnel.o tx.o watchdog.o)
 ipor-y += $(addprefix ulp/ud/, datapath.o tx.o ud.o vendor.o vendor_open.o \
 	vendor_rx.o vendor_tx.o)
 ipor-y += $(addprefix ulp/ud/, verbs.o verbs_rings.o verbs_rx.o)

@@ -14,5 +14,6 @@
 #include "compat/netlink.h"
 #include "compat/rdma.h"
 #include "compat/skb.h"
+#include "compat/sock.h"
 
 #endif /* _IPOR_COMPAT_H */

@@ -94,6 +94,8 @@ int ipor_link_set_rings(struct ipor_link *link, const struct ipor_sizes *sizes);
 void ipor_link_get_channels(const struct ipor_link *link,
 			    struct ipor_sizes *now, struct ipor_sizes *most);
 void ipor_link_set_rx_channels(struct ipor_link *link, unsigned int count);
+void ipor_link_set_rx_rules(struct ipor_link *link, bool any);
+void ipor_link_set_rx_stamps(struct ipor_link *link, bool all);
 int ipor_link_get_coalesce(const struct ipor_link *link,
 			   struct ipor_coalesce *coalesce);
 int ipor_link_set_coalesce(struct ipor_link *link,

@@ -73,12 +73,18 @@ struct ipor_hello {
 /* A packet that is longer than this is big, and must be TCP GSO. */
 #define IPOR_MAX_IP_LEN		0xffffU
 #define IPOR_BIG_MESSAGE	SZ_256K
+/* This bounds the work of a receiver that has to segment a message. */
+#define IPOR_MAX_SEGMENTS	1024
 
 /* The immediate data of a credit report */
 #define IPOR_REPORT_CREDIT	GENMASK(31, 24)
 #define IPOR_REPORT_COUNT	GENMASK(23, 0)
-/* What a sender has before the first report */
-#define IPOR_FIRST_CREDIT	8
+/* What a sender has before the first report, and again after a pause */
+#define IPOR_MIN_CREDIT		4U
+#define IPOR_CREDIT_LIFETIME	(HZ / 10)
+
+/* First byte of a DREQ's private data, if its sender still receives */
+#define IPOR_DREQ_FINISH	1
 
 /* First byte of a REJ's private data */
 enum ipor_refusal {

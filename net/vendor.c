@@ -105,6 +105,21 @@ static int ipor_vendor_set_coalesce(struct net_device *dev,
 	       compat_coalesce_call(own->set_coalesce, dev, ec, kec, extack);
 }
 
+static int ipor_vendor_set_rxnfc(struct net_device *dev,
+				 struct ethtool_rxnfc *command)
+{
+	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
+	struct ethtool_rxnfc rules = { .cmd = ETHTOOL_GRXCLSRLCNT };
+	int err;
+
+	ipor_vendor_lock(vendor);
+	err = vendor->ethtool->set_rxnfc(dev, command);
+	if (!vendor->ethtool->get_rxnfc(dev, &rules, NULL))
+		ipor_link_set_rx_rules(ipor_link_of(dev), rules.rule_cnt);
+	ipor_vendor_unlock(vendor);
+	return err;
+}
+
 COMPAT_RING_OP(int, ipor_vendor_set_ringparam)
 COMPAT_COALESCE_OP(ipor_vendor_set_coalesce)
 
@@ -146,6 +161,8 @@ static void ipor_vendor_merge_ethtool(struct ethtool_ops *ops,
 	}
 	if (vendor->set_ringparam)
 		ops->set_ringparam = compat_ipor_vendor_set_ringparam;
+	if (vendor->set_rxnfc && vendor->get_rxnfc)
+		ops->set_rxnfc = ipor_vendor_set_rxnfc;
 	if (vendor->set_channels) {
 		ops->set_channels = ipor_vendor_set_channels;
 	} else {
@@ -199,6 +216,8 @@ int ipor_hwtstamp_set(struct net_device *dev,
 		      struct netlink_ext_ack *extack)
 {
 	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
+	/* mlx5 answers "all" to a program that wants only PTP's packets. */
+	bool all = config->rx_filter == HWTSTAMP_FILTER_ALL;
 	int err;
 
 	if (!vendor)
@@ -211,20 +230,31 @@ int ipor_hwtstamp_set(struct net_device *dev,
 		err = compat_hwtstamp_ioctl(vendor->netdev, dev, config,
 					    SIOCSHWTSTAMP);
 	ipor_vendor_unlock(vendor);
+	if (!err)
+		ipor_link_set_rx_stamps(ipor_link_of(dev), all);
 	return err;
 }
 #else
 int ipor_eth_ioctl(struct net_device *dev, struct ifreq *ifr, int cmd)
 {
 	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
+	struct hwtstamp_config config;
 	int err;
 
 	if (!vendor || !vendor->netdev->ndo_eth_ioctl)
 		return -EOPNOTSUPP;
 
+	/* mlx5 answers "all" to a program that wants only PTP's packets. */
+	if (cmd == SIOCSHWTSTAMP &&
+	    copy_from_user(&config, ifr->ifr_data, sizeof(config)))
+		return -EFAULT;
+
 	ipor_vendor_lock(vendor);
 	err = vendor->netdev->ndo_eth_ioctl(dev, ifr, cmd);
 	ipor_vendor_unlock(vendor);
+	if (!err && cmd == SIOCSHWTSTAMP)
+		ipor_link_set_rx_stamps(ipor_link_of(dev), config.rx_filter ==
+					HWTSTAMP_FILTER_ALL);
 	return err;
 }
 #endif

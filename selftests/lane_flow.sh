@@ -17,6 +17,12 @@ bulk()
 	on "$1" "$SELFTESTS/lib/bulk.py" "${@:2}"
 }
 
+# From now on datagrams take lanes too, which lets a case load them as it likes.
+all_flows_take_lanes()
+{
+	override /sys/module/ipor/parameters/connect_threshold 0
+}
+
 # bulk_leaves_by HOST rc|lane TO
 bulk_leaves_by()
 {
@@ -26,6 +32,7 @@ bulk_leaves_by()
 # open_lane FROM TO: the one that all its bulk then takes
 open_lane()
 {
+	all_flows_take_lanes
 	one_queue "$1"
 	wait_for bulk_leaves_by "$1" lane "$2"
 }
@@ -59,7 +66,7 @@ test_a_ping_to_each_of_1000_peers_opens_no_connection()
 	expect "$(counter a conn_requests)" = 0
 }
 
-test_only_bulk_flows_take_a_lane()
+test_only_bulk_tcp_takes_a_lane()
 {
 	local before
 
@@ -71,12 +78,17 @@ test_only_bulk_flows_take_a_lane()
 	wait_for eval "transfer a b ${IP4[b]} 4M && counter_above a tx_lane_packets 0"
 	# Its ACKs need none.
 	expect "$(counter b conn_requests)" = 0
-	wait_for sends_by a ud "${IP4[b]}"
-	wait_for not sends_by a lane "${IP4[b]}"
 
 	before=$(counter a tx_lane_packets)
-	bulk a mixed "${IP4[b]}"
-	wait_for counter_above a tx_lane_packets $((before + 20))
+	pings a "${IP4[b]}"
+	bulk a flood 1 40 "${IP4[b]}"
+	spawn on b socat TCP-LISTEN:7,reuseaddr,fork PIPE
+	wait_for listening b tcp 7
+	bulk a talk 0 "${IP4[b]}"
+	expect "$(counter a tx_lane_packets)" = "$before"
+
+	bulk a talk 8000 "${IP4[b]}"
+	expect "$(counter a tx_lane_packets)" -gt $((before + 20))
 }
 
 test_a_peer_gets_four_lanes_of_eight_queues()
@@ -89,7 +101,9 @@ test_a_peer_gets_four_lanes_of_eight_queues()
 	link_up a
 	add_node b auto
 	wait_for_hosts
-	spawn bulk a flood 64 0 "${IP4[b]}"
+	spawn on b iperf3 -s
+	wait_for listening b tcp 5201
+	spawn on a iperf3 -c "${IP4[b]}" -P 64 -t 0 -i 0
 	wait_for counter_above a conn_opened 3
 	wait_for counter_above a tx_lane_packets $(($(counter a tx_lane_packets) + 500))
 	expect "$(counter a conn_requests)" = 4
@@ -114,6 +128,38 @@ test_credits_keep_a_sender_from_overrunning_a_slow_receiver()
 	wait_for counter_above b rx_lane_packets $((before + 400))
 	expect "$(port_counter a rc_rnr_nak)" = 0
 	expect "$(counter a 'tx_drop_.*|conn_failed|conn_stalled')" = 0
+}
+
+test_many_lanes_that_wake_at_once_find_buffers()
+{
+	add_fabric
+	start_sm
+	modprobe ipor
+	add_host a
+	ip link add ib0 netns ipor-a numtxqueues 20 parentdev "${DEVICE[a]}" type ipor datapath verbs
+	link_up a
+	add_node b auto
+	wait_for_hosts
+	one_queue b
+	connect_at_once
+	wait_for eval "bulk a flood 200 200 ${IP4[b]} && counter_above a conn_opened 19"
+	wait_for is_quiet a
+
+	doze b
+	bulk a flood 200 400 "${IP4[b]}"
+	wait_for is_quiet a
+	expect "$(counter a tx_lane_packets)" -gt 400
+	expect "$(port_counter a rc_rnr_nak)" = 0
+}
+
+# is_quiet HOST: its lanes pause for long enough to lose their credit.
+is_quiet()
+{
+	local before
+
+	before=$(counter "$1" tx_lane_packets)
+	sleep 0.5
+	not counter_above "$1" tx_lane_packets "$before"
 }
 
 # mlx5 must not take the completions of b's credit reports for those of its SRQ.
@@ -177,6 +223,7 @@ test_bulk_waits_where_priorities_apply()
 test_a_slow_peer_holds_up_no_other()
 {
 	start_subnet auto auto datagram
+	all_flows_take_lanes
 	wait_for bulk_leaves_by a lane b
 	on a tc qdisc replace dev ib0 root pfifo
 	adapter b rate_mbps=100

@@ -115,7 +115,7 @@ test_big_tcp_crosses_whole()
 {
 	start auto
 	add_ethernet_host 1500 initcwnd 400
-	ip_on b link set ib0 gro_max_size $BIG_TCP_SIZE
+	receive_big_tcp b
 	send_big_tcp a
 	open_lane a b
 	without_errors as_big_tcp crosses_lane a b $((2 * MIB)) $((64 * KIB + 1)) < <(
@@ -133,10 +133,12 @@ test_big_tcp_is_whole_once_the_receiver_allows()
 {
 	start auto
 	send_big_tcp a
+	# What a host may send says nothing of what it may receive.
+	ip_on b link set ib0 gso_max_size $BIG_TCP_SIZE
 	open_lane a b
 	without_errors as_big_tcp crosses_lane a b $MIB $WHOLE $((64 * KIB)) < <(flows_to b)
 
-	ip_on b link set ib0 gro_max_size $BIG_TCP_SIZE
+	receive_big_tcp b
 	# The lane stays busy, and a caller that was refused would wait for a minute.
 	IPOR_TEST_DEADLINE=$((IPOR_TEST_DEADLINE / 3)) wait_for big_tcp_reaches_b_whole
 }
@@ -147,7 +149,7 @@ test_big_tcp_is_cut_up_for_datagram_mode_and_stock()
 	local before
 
 	start datagram stock-datagram
-	ip_on b link set ib0 gro_max_size $BIG_TCP_SIZE
+	receive_big_tcp b
 	send_big_tcp a
 	without_errors as_big_tcp crosses_by_ud a b $MIB < <(flows_to b)
 

@@ -65,7 +65,7 @@ test_a_long_path_gets_a_deeper_ring_without_loss()
 	expect "$(counter a 'tx_drop_.*|conn_failed|conn_stalled')" = 0
 }
 
-# By the path's own timeout of 2 s, the lane would be given up after two.
+# By the path's own timeout of 2 s, the lane would be given up after one.
 test_a_lost_last_packet_is_sent_again_and_again()
 {
 	start_subnet auto auto

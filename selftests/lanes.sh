@@ -16,12 +16,6 @@ start_lane()
 	wait_for sends_by a lane "${IP4[b]}"
 }
 
-# snmp HOST NAME: one of the stack's counters, as nstat names them
-snmp()
-{
-	on "$1" nstat -asz "$2" | awk 'NR == 2 { print $2 }'
-}
-
 # transfer_by_lane TO ADDRESS SIZE: a checked transfer from a, over its lane to b.
 # It sets MESSAGES to the number that this took.
 transfer_by_lane()
@@ -45,7 +39,6 @@ transfer_by_gso()
 test_a_message_holds_many_segments()
 {
 	start_lane
-	on b ethtool -K ib0 gro off
 	spawn on b tcpdump -nqp -i ib0 -c 1 -w "$TMP/large" -Z root greater 20000
 	wait_for test -e "$TMP/large"
 	transfer_by_gso b "${IP4[b]}"

@@ -76,6 +76,25 @@ test_requests_for_other_lane_versions()
 	endure other_versions conn_refused 2
 }
 
+test_a_peer_of_another_lane_version_is_called_once()
+{
+	local gid=fe:80:00:00:00:00:00:00:00:00:00:00:00:00:0b:ad
+
+	needs_rxe
+	add_ports a
+	start_link a
+	one_queue a
+	add_bad_peer
+	spawn on c "$SELFTESTS/lib/bad_peer.py" eth0 fe80::bad "$(link_attr a address)" older_listener
+	wait_for listening c udp 4791
+	ip_on a neighbour add "${IP4[c]}" dev ib0 lladdr "80:00:42:42:$gid"
+	spawn on a ping -nq -i 0.1 "${IP4[c]}"
+	wait_for eval 'on a ipor show ib0 | grep lanes-version'
+
+	wait_for counter_above a tx_ud_packets $(($(counter a tx_ud_packets) + 20))
+	expect "$(counter a conn_requests)" = 1
+}
+
 test_request_and_datagram_to_another_gid_of_the_port()
 {
 	needs_rxe
@@ -88,7 +107,8 @@ test_request_and_datagram_to_another_gid_of_the_port()
 
 test_short_lane_messages()
 {
-	endure lane_short rx_drop_short 17
+	# The empty one is a probe.
+	endure lane_short rx_drop_short 16
 }
 
 test_bad_lane_headers()

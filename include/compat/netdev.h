@@ -46,18 +46,18 @@ static inline void __netdev_notify_peers(struct net_device *dev)
 #define GSO_LEGACY_MAX_SIZE GSO_MAX_SIZE
 #endif
 
-/* The largest packet that the user lets GSO or GRO make */
-static inline unsigned int compat_offload_size(const struct net_device *dev)
+/* What GRO makes of @proto is shorter than this. */
+static inline unsigned int compat_gro_max_size(const struct net_device *dev, __be16 proto)
 {
-	unsigned int size = READ_ONCE(dev->gso_max_size);
-
-#if IPOR_HAVE_GRO_MAX_SIZE
-	size = max(size, READ_ONCE(dev->gro_max_size));
-#endif
 #if IPOR_HAVE_BIG_IPV4
-	size = max3(size, READ_ONCE(dev->gso_ipv4_max_size), READ_ONCE(dev->gro_ipv4_max_size));
+	if (proto == htons(ETH_P_IP))
+		return READ_ONCE(dev->gro_ipv4_max_size);
 #endif
-	return size;
+#if IPOR_HAVE_GRO_MAX_SIZE
+	return READ_ONCE(dev->gro_max_size);
+#else
+	return SZ_64K;
+#endif
 }
 
 #if !IPOR_HAVE_NETDEV_TRACKER

@@ -21,6 +21,7 @@
 #include <net/netdev_queues.h>
 #include <net/page_pool/helpers.h>
 #include <net/rtnetlink.h>
+#include <net/udp.h>
 #include <rdma/ib_cm.h>
 #include <rdma/ib_mad.h>
 #include <rdma/ib_sa.h>
@@ -44,6 +45,7 @@
 REQUIRED(RDMA, "CONFIG_INFINIBAND", static_assert(IS_ENABLED(CONFIG_INFINIBAND)))
 REQUIRED(PAGE_POOL, "CONFIG_PAGE_POOL", static_assert(IS_ENABLED(CONFIG_PAGE_POOL)))
 REQUIRED(DIM, "CONFIG_DIMLIB", static_assert(IS_ENABLED(CONFIG_DIMLIB)))
+REQUIRED(BQL, "CONFIG_BQL", static_assert(IS_ENABLED(CONFIG_BQL)))
 REQUIRED(NETFILTER, "CONFIG_NETFILTER", static_assert(IS_ENABLED(CONFIG_NETFILTER)))
 REQUIRED(BASE, "the APIs of a current Linux 5.10",
 	 USE_MEMBER(genl_family, small_ops);
@@ -126,6 +128,11 @@ OPTIONAL(BIG_IPV6, "BIG TCP over IPv6", static_assert(GSO_MAX_SIZE > SZ_64K))	/*
 OPTIONAL(VNET_UDP_GSO, "UDP GSO on lanes", USE(VIRTIO_NET_HDR_GSO_UDP_L4))	/* 6.2 */
 OPTIONAL(BIG_IPV4, "BIG TCP over IPv4", USE(dev->gso_ipv4_max_size))		/* 6.3 */
 PROBE(PLAIN_BIG_IPV6, ipv6_set_payload_len(ipv6_hdr(skb), 0))			/* 7.0 */
+
+/* sock.h */
+PROBE(NET_UDP_TABLE, USE(dev_net(dev)->ipv4.udp_table))				/* 6.2 */
+PROBE(UDP_FLAGS, USE(UDP_FLAGS_GRO_ENABLED))					/* 6.7 */
+PROBE(PLAIN_UDP_LOOKUP, __udp4_lib_lookup(NULL, 0, 0, 0, 0, 0, 0, skb))		/* 7.1 */
 
 /* This one must fail, which shows that the compiler got here. */
 PROBE(END, USE(no_kernel_has_this))

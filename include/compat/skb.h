@@ -50,7 +50,10 @@
 #if IPOR_HAVE_PLAIN_BIG_IPV6 || !IPOR_HAVE_BIG_IPV6
 #define compat_remove_jumbo(...) 0
 #define compat_add_jumbo(...) 0
+#define COMPAT_JUMBO_LEN 0
 #else
+#define COMPAT_JUMBO_LEN ((u32)sizeof(struct hop_jumbo_hdr))
+
 static inline int compat_remove_jumbo(struct sk_buff *skb)
 {
 	const int len = sizeof(struct hop_jumbo_hdr);

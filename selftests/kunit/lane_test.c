@@ -51,7 +51,9 @@ static void header_is_as_specified(struct kunit *test)
 	memcpy(&header, wire, sizeof(header));
 	skb = packet_of(test, 4000, ETH_P_IP);
 	fill_ip_header(skb->data, 0x45, IPPROTO_TCP);
+	((struct tcphdr *)(skb->data + 20))->doff = 5;
 	KUNIT_EXPECT_EQ(test, ipor_lane_decode(skb, &header), 0);
+	KUNIT_EXPECT_EQ(test, skb_shinfo(skb)->gso_segs, 2);
 	KUNIT_EXPECT_EQ(test, skb_checksum_start_offset(skb), 20);
 	KUNIT_EXPECT_EQ(test, skb_shinfo(skb)->gso_size, 1992);
 	kfree_skb(skb);
@@ -125,6 +127,7 @@ static void expect_sound(struct kunit *test, struct sk_buff *skb)
 	if (skb_is_gso(skb)) {
 		KUNIT_EXPECT_TRUE(test, skb_shinfo(skb)->gso_type & SKB_GSO_DODGY);
 		KUNIT_EXPECT_EQ(test, (int)skb->ip_summed, CHECKSUM_PARTIAL);
+		KUNIT_EXPECT_GE(test, skb_shinfo(skb)->gso_segs, 1);
 		skb_gso_reset(skb);
 	}
 	if (skb->ip_summed == CHECKSUM_PARTIAL) {
@@ -147,6 +150,11 @@ static bool header_round(struct kunit *test, struct rnd_state *seed)
 	vnet.gso_size = __cpu_to_virtio16(true, random_field(seed, 100));
 	vnet.csum_start = __cpu_to_virtio16(true, random_field(seed, 100));
 	vnet.csum_offset = __cpu_to_virtio16(true, random_field(seed, 20));
+	if (prandom_u32_state(seed) % 2 && skb->len >= sizeof(struct ipv6hdr)) {
+		fill_ip_header(skb->data, proto == ETH_P_IP ? 0x45 : 0x60, IPPROTO_TCP);
+		vnet.csum_start = __cpu_to_virtio16(true, proto == ETH_P_IP ? 20 : 40);
+		vnet.csum_offset = __cpu_to_virtio16(true, 16);
+	}
 	header.vnet = vnet;
 	header.tunnel = random_field(seed, 1);
 	accepted = !ipor_lane_decode(skb, &header);
@@ -331,6 +339,15 @@ static void only_tcp_gso_may_be_big(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, decode_big(test, IPPROTO_TCP, 1, GSO_BY_FRAGS), -EINVAL);
 }
 
+static void a_message_has_a_bounded_number_of_segments(struct kunit *test)
+{
+	u16 least = SZ_64K / IPOR_MAX_SEGMENTS;
+
+	KUNIT_EXPECT_EQ(test, decode_big(test, IPPROTO_TCP, 1, least),
+			IPOR_HAVE_BIG_IPV4 ? 0 : -EINVAL);
+	KUNIT_EXPECT_EQ(test, decode_big(test, IPPROTO_TCP, 1, least - 1), -EINVAL);
+}
+
 static struct kunit_case ipor_lane_cases[] = {
 	KUNIT_CASE(header_is_as_specified),
 	KUNIT_CASE(only_the_outermost_checksum_stays_partial),
@@ -339,6 +356,7 @@ static struct kunit_case ipor_lane_cases[] = {
 	KUNIT_CASE(tunnel_headers_are_bounded),
 	KUNIT_CASE(damaged_tunnels_are_refused_or_sound),
 	KUNIT_CASE(only_tcp_gso_may_be_big),
+	KUNIT_CASE(a_message_has_a_bounded_number_of_segments),
 	{}
 };
 

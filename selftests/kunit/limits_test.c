@@ -53,14 +53,14 @@ static void small_link_never_deepens_a_connection(struct kunit *test)
 			limits.rc_send_depth);
 }
 
-/* An inbound lane completes a credit report and its drain WR. */
+/* An inbound lane completes two credit reports and its drain WR. */
 static void small_link_has_room_for_every_slot(struct kunit *test)
 {
 	struct ipor_limits limits;
 
 	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &roomy, 4096, IPOR_FOOTPRINT_SMALL), 0);
 	KUNIT_EXPECT_LE(test, limits.rc_max_outbound * (limits.rc_send_depth + IPOR_RC_EXTRA_WRS) +
-			limits.rc_max_inbound * 2 + limits.cq_size / 16,
+			limits.rc_max_inbound * 3 + limits.cq_size / 32,
 			ipor_limits_rc_cq_room(&limits, true));
 }
 
@@ -105,10 +105,11 @@ static void expect_within(struct kunit *test, const struct ipor_limits *limits,
 	KUNIT_ASSERT_LE(test, limits->ud_reply_depth, attr->max_qp_wr);
 	KUNIT_ASSERT_GT(test, limits->rc_send_depth, 0);
 	KUNIT_ASSERT_LE(test, limits->rc_send_depth, limits->rc_max_send_depth);
-	KUNIT_ASSERT_LE(test, limits->rc_max_send_depth + 1, attr->max_qp_wr);
+	KUNIT_ASSERT_LE(test, limits->rc_max_send_depth + IPOR_RC_SPARE_SENDS, attr->max_qp_wr);
 	KUNIT_ASSERT_LE(test, limits->rc_big_depth, limits->srq ? limits->rc_recv_depth : 0);
 	KUNIT_ASSERT_GT(test, limits->rc_recv_depth, 0);
-	KUNIT_ASSERT_LE(test, limits->rc_recv_depth,
+	KUNIT_ASSERT_LE(test, limits->rc_recv_depth, limits->rc_max_recv_depth);
+	KUNIT_ASSERT_LE(test, limits->rc_max_recv_depth,
 			limits->srq ? attr->max_srq_wr : attr->max_qp_wr);
 	KUNIT_ASSERT_LE(test, limits->rc_pages,
 			limits->srq ? attr->max_srq_sge : attr->max_recv_sge);

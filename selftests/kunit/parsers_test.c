@@ -18,9 +18,9 @@ static bool hello_round(struct kunit *test, struct rnd_state *seed)
 	u32 header = transport == IPOR_LANE ? 16 : 4, size;
 	struct ipor_hello hello = {};
 	enum ipor_refusal refusal = IPOR_REFUSAL_NONE;
-	struct ipor_offer offer;
+	struct ipor_offer offer = { IPOR_MAX_IP_LEN };
 
-	ipor_hello_write(&hello, transport, 0x4242, prandom_u32_state(seed) % 256, 1);
+	ipor_hello_write(&hello, transport, 0x4242, prandom_u32_state(seed) % 256, &offer, 1);
 	fuzz_damage(seed, &hello, sizeof(hello));
 	size = be32_to_cpu(hello.recv_size);
 

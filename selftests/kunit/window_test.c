@@ -61,6 +61,20 @@ static void only_a_full_path_asks_for_a_deeper_ring(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, ipor_window_is_cramped(&window));
 }
 
+static void a_pause_leaves_the_least_credit(struct kunit *test)
+{
+	struct ipor_window window = {};
+
+	ipor_window_init(&window, 27);
+	KUNIT_EXPECT_TRUE(test, ipor_window_grant(&window, 100, 97, 20));
+	ipor_window_lapse(&window, 100);
+	KUNIT_EXPECT_EQ(test, ipor_window_limit(&window, 100), 100 + IPOR_MIN_CREDIT);
+
+	KUNIT_EXPECT_TRUE(test, ipor_window_grant(&window, 100, 97, 4));
+	ipor_window_lapse(&window, 100);
+	KUNIT_EXPECT_EQ(test, ipor_window_limit(&window, 100), 101);
+}
+
 /* No report lets a sender overrun its ring, or stops one that has nothing out. */
 static bool report_round(struct kunit *test, struct rnd_state *seed)
 {
@@ -95,6 +109,7 @@ static struct kunit_case ipor_window_cases[] = {
 	KUNIT_CASE(window_follows_rate_and_delay),
 	KUNIT_CASE(window_follows_a_path_that_grows_longer),
 	KUNIT_CASE(only_a_full_path_asks_for_a_deeper_ring),
+	KUNIT_CASE(a_pause_leaves_the_least_credit),
 	KUNIT_CASE(arbitrary_reports_are_refused_or_sound),
 	{}
 };

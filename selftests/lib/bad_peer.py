@@ -89,6 +89,11 @@ def other_versions():
     send_ud(IPV4 + sound)
 
 
+def older_listener():
+    peer.accept(struct.pack('>IIBBH', OWN_QPN, 65536, LANE_VERSION - 1, 0, 0), next(qpns))
+    send_ud(IPV4 + sound)
+
+
 def other_gid():
     peer.aim(socket.inet_pton(socket.AF_INET6, 'fe80::99'))
     try:

@@ -1,14 +1,14 @@
 #!/usr/bin/python3 -IS
 # SPDX-License-Identifier: GPL-2.0
 """Usage: bulk.py flood FLOWS COUNT ADDRESS...
-       bulk.py mixed ADDRESS
+       bulk.py talk BYTES ADDRESS
        bulk.py overtake ADDRESS URGENT-ADDRESS
        bulk.py short COUNT ADDRESS
 
 Sends UDP GSO packets of 60,000 bytes to port 9.
 
 flood: that many, or with 0 no end of them, by the flows and to the addresses in turn.
-mixed: one, and then 20 small datagrams of the same flow.
+talk: none, but that many bytes and then 20 small requests to a TCP echo on port 7.
 overtake: 100, and then an urgent one with a higher priority. Prints how many of
 the 100 the host still held when that one had left.
 short: that many, but of only 400 bytes.
@@ -45,10 +45,11 @@ def flood(nr_flows, count, *addresses):
         flow.sendto(PACKET, (address, 9))
 
 
-def mixed(address):
-    flow = open_flow()
-    for packet in [PACKET] + [b'small'] * 20:
-        flow.sendto(packet, (address, 9))
+def talk(size, address):
+    flow = socket.create_connection((address, 7))
+    for request in [bytes(int(size) or 1)] + [b'small'] * 20:
+        flow.sendall(request)
+        flow.recv(len(request), socket.MSG_WAITALL)
 
 
 def overtake(address, urgent_address):

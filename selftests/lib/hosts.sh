@@ -135,6 +135,12 @@ counter_above()
 	(($(counter "$1" "$2") > $3))
 }
 
+# snmp HOST NAME: one of the stack's counters, as nstat names them
+snmp()
+{
+	on "$1" nstat -asz "$2" | awk 'NR == 2 { print $2 }'
+}
+
 # one_queue HOST: every flow takes the connection that a ping has opened.
 one_queue()
 {

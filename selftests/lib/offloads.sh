@@ -104,11 +104,18 @@ without_errors()
 send_big_tcp()
 {
 	ip_on "$1" link set ib0 gso_max_size $BIG_TCP_SIZE
-	on "$1" "$SELFTESTS/lib/gso_ipv4_max_size.py" ib0 $BIG_TCP_SIZE
+	on "$1" "$SELFTESTS/lib/ipv4_max_size.py" gso ib0 $BIG_TCP_SIZE
 	mkdir $BIG_TCP_TRACE
 	defer rmdir $BIG_TCP_TRACE
 	write $BIG_TCP_TRACE/events/net/net_dev_queue/filter 'name == "ib0" && len > 100000'
 	write $BIG_TCP_TRACE/events/net/net_dev_queue/enable 1
+}
+
+# receive_big_tcp HOST
+receive_big_tcp()
+{
+	ip_on "$1" link set ib0 gro_max_size $BIG_TCP_SIZE
+	on "$1" "$SELFTESTS/lib/ipv4_max_size.py" gro ib0 $BIG_TCP_SIZE
 }
 
 # IPv4 has BIG TCP since Linux 6.3.

@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -IS
 # SPDX-License-Identifier: GPL-2.0
-"""Usage: ordered_flows.py send ADDRESS FLOWS | receive COUNT
+"""Usage: ordered_flows.py send ADDRESS FLOWS [SIZE] | receive COUNT
 
 Sends bursts of numbered datagrams for ever, or checks the order of COUNT within each flow.
 """
@@ -13,11 +13,12 @@ import sys
 PORT, UDP_SEGMENT, BURST, SO_RCVBUFFORCE = 6000, 103, 50, 33
 
 if sys.argv[1] == "send":
+    size = int(sys.argv[4]) if sys.argv[4:] else 8
     flows = [socket.socket(type=socket.SOCK_DGRAM) for _ in range(int(sys.argv[3]))]
     for flow in flows:
-        flow.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, 8)
+        flow.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, size)
     for first in itertools.count(step=BURST):
-        burst = struct.pack(f">{BURST}Q", *range(first, first + BURST))
+        burst = struct.pack(">" + f"Q{size - 8}x" * BURST, *range(first, first + BURST))
         for flow in flows:
             flow.sendto(burst, (sys.argv[2], PORT))
 

@@ -62,16 +62,27 @@ class Peer:
         header = struct.pack('>4B4xQH6x', 1, 7, 2, 3, comm_id, attribute)
         self.send_datagram(GSI_QPN, GSI_QKEY, (header + body).ljust(256, b'\0'), GSI_QPN)
 
-    def receive_cm(self, comm_id):
+    def receive_mad(self):
         self.socket.settimeout(None)
         while True:
             packet = self.socket.recv(65536)
-            if packet[0] != UD_SEND or int.from_bytes(packet[5:8], 'big') != GSI_QPN:
-                continue
-            mad = packet[20:]
+            if packet[0] == UD_SEND and int.from_bytes(packet[5:8], 'big') == GSI_QPN:
+                return packet[20:]
+
+    def receive_cm(self, comm_id):
+        while True:
+            mad = self.receive_mad()
             attribute, remote_id = struct.unpack_from('>H10xI', mad, 16)
             if remote_id == comm_id and attribute in (CM_REP, CM_REJ):
                 return attribute, mad[24:]
+
+    def accept(self, private_data, qpn):
+        """Answers the next REQ with a REP."""
+        attribute = None
+        while attribute != CM_REQ:
+            transaction, attribute, remote_id = struct.unpack_from('>QH6xI', self.receive_mad(), 8)
+        reply = struct.pack('>II4xI4x4x4x8s', qpn, remote_id, qpn << 8, self.gid[8:])
+        self.send_cm(CM_REP, transaction, reply + private_data)
 
     def receive_ack(self, psn):
         self.socket.settimeout(1)

@@ -8,14 +8,15 @@
 #define IPOR_UD_MAX_DEPTH	2048
 #define IPOR_UD_REPLY_DEPTH	256
 #define IPOR_MAX_PEERS		65536
-/* An outbound connection's requests beside its sends: receives, and drain WR */
-#define IPOR_RC_EXTRA_WRS	(IPOR_REPORT_DEPTH + 1)
+/* An outbound connection's requests beside its packets */
+#define IPOR_RC_EXTRA_WRS	(IPOR_REPORT_DEPTH + IPOR_RC_SPARE_SENDS)
 /* With those, these stay within a power of two, which drivers round up to. */
 #define IPOR_RC_SEND_DEPTH	(32 - IPOR_RC_EXTRA_WRS)
 #define IPOR_RC_MAX_SEND_DEPTH	(1024 - IPOR_RC_EXTRA_WRS)
 #define IPOR_RC_DEPTH_STEP	8
 #define IPOR_SRQ_BYTES		SZ_4M
 #define IPOR_BIG_SRQ_BYTES	SZ_8M
+#define IPOR_SRQ_GROWTH		5
 /* A page, and then 32 KiB each */
 #define IPOR_BIG_SGES		(1 + IPOR_BIG_MESSAGE / SZ_32K)
 /* 4.096 us * 2^14 is 67 ms. */
@@ -40,6 +41,7 @@ static const struct {
 static void ipor_limits_derive_rc(struct ipor_limits *limits,
 				  const struct ib_device_attr *attr)
 {
+	u32 max_sends = attr->max_qp_wr - IPOR_RC_SPARE_SENDS;
 	u32 pages = DIV_ROUND_UP(SZ_64K, PAGE_SIZE);
 	u32 conns = attr->max_qp / 4;
 	u32 depth;
@@ -60,19 +62,23 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 				IPOR_MIN_RING, attr->max_qp_wr);
 	limits->rc_recv_depth = min(depth, limits->cq_size / 4);
 
+	limits->rc_max_recv_depth = limits->rc_recv_depth;
+	depth = min3(IPOR_SRQ_GROWTH * limits->rc_recv_depth,
+		     limits->cq_size / 16, (u32)attr->max_srq_wr);
+	if (limits->srq && depth > limits->rc_recv_depth)
+		limits->rc_max_recv_depth = depth;
+
 	limits->rc_big_depth = 0;
 	if (limits->srq && attr->max_srq_sge >= IPOR_BIG_SGES)
 		limits->rc_big_depth =
 			min_t(u32, limits->rc_recv_depth,
 			      IPOR_BIG_SRQ_BYTES / IPOR_BIG_MESSAGE);
 
-	/* A closing connection posts one more request, the drain WR. */
 	depth = max_t(u32, limits->cq_size / 64, IPOR_MIN_RING);
-	limits->rc_send_depth = min3(depth, (u32)IPOR_RC_SEND_DEPTH,
-				     (u32)attr->max_qp_wr - 1);
+	limits->rc_send_depth = min3(depth, (u32)IPOR_RC_SEND_DEPTH, max_sends);
 	depth = max(limits->cq_size / 8, limits->rc_send_depth);
 	limits->rc_max_send_depth = min3(depth, (u32)IPOR_RC_MAX_SEND_DEPTH,
-					 (u32)attr->max_qp_wr - 1);
+					 max_sends);
 
 	limits->rc_max_conns = conns;
 	limits->rc_max_outbound = conns;
@@ -178,7 +184,7 @@ u32 ipor_limits_rc_cq_room(const struct ipor_limits *limits, bool receives_ud)
 	return limits->cq_size -
 	       2 * (limits->ud_max_send_depth + limits->ud_reply_depth) -
 	       (receives_ud ? limits->ud_max_recv_depth : 0) -
-	       (limits->srq ? limits->rc_recv_depth : 0);
+	       (limits->srq ? limits->rc_max_recv_depth : 0);
 }
 
 /**
@@ -232,8 +238,8 @@ u32 ipor_limits_deeper(const struct ipor_limits *limits, u32 send_depth)
  * @path_timeout: what ib_cm derives from the path, as n in 4.096 us * 2^n
  * @handshake_ns: a time that is no shorter than a round trip, or 0
  *
- * OpenSM's default lifetime makes @path_timeout over 2 s. Only that timer
- * recovers a flow's last packet, since TCP does not resend what a driver holds.
+ * OpenSM's default lifetime makes @path_timeout over 2 s. A ConnectX waits at
+ * least 537 ms whatever it is told, which is why lanes have probes.
  *
  * Return: an exponent like @path_timeout, and no greater.
  */

@@ -10,6 +10,8 @@
 #define IPOR_IDLE_REPLY_DEPTH	8
 /* The receives on an outbound lane, for credit reports */
 #define IPOR_REPORT_DEPTH	4
+/* The sends on a connection beyond its depth: a probe, and the drain WR */
+#define IPOR_RC_SPARE_SENDS	2
 
 /* What IPoR uses of a device. Depths count work requests. */
 struct ipor_limits {
@@ -27,6 +29,7 @@ struct ipor_limits {
 	u32	rc_send_depth;	/* at first */
 	u32	rc_max_send_depth;
 	u32	rc_recv_depth;	/* of an SRQ, or else of a connection */
+	u32	rc_max_recv_depth;	/* of an SRQ with many lanes */
 	u32	rc_pages;
 	u32	rc_recv_size;
 	u32	rc_big_depth;	/* of an SRQ for big messages, or 0 */

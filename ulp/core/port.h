@@ -28,6 +28,7 @@ struct ipor_port {
 	/* ud/'s, under RTNL */
 	bool				vendor_is_taken;
 	bool				vendor_is_broken;
+	bool				vendor_has_rules;	/* rc/ too */
 
 	/* Guards @attr. A RoCE driver takes RTNL inside it. */
 	struct mutex			attr_lock;

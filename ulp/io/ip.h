@@ -34,4 +34,24 @@ static inline bool ipor_ip_is_transport_csum(const struct sk_buff *skb,
 	       skb->csum_offset == offsetof(struct tcphdr, check);
 }
 
+/* The IP socket of this host that sent @skb, or NULL if it is being forwarded */
+static inline struct sock *ipor_skb_socket(const struct sk_buff *skb)
+{
+	struct sock *sk = skb->sk;
+
+	return sk && (sk->sk_family == AF_INET || sk->sk_family == AF_INET6) ?
+	       sk : NULL;
+}
+
+static inline bool ipor_sock_is_tcp(const struct sock *sk)
+{
+	return sk_fullsock(sk) && sk->sk_type == SOCK_STREAM &&
+	       sk->sk_protocol == IPPROTO_TCP;
+}
+
+static inline bool ipor_skb_is_tcp_gso(const struct sk_buff *skb)
+{
+	return skb_is_gso(skb) && skb_is_gso_tcp(skb);
+}
+
 #endif /* _IPOR_IO_IP_H */

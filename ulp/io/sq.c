@@ -7,11 +7,11 @@
  * is, and then throttles the queue. What still arrives waits in a backlog.
  */
 
+#include "io/ip.h"
 #include "io/queue.h"
 
 /* Enough for an ACK or a small request, behind any of our headers */
 #define IPOR_INLINE_SIZE	128
-#define IPOR_MAX_BACKLOG_BYTES	SZ_4M
 /* Inline sends are unsignalled, but a stall shows only by a missing signal. */
 #define IPOR_SIGNAL_INTERVAL	(HZ / 10)
 
@@ -121,6 +121,15 @@ static bool ipor_batch_needs_signal(const struct ipor_batch *batch)
 		jiffies - sq->signalled_at > IPOR_SIGNAL_INTERVAL);
 }
 
+/* The request before the head will bring a completion. */
+static void ipor_sq_note_signal(struct ipor_sq *sq)
+{
+	if (!ipor_sq_awaits_completion(sq))
+		WRITE_ONCE(sq->progress_at, jiffies);
+	WRITE_ONCE(sq->signalled, sq->head);
+	sq->signalled_at = jiffies;
+}
+
 /**
  * ipor_batch_post() - post a queue's staged requests, with one doorbell
  * @queue: the queue
@@ -142,8 +151,7 @@ void ipor_batch_post(struct ipor_queue *queue)
 	last->next = NULL;
 	if (ipor_batch_needs_signal(batch)) {
 		last->send_flags |= IB_SEND_SIGNALED;
-		WRITE_ONCE(sq->signalled, sq->head);
-		sq->signalled_at = jiffies;
+		ipor_sq_note_signal(sq);
 		if (!ipor_sq_is_ud(sq))
 			ipor_window_sent(&sq->window, ipor_sq_completed(sq),
 					 sq->head);
@@ -193,6 +201,17 @@ static void ipor_sq_fill_ud(const struct ipor_target *to, struct sk_buff *skb,
 		ud->hlen = lso_hlen;
 		ud->mss = skb_shinfo(skb)->gso_size;
 	}
+}
+
+/*
+ * RC holds a packet until the peer has it. On a long path TCP would count the
+ * wire as a queue, and any other socket may have further peers to send to.
+ */
+static bool ipor_sq_should_orphan(const struct ipor_sq *sq,
+				  const struct sk_buff *skb)
+{
+	return !ipor_sq_is_ud(sq) && skb->sk &&
+	       (READ_ONCE(sq->window.long_path) || !ipor_sock_is_tcp(skb->sk));
 }
 
 /* Returns false after a counted drop. */
@@ -245,8 +264,7 @@ static bool ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
 	} else {
 		slot->skb = skb;
 		batch->mapped_bytes += skb->len;
-		/* A socket would count what is on the wire as still queued. */
-		if (READ_ONCE(sq->window.long_path))
+		if (ipor_sq_should_orphan(sq, skb))
 			skb_orphan(skb);
 	}
 	slot->seq = sq->head;
@@ -258,7 +276,7 @@ static void ipor_sq_defer(const struct ipor_target *to, struct sk_buff *skb)
 {
 	struct ipor_sq *sq = to->sq;
 
-	if (sq->backlog.bytes > IPOR_MAX_BACKLOG_BYTES) {
+	if (ipor_backlog_is_full(&sq->backlog)) {
 		ipor_drop(sq->queue->ctx, skb, IPOR_STAT_TX_BACKLOG_FULL);
 	} else if (to->ah && !ipor_ah_tryget(to->ah)) {
 		ipor_drop(sq->queue->ctx, skb, IPOR_STAT_TX_UNRESOLVED);
@@ -368,7 +386,7 @@ static void ipor_sq_resume(struct ipor_sq *sq)
  */
 void ipor_sq_start_credits(struct ipor_sq *sq)
 {
-	sq->window.credit = IPOR_FIRST_CREDIT;
+	sq->window.credit = IPOR_MIN_CREDIT;
 	ipor_sq_set_limit(sq);
 }
 
@@ -383,32 +401,87 @@ void ipor_sq_start_credits(struct ipor_sq *sq)
  */
 bool ipor_sq_grant(struct ipor_sq *sq, u32 count, u32 credit)
 {
-	if (!ipor_window_grant(&sq->window, ipor_sq_posted(sq), count, credit))
+	bool valid;
+
+	spin_lock(&sq->tail_lock);
+	valid = ipor_window_grant(&sq->window, ipor_sq_posted(sq), count,
+				  credit);
+	ipor_sq_set_limit(sq);
+	spin_unlock(&sq->tail_lock);
+
+	ipor_sq_resume(sq);
+	return valid;
+}
+
+/**
+ * ipor_sq_lapse_credit() - leave an idle lane only the least credit
+ * @sq: the ring, which is not full
+ *
+ * Context: The queue's transmit lock.
+ */
+void ipor_sq_lapse_credit(struct ipor_sq *sq)
+{
+	spin_lock(&sq->tail_lock);
+	ipor_window_lapse(&sq->window, sq->head);
+	ipor_sq_set_limit(sq);
+	spin_unlock(&sq->tail_lock);
+}
+
+/**
+ * ipor_sq_probe() - send an empty message ahead of a lane's backlog
+ * @sq: the ring, which may be full
+ *
+ * Context: The queue's transmit lock, between batches.
+ * Return: false if the slot for it is still in use.
+ */
+bool ipor_sq_probe(struct ipor_sq *sq)
+{
+	struct ipor_send_slot *slot = ipor_sq_slot(sq, sq->head);
+	struct ib_send_wr wr = {
+		.wr_cqe		= &slot->cqe,
+		.opcode		= IB_WR_SEND,
+		.send_flags	= IB_SEND_SIGNALED,
+	};
+	u32 used;
+
+	ipor_assert_tx_locked(sq->queue);
+	spin_lock(&sq->tail_lock);
+	used = sq->head - sq->tail;
+	spin_unlock(&sq->tail_lock);
+	if (used > sq->attr.depth)
 		return false;
 
-	ipor_sq_set_limit(sq);
-	ipor_sq_resume(sq);
+	slot->seq = sq->head;
+	WRITE_ONCE(sq->head, sq->head + 1);
+	ipor_sq_note_signal(sq);
+	if (!ipor_sq_has_room(sq))
+		WRITE_ONCE(sq->full, true);
+	if (ipor_verb(sq->queue->ctx, ib_post_send, sq->qp, &wr, NULL))
+		sq->attr.error(sq, false);
 	return true;
 }
 
 /**
- * ipor_sq_move_backlog() - send an RC ring's waiting packets by its successor
- * @from: the old ring
- * @to: the new one, on the same queue
+ * ipor_sq_orphan() - let the sockets of a ring's packets go on without them
+ * @sq: the ring
  *
  * Context: The queue's transmit lock.
  */
-void ipor_sq_move_backlog(struct ipor_sq *from, struct ipor_sq *to)
+void ipor_sq_orphan(struct ipor_sq *sq)
 {
-	struct ipor_target target;
 	struct sk_buff *skb;
+	u32 seq;
 
-	while ((skb = ipor_sq_undefer(from, &target))) {
-		target.sq = to;
-		ipor_sq_send(&target, skb);
+	spin_lock(&sq->tail_lock);
+	for (seq = sq->tail; seq != sq->head; seq++) {
+		skb = ipor_sq_slot(sq, seq)->skb;
+		if (skb)
+			skb_orphan(skb);
 	}
-	ipor_batch_post(to->queue);
-	WRITE_ONCE(from->full, false);
+	spin_unlock(&sq->tail_lock);
+
+	skb_queue_walk(&sq->backlog.skbs, skb)
+		skb_orphan(skb);
 }
 
 /**
@@ -458,9 +531,10 @@ static void ipor_sq_done(struct ib_cq *cq, struct ib_wc *wc)
 	 * When an mlx5 device dies, its driver may complete a request a second
 	 * time.
 	 */
-	if (unlikely(last->seq - sq->tail >= sq->attr.depth))
+	if (unlikely(last->seq - sq->tail > sq->mask))
 		return;
 
+	spin_lock(&sq->tail_lock);
 	for (seq = sq->tail; seq != end; seq++) {
 		skb = ipor_send_slot_release(ipor_sq_slot(sq, seq));
 		if (!skb)
@@ -473,6 +547,7 @@ static void ipor_sq_done(struct ib_cq *cq, struct ib_wc *wc)
 		else
 			napi_consume_skb(skb, NAPI_POLL_WEIGHT);
 	}
+	WRITE_ONCE(sq->progress_at, jiffies);
 	WRITE_ONCE(sq->tail, end);
 
 	if (ipor_sq_is_ud(sq))
@@ -480,6 +555,7 @@ static void ipor_sq_done(struct ib_cq *cq, struct ib_wc *wc)
 	else
 		ipor_window_completed(&sq->window, end);
 	ipor_sq_set_limit(sq);
+	spin_unlock(&sq->tail_lock);
 
 	if (unlikely(failed)) {
 		WRITE_ONCE(sq->failure, sq->failure ?: wc->status);
@@ -574,10 +650,13 @@ struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
 	sq->attr = *attr;
 	sq->limit = attr->depth;
 	ipor_window_init(&sq->window, attr->depth);
-	sq->mask = roundup_pow_of_two(attr->depth) - 1;
+	/* A lane has one more slot, for a probe. */
+	sq->mask = roundup_pow_of_two(attr->depth +
+				      (attr->transport == IPOR_LANE)) - 1;
 	sq->max_sges = queue->ctx->limits.send_sges;
 	sq->slot_size = struct_size(slot, sges, sq->max_sges);
-	ipor_backlog_init(&sq->backlog);
+	ipor_backlog_init(&sq->backlog, &queue->io->backlog_bytes);
+	spin_lock_init(&sq->tail_lock);
 	sq->slots = kvcalloc(sq->mask + 1, sq->slot_size,
 			     GFP_KERNEL | __GFP_NOWARN);
 	if (!sq->slots)

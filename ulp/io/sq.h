@@ -47,11 +47,15 @@ struct ipor_sq {
 	struct ipor_ah		*ah;		/* the latest; held */
 	struct ipor_backlog	backlog;
 
-	/* NAPI's */
-	u32			tail ____cacheline_aligned_in_smp;
+	/* Guards the rest, which is NAPI's, against a connection's watchdog. */
+	spinlock_t		tail_lock ____cacheline_aligned_in_smp;
+	u32			tail;
 	u32			limit;		/* for @head */
 	enum ib_wc_status	failure;	/* the first */
 	struct ipor_window	window;		/* RC only */
+
+	/* The last completion, or the first request since. Both sides write. */
+	unsigned long		progress_at;
 };
 
 /* Where a packet goes. RC needs only the ring. */
@@ -77,9 +81,11 @@ void ipor_sq_destroy(struct ipor_sq *sq);
 void ipor_sq_send(const struct ipor_target *to, struct sk_buff *skb);
 int ipor_sq_drain(struct ipor_sq *sq);
 void ipor_sq_drop_backlog(struct ipor_sq *sq);
-void ipor_sq_move_backlog(struct ipor_sq *from, struct ipor_sq *to);
+bool ipor_sq_probe(struct ipor_sq *sq);
+void ipor_sq_orphan(struct ipor_sq *sq);
 void ipor_sq_start_credits(struct ipor_sq *sq);
 bool ipor_sq_grant(struct ipor_sq *sq, u32 count, u32 credit);
+void ipor_sq_lapse_credit(struct ipor_sq *sq);
 void ipor_batch_post(struct ipor_queue *queue);
 
 /* How many requests the ring has taken, modulo 2^32 */
@@ -94,11 +100,46 @@ static inline u32 ipor_sq_completed(const struct ipor_sq *sq)
 	return READ_ONCE(sq->tail);
 }
 
-/* Is a completion or a credit due? Unsignalled requests bring no completion. */
+/* How many it has taken or will take from its backlog, modulo 2^32 */
+static inline u32 ipor_sq_accepted(const struct ipor_sq *sq)
+{
+	return sq->head + skb_queue_len(&sq->backlog.skbs);
+}
+
+/* Has a lane's receiver reported the first @count of them as consumed? */
+static inline bool ipor_sq_has_delivered(const struct ipor_sq *sq, u32 count)
+{
+	return (s32)(READ_ONCE(sq->window.consumed) - count) >= 0;
+}
+
+/* Unsignalled requests bring no completion. */
+static inline bool ipor_sq_awaits_completion(const struct ipor_sq *sq)
+{
+	return (s32)(READ_ONCE(sq->signalled) - ipor_sq_completed(sq)) > 0;
+}
+
+/* Is a completion or a credit due? */
 static inline bool ipor_sq_is_waiting(const struct ipor_sq *sq)
 {
-	return READ_ONCE(sq->full) ||
-	       (s32)(READ_ONCE(sq->signalled) - ipor_sq_completed(sq)) > 0;
+	return READ_ONCE(sq->full) || ipor_sq_awaits_completion(sq);
+}
+
+/* Since when, in jiffies, has it been waiting in vain? */
+static inline unsigned long ipor_sq_waiting_since(const struct ipor_sq *sq)
+{
+	return READ_ONCE(sq->progress_at);
+}
+
+/* The shortest time that a message has taken, in ns, or else U32_MAX */
+static inline u32 ipor_sq_min_rtt(const struct ipor_sq *sq)
+{
+	return READ_ONCE(sq->window.min_rtt);
+}
+
+/* The longest of late, or else 0 */
+static inline u32 ipor_sq_max_rtt(const struct ipor_sq *sq)
+{
+	return READ_ONCE(sq->window.max_rtt);
 }
 
 /* Returns IB_WC_SUCCESS, which is 0, unless a request has failed. */

@@ -19,14 +19,19 @@
 #define IPOR_SHARED_TIME	(HZ / 50)
 #define IPOR_THROTTLE_TIMEOUT	(HZ / 50)
 
+static void ipor_throttle_wake_qdisc(struct ipor_queue *queue)
+{
+	if (test_and_clear_bit(__QUEUE_STATE_STACK_XOFF, &queue->txq->state))
+		netif_schedule_queue(queue->txq);
+}
+
 static void ipor_throttle_open(struct ipor_queue *queue)
 {
 	if (!queue->tx.throttle.on)
 		return;
 
-	queue->tx.throttle.on = false;
-	if (test_and_clear_bit(__QUEUE_STATE_STACK_XOFF, &queue->txq->state))
-		netif_schedule_queue(queue->txq);
+	WRITE_ONCE(queue->tx.throttle.on, false);
+	ipor_throttle_wake_qdisc(queue);
 }
 
 /* A qdisc over several queues waits for whichever its next packet needs. */
@@ -62,6 +67,8 @@ void ipor_throttle_expect(struct ipor_queue *queue, const struct sk_buff *skb)
 	if (READ_ONCE(sharing->dest) != dest) {
 		WRITE_ONCE(sharing->dest, dest);
 		WRITE_ONCE(sharing->changed_at, jiffies);
+		if (READ_ONCE(queue->tx.throttle.on))
+			ipor_throttle_wake_qdisc(queue);
 	}
 }
 
@@ -89,7 +96,7 @@ void ipor_throttle_engage(struct ipor_queue *queue)
 		throttle->since = jiffies;
 		mod_timer(&throttle->timer, jiffies + IPOR_THROTTLE_TIMEOUT);
 	}
-	throttle->on = true;
+	WRITE_ONCE(throttle->on, true);
 	set_bit(__QUEUE_STATE_STACK_XOFF, &queue->txq->state);
 }
 

@@ -45,10 +45,11 @@ void ipor_window_sample(struct ipor_window *window, u32 delivered, u64 rtt)
 			return;
 
 		window->slow = 0;
-		window->min_rtt = took;
+		WRITE_ONCE(window->min_rtt, took);
 	}
 
-	window->min_rtt = min(window->min_rtt, took);
+	WRITE_ONCE(window->min_rtt, min(window->min_rtt, took));
+	WRITE_ONCE(window->max_rtt, max(window->max_rtt / 4 * 3, took));
 	horizon = 2ULL * window->min_rtt + IPOR_WINDOW_SLACK;
 	needed = div_u64(delivered * horizon, took);
 	in_path = div_u64((u64)delivered * window->min_rtt, took);
@@ -83,9 +84,16 @@ bool ipor_window_grant(struct ipor_window *window, u32 head, u32 count,
 	if (!credit || news > head - window->consumed)
 		return false;
 
-	window->consumed += news;
+	WRITE_ONCE(window->consumed, window->consumed + news);
 	window->credit = credit;
 	return true;
+}
+
+/* Leave only the least credit for the messages from @head on. */
+void ipor_window_lapse(struct ipor_window *window, u32 head)
+{
+	window->credit = min(window->credit,
+			     head - window->consumed + IPOR_MIN_CREDIT);
 }
 
 /* The first message that must wait, now that those before @tail have arrived */

@@ -13,6 +13,7 @@ struct ipor_window {
 	u32	max_size;
 	u32	in_path;	/* messages that one round trip holds */
 	u32	min_rtt;	/* ns */
+	u32	max_rtt;	/* ns; it fades with each sample */
 	bool	long_path;	/* senders read it */
 	u8	slow;		/* late samples in a row at the least size */
 	u8	cramped;	/* samples in a row that needed a larger ring */
@@ -32,6 +33,7 @@ void ipor_window_init(struct ipor_window *window, u32 depth);
 void ipor_window_sample(struct ipor_window *window, u32 delivered, u64 rtt);
 bool ipor_window_grant(struct ipor_window *window, u32 head, u32 count,
 		       u32 credit);
+void ipor_window_lapse(struct ipor_window *window, u32 head);
 u32 ipor_window_limit(const struct ipor_window *window, u32 tail);
 
 /* Does the path alone hold nearly all that the ring can? */

@@ -177,6 +177,18 @@ void ipor_link_set_rx_channels(struct ipor_link *link, unsigned int count)
 	ipor_rc_set_rx_channels(&link->rc, count);
 }
 
+/* Under RTNL: the vendor now has steering rules, or has none. */
+void ipor_link_set_rx_rules(struct ipor_link *link, bool any)
+{
+	ipor_rc_set_rx_rules(&link->rc, any);
+}
+
+/* Under RTNL: the user now wants a timestamp on every packet, or does not. */
+void ipor_link_set_rx_stamps(struct ipor_link *link, bool all)
+{
+	ipor_rc_set_rx_stamps(&link->rc, all);
+}
+
 /**
  * ipor_link_get_coalesce() - read the interrupt moderation
  * @link: the link

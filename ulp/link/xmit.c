@@ -51,34 +51,6 @@ static void ipor_link_route(struct ipor_link *link, struct ipor_queue *queue,
 		ipor_peer_send(&link->peers, queue, skb, &addr);
 }
 
-static bool ipor_link_may_connect(struct ipor_link *link, struct sk_buff *skb)
-{
-	return skb_headlen(skb) >= IPOR_HARD_LEN &&
-	       skb->data[0] & (IPOR_ADDR_RC >> 24) &&
-	       ipor_rc_mode(&link->rc) != IPOR_MODE_DATAGRAM &&
-	       ipor_rc_is_bulk(&link->rc, skb);
-}
-
-/*
- * The vendor gives each CPU a queue, by XPS. A bulk flow that followed its
- * thread would open a connection on each and be reordered, so it goes by its
- * hash.
- */
-static u16 ipor_link_bulk_queue(struct ipor_link *link, struct sk_buff *skb,
-				struct net_device *sb_dev)
-{
-	struct net_device *dev = link->ctx.dev;
-	u16 count = READ_ONCE(dev->real_num_tx_queues), index;
-
-	if (link->ud.vendor) {
-		count = min_t(u16, count, IPOR_USUAL_QUEUES);
-		index = reciprocal_scale(skb_get_hash(skb), count);
-	} else {
-		index = netdev_pick_tx(dev, skb, sb_dev);
-	}
-	return ipor_flows_fold_queue(skb, index, count);
-}
-
 /**
  * ipor_link_select_queue() - choose a packet's transmit queue
  * @link: the link
@@ -93,8 +65,9 @@ u16 ipor_link_select_queue(struct ipor_link *link, struct sk_buff *skb,
 	struct net_device *dev = link->ctx.dev;
 	u16 index;
 
-	if (ipor_link_may_connect(link, skb) && !netdev_get_num_tc(dev))
-		index = ipor_link_bulk_queue(link, skb, sb_dev);
+	if (skb_headlen(skb) >= IPOR_HARD_LEN &&
+	    skb->data[0] & (IPOR_ADDR_RC >> 24))
+		index = ipor_rc_select_queue(&link->rc, skb, sb_dev);
 	else
 		index = netdev_pick_tx(dev, skb, sb_dev);
 

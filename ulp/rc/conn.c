@@ -9,6 +9,7 @@
 /* This is longer, so that the sender closes first, with nothing in flight. */
 #define IPOR_INBOUND_IDLE	(120 * HZ)
 #define IPOR_STABLE_TIME	(10 * HZ)
+#define IPOR_RETIRE_TIMEOUT	(2 * HZ)
 /* Not every device reports the last WQE. */
 #define IPOR_LAST_WQE_TIMEOUT	HZ
 #define IPOR_DRAIN_TIMEOUT	(10 * HZ)
@@ -21,7 +22,7 @@ static bool ipor_conn_saw(const struct ipor_conn *conn,
 
 static void ipor_conn_enter(struct ipor_conn *conn, enum ipor_conn_state state)
 {
-	conn->state = state;
+	WRITE_ONCE(conn->state, state);
 	conn->since = jiffies;
 	conn->watch.active_at = jiffies;
 	conn->watch.progress_at = jiffies;
@@ -80,10 +81,12 @@ static void ipor_conn_disconnect(struct ipor_conn *conn,
 	struct ipor_rc_peer *peer = conn->peer;
 
 	ipor_conn_trace(conn, "closed");
-	if (peer && conn->state == IPOR_CONN_OPEN && !conn->replaced)
-		ipor_rc_peer_unpublish(conn,
-				       ipor_conn_older_than(conn,
-							    IPOR_STABLE_TIME));
+	if (peer && conn->state >= IPOR_CONN_OPEN) {
+		ipor_rc_peer_unpublish(conn, time_after(jiffies,
+							conn->stable_at));
+		ipor_watchdog_stop(conn);
+	}
+	ipor_order_destroy(conn);
 	ipor_slot_leave(conn);
 	ipor_cm_disconnect(conn);
 	conn->peer = NULL;
@@ -102,7 +105,7 @@ static void ipor_conn_close(struct ipor_conn *conn,
 			    enum ipor_close_reason reason)
 {
 	bool used = conn->inbound ? conn->qp.may_receive :
-				    conn->state == IPOR_CONN_OPEN;
+				    conn->state >= IPOR_CONN_OPEN;
 
 	ipor_conn_disconnect(conn, reason);
 	if (!used) {
@@ -123,6 +126,37 @@ void ipor_conn_abort(struct ipor_conn *conn, enum ipor_stat stat,
 	ipor_conn_close(conn, reason);
 }
 
+/*
+ * Close @conn without loss or reordering, once what it holds has arrived. It
+ * gives its slot up now, and may be freed at once.
+ */
+static void ipor_conn_finish(struct ipor_conn *conn)
+{
+	if (conn->state != IPOR_CONN_OPEN ||
+	    (conn->inbound ? ipor_cm_ask_to_finish(conn) :
+			     !ipor_rc_peer_is_published(conn))) {
+		ipor_conn_close(conn, IPOR_CLOSE_NORMAL);
+		return;
+	}
+
+	ipor_slot_leave(conn);
+	ipor_conn_enter(conn, IPOR_CONN_RETIRING);
+	if (conn->inbound)
+		return;
+
+	__netif_tx_lock_bh(conn->qp.queue->txq);
+	ipor_order_close(conn);
+	__netif_tx_unlock_bh(conn->qp.queue->txq);
+	ipor_conn_notify(conn, IPOR_CONN_EV_PROGRESS);
+}
+
+/* The same, counted under @stat */
+void ipor_conn_retire(struct ipor_conn *conn, enum ipor_stat stat)
+{
+	ipor_conn_count(conn, stat);
+	ipor_conn_finish(conn);
+}
+
 static int ipor_conn_prepare_outbound(struct ipor_conn *conn)
 {
 	int err = ipor_slot_take(conn);
@@ -130,11 +164,15 @@ static int ipor_conn_prepare_outbound(struct ipor_conn *conn)
 	if (err)
 		return err;
 
-	/* Evicting makes room on the CQ in time for the next attempt. */
+	/*
+	 * Evicting makes room on the CQ in time for the next attempt, but not
+	 * enough for a deep ring.
+	 */
 	err = ipor_qp_create_outbound(conn);
-	if (err == -ENOSPC)
+	if (err == -ENOSPC &&
+	    conn->qp.send_depth == conn->rc->ctx->limits.rc_send_depth)
 		ipor_slot_evict(conn, &conn->rc->io->queues[conn->txq]);
-	return err;
+	return err ?: ipor_order_create(conn);
 }
 
 /* Queue the handshake. A refusal may reach @peer before this returns. */
@@ -200,7 +238,9 @@ static void ipor_conn_step_req_sent(struct ipor_conn *conn)
 
 	ipor_conn_count(conn, IPOR_STAT_CONN_OPENED);
 	ipor_conn_enter(conn, IPOR_CONN_OPEN);
+	conn->stable_at = jiffies + IPOR_STABLE_TIME;
 	ipor_credits_start(conn);
+	ipor_watchdog_start(conn);
 	ipor_rc_peer_opened(conn);
 }
 
@@ -243,13 +283,28 @@ static void ipor_conn_step_open(struct ipor_conn *conn)
 		ipor_rc_peer_deepen(conn);
 	}
 
-	if (conn->replaced && !ipor_sq_is_waiting(conn->qp.sq))
-		ipor_conn_abort(conn, IPOR_STAT_CONN_DEEPENED,
-				IPOR_CLOSE_NORMAL);
-	else if (!conn->inbound && ipor_conn_is_stalled(conn))
+	if (!conn->inbound && ipor_conn_is_stalled(conn))
 		ipor_conn_abort(conn, IPOR_STAT_CONN_STALLED, IPOR_CLOSE_ERROR);
 	else if (ipor_conn_idle_for(conn, idle))
-		ipor_conn_abort(conn, IPOR_STAT_CONN_IDLE, IPOR_CLOSE_NORMAL);
+		ipor_conn_retire(conn, IPOR_STAT_CONN_IDLE);
+	else if (!conn->inbound && !ipor_conn_is_lane(conn))
+		ipor_rc_peer_try_lane(conn);
+}
+
+/* The sender decides when it is done, and the receiver awaits its DREP. */
+static void ipor_conn_step_retiring(struct ipor_conn *conn)
+{
+	bool done = ipor_conn_older_than(conn, IPOR_RETIRE_TIMEOUT);
+	struct ipor_queue *queue = conn->qp.queue;
+
+	if (!conn->inbound) {
+		clear_bit(IPOR_CONN_EV_PROGRESS, &conn->events);
+		__netif_tx_lock_bh(queue->txq);
+		done |= conn->watchdog.stuck || ipor_watchdog_is_drained(conn);
+		__netif_tx_unlock_bh(queue->txq);
+	}
+	if (done)
+		ipor_conn_close(conn, IPOR_CLOSE_NORMAL);
 }
 
 static void ipor_conn_step_flushing(struct ipor_conn *conn)
@@ -274,13 +329,23 @@ static void ipor_conn_step_draining(struct ipor_conn *conn)
 static bool ipor_conn_is_wanted(const struct ipor_conn *conn)
 {
 	const struct ipor_queue *queue = conn->qp.queue;
+	enum ipor_mode mode = ipor_rc_mode(conn->rc);
+	struct ipor_offer offer;
 
-	if (!conn->inbound)
-		return ipor_rc_peer_wants(conn->peer, conn->transport);
-	if (queue && (queue->index >= ipor_rc_rx_channels(conn->rc) ||
-		      ipor_qp_has_stale_buffers(conn)))
+	if (ipor_conn_saw(conn, IPOR_CONN_EV_FINISH))
 		return false;
-	return conn->transport != IPOR_LANE || ipor_rc_takes_lanes(conn->rc);
+	if (!conn->inbound)
+		return ipor_conn_is_lane(conn) ? mode != IPOR_MODE_DATAGRAM :
+						 mode == IPOR_MODE_CONNECTED;
+	if (!ipor_gro_accepts(conn->rc, conn->transport))
+		return false;
+	if (!queue)
+		return true;
+
+	offer = ipor_gro_offer(conn->rc->ctx->dev);
+	return queue->index < ipor_rc_rx_channels(conn->rc) &&
+	       !ipor_qp_has_stale_buffers(conn) &&
+	       ipor_offer_equal(&offer, &conn->cm.offer);
 }
 
 static bool ipor_conn_has_overrun(const struct ipor_conn *conn)
@@ -295,14 +360,15 @@ static bool ipor_conn_check_end(struct ipor_conn *conn)
 	if (ipor_conn_saw(conn, IPOR_CONN_EV_REJ))
 		ipor_conn_abort(conn, IPOR_STAT_CONN_REJECTED,
 				conn->cm.rejection);
-	else if (ipor_conn_saw(conn, IPOR_CONN_EV_DISCONNECT) ||
-		 !ipor_conn_is_wanted(conn))
+	else if (ipor_conn_saw(conn, IPOR_CONN_EV_DISCONNECT))
 		ipor_conn_close(conn, IPOR_CLOSE_NORMAL);
 	else if (ipor_conn_has_overrun(conn))
 		ipor_conn_abort(conn, IPOR_STAT_CONN_OVERRUN,
 				IPOR_CLOSE_NORMAL);
 	else if (ipor_conn_saw(conn, IPOR_CONN_EV_ERROR))
 		ipor_conn_abort(conn, IPOR_STAT_CONN_FAILED, IPOR_CLOSE_ERROR);
+	else if (!ipor_conn_is_retiring(conn) && !ipor_conn_is_wanted(conn))
+		ipor_conn_finish(conn);
 	else
 		return false;
 	return true;
@@ -311,7 +377,7 @@ static bool ipor_conn_check_end(struct ipor_conn *conn)
 /* Act on @conn's events and deadlines. It may be freed. */
 void ipor_conn_step(struct ipor_conn *conn)
 {
-	if (conn->state <= IPOR_CONN_OPEN && ipor_conn_check_end(conn))
+	if (conn->state <= IPOR_CONN_RETIRING && ipor_conn_check_end(conn))
 		return;
 
 	switch (conn->state) {
@@ -326,6 +392,9 @@ void ipor_conn_step(struct ipor_conn *conn)
 		break;
 	case IPOR_CONN_OPEN:
 		ipor_conn_step_open(conn);
+		break;
+	case IPOR_CONN_RETIRING:
+		ipor_conn_step_retiring(conn);
 		break;
 	case IPOR_CONN_FLUSHING:
 		ipor_conn_step_flushing(conn);

@@ -10,12 +10,15 @@
 
 /* How often the worker looks at each connection */
 #define IPOR_CONN_TICK		(HZ / 2)
+/* Unacknowledged credit reports: a usual one, and the answer to a probe */
+#define IPOR_MAX_REPORTS	2
 
 enum ipor_conn_state {
 	IPOR_CONN_REQ_RCVD,	/* inbound: the REQ awaits the worker */
 	IPOR_CONN_WANTED,	/* outbound: it awaits the worker */
 	IPOR_CONN_REQ_SENT,	/* outbound: our REQ awaits a REP */
 	IPOR_CONN_OPEN,
+	IPOR_CONN_RETIRING,	/* what is under way may still arrive */
 	IPOR_CONN_FLUSHING,	/* in error, and may still take from the SRQ */
 	IPOR_CONN_DRAINING,	/* the last completions await NAPI */
 };
@@ -27,6 +30,8 @@ enum ipor_conn_event {
 	IPOR_CONN_EV_REJ,
 	IPOR_CONN_EV_COMM_EST,
 	IPOR_CONN_EV_CRAMPED,
+	IPOR_CONN_EV_FINISH,
+	IPOR_CONN_EV_PROGRESS,
 	IPOR_CONN_EV_DISCONNECT,
 	IPOR_CONN_EV_ERROR,
 	IPOR_CONN_EV_FLUSH,
@@ -41,7 +46,7 @@ struct ipor_conn_qp {
 	struct ib_qp		*ibqp;
 	struct ipor_sq		*sq;	/* outbound only */
 	struct ipor_rq		*rq;	/* inbound, without an SRQ */
-	u32			send_depth;	/* without the drain WR */
+	u32			send_depth;	/* without the spare ones */
 	bool			may_receive;	/* it has reached RTR */
 	bool			drained;	/* its drain WR is back */
 	unsigned long		stall_time;
@@ -55,16 +60,30 @@ struct ipor_conn_cm {
 	ktime_t			requested_at;
 	ktime_t			round_trip;	/* from REQ to REP */
 	struct ipor_hello	hello;	/* the peer's */
-	struct ipor_offer	offer;	/* the peer's, if outbound */
+	struct ipor_offer	offer;	/* the receiver's */
 	enum ipor_close_reason	rejection;
 };
 
 /* credits.c's */
 struct ipor_credits {
 	struct ib_cqe	cqe;
-	atomic_t	posted;	/* receives, or a report */
+	atomic_t	posted;	/* receives, or reports */
 	u32		due_at;	/* the count of messages for the next report */
+	bool		probed;	/* since the last report */
 	unsigned long	period;	/* in which it last counted as a sharer */
+};
+
+/* watchdog.c's, under the queue's transmit lock */
+struct ipor_watchdog {
+	struct timer_list	timer;
+	unsigned long		delay;		/* before a probe */
+	u32			posted;		/* when it was last idle */
+	u32			completed;	/* at the last check */
+	unsigned int		checks;		/* since that changed */
+	u32			probe_end;	/* in the ring, if @probed */
+	bool			probed;
+	bool			stuck;
+	struct ipor_backoff	shun;
 };
 
 /* What conn.c saw of the traffic when it last looked */
@@ -86,6 +105,8 @@ struct ipor_conn {
 	struct ipor_conn_qp	qp;
 	struct ipor_conn_cm	cm;
 	struct ipor_credits	credits;
+	struct ipor_order	*order;		/* outbound, while open */
+	struct ipor_watchdog	watchdog;	/* likewise */
 	struct ipor_slot	slot;
 	u32			received;	/* rx.c's */
 
@@ -97,10 +118,10 @@ struct ipor_conn {
 	/* conn.c's */
 	enum ipor_conn_state	state;
 	unsigned long		since;	/* in this state */
+	unsigned long		stable_at;	/* outbound, once it is open */
 	struct ipor_rc_peer	*peer;	/* outbound, until it starts to close */
 	struct ipor_conn_watch	watch;
-	bool			replaced;	/* by a deeper one */
-	unsigned long		deepened_at;	/* it last asked for that */
+	unsigned long		deepened_at;	/* it asked for a deeper one */
 
 	struct rcu_head		rcu;
 };
@@ -115,18 +136,23 @@ static inline bool ipor_conn_is_lane(const struct ipor_conn *conn)
 	return conn->transport == IPOR_LANE;
 }
 
-/* In NAPI, for an inbound connection */
-static inline bool ipor_credits_are_due(const struct ipor_conn *conn)
+/* Any context */
+static inline bool ipor_conn_is_retiring(const struct ipor_conn *conn)
 {
-	return ipor_conn_is_lane(conn) &&
-	       (s32)(conn->received - conn->credits.due_at) >= 0;
+	return READ_ONCE(conn->state) == IPOR_CONN_RETIRING;
 }
 
-/* An XDP program cannot handle a lane's GSO packets and partial checksums. */
-static inline bool ipor_rc_takes_lanes(const struct ipor_rc *rc)
+/* Under the transmit lock: @conn has been given a packet. */
+static inline void ipor_watchdog_arm(struct ipor_conn *conn)
 {
-	return ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM &&
-	       !ipor_xdp_is_attached(rc->io);
+	timer_reduce(&conn->watchdog.timer, jiffies + conn->watchdog.delay);
+}
+
+/* Under the transmit lock: should flows that can go by UD do so? */
+static inline bool ipor_watchdog_shuns(const struct ipor_conn *conn)
+{
+	return conn->watchdog.stuck ||
+	       !ipor_backoff_is_over(&conn->watchdog.shun);
 }
 
 /* rc.c */
@@ -145,6 +171,7 @@ void ipor_conn_step(struct ipor_conn *conn);
 bool ipor_conn_idle_for(struct ipor_conn *conn, unsigned long time);
 void ipor_conn_abort(struct ipor_conn *conn, enum ipor_stat stat,
 		     enum ipor_close_reason reason);
+void ipor_conn_retire(struct ipor_conn *conn, enum ipor_stat stat);
 void ipor_conn_destroy(struct ipor_conn *conn);
 
 /* qp.c */
@@ -160,7 +187,26 @@ void ipor_qp_destroy(struct ipor_conn *conn);
 
 /* credits.c */
 void ipor_credits_start(struct ipor_conn *conn);
-void ipor_credits_report(struct ipor_conn *conn);
+void ipor_credits_consume(struct ipor_conn *conn, bool probe);
+
+/* gro.c */
+bool ipor_gro_accepts(const struct ipor_rc *rc, enum ipor_transport transport);
+struct ipor_offer ipor_gro_offer(const struct net_device *dev);
+void ipor_gro_deliver(struct ipor_queue *queue, struct sk_buff *skb);
+
+/* order.c */
+int ipor_order_create(struct ipor_conn *conn);
+void ipor_order_destroy(struct ipor_conn *conn);
+void ipor_order_open(struct ipor_conn *conn);
+void ipor_order_close(struct ipor_conn *conn);
+void ipor_order_release(struct ipor_conn *conn);
+enum ipor_rc_verdict ipor_order_send(struct ipor_conn *conn,
+				     struct sk_buff *skb);
+
+/* watchdog.c */
+void ipor_watchdog_start(struct ipor_conn *conn);
+void ipor_watchdog_stop(struct ipor_conn *conn);
+bool ipor_watchdog_is_drained(struct ipor_conn *conn);
 
 /* handshake.c */
 int ipor_cm_listen(struct ipor_rc *rc);
@@ -169,6 +215,7 @@ int ipor_cm_confirm(struct ipor_conn *conn);
 int ipor_cm_accept(struct ipor_conn *conn);
 void ipor_cm_reject_busy(struct ipor_conn *conn);
 void ipor_cm_establish(struct ipor_conn *conn);
+int ipor_cm_ask_to_finish(struct ipor_conn *conn);
 void ipor_cm_disconnect(struct ipor_conn *conn);
 
 /* tx.c */

@@ -9,9 +9,11 @@
 
 #include "rc/conn.h"
 
-/* Lanes that have not reported for this long lose their share of an SRQ. */
-#define IPOR_SHARE_PERIOD	(HZ / 10)
-#define IPOR_MIN_CREDIT		4U
+/* A lane that reports in neither of two periods loses its share of an SRQ. */
+static unsigned long ipor_credits_period(void)
+{
+	return jiffies / IPOR_CREDIT_LIFETIME;
+}
 
 /* The device has given back a receive or a report. */
 static void ipor_credits_retire(struct ipor_conn *conn)
@@ -58,6 +60,8 @@ static void ipor_credits_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 		ipor_conn_notify(conn, IPOR_CONN_EV_ERROR);
 	} else if (ipor_credits_apply(conn, wc)) {
 		ipor_credits_post_recv(conn);
+		if (unlikely(ipor_conn_is_retiring(conn)))
+			ipor_conn_notify(conn, IPOR_CONN_EV_PROGRESS);
 	} else {
 		ipor_count(conn->rc->ctx, IPOR_STAT_CONN_MALFORMED);
 		ipor_conn_notify(conn, IPOR_CONN_EV_ERROR);
@@ -69,7 +73,7 @@ static void ipor_credits_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 static unsigned int ipor_credits_count_sharers(struct ipor_conn *conn,
 					       struct ipor_srq_sharers *sharers)
 {
-	unsigned long period = jiffies / IPOR_SHARE_PERIOD;
+	unsigned long period = ipor_credits_period();
 
 	if (sharers->period != period) {
 		sharers->before = period - sharers->period == 1 ? sharers->now :
@@ -79,7 +83,6 @@ static unsigned int ipor_credits_count_sharers(struct ipor_conn *conn,
 	}
 	if (conn->credits.period != period)
 		sharers->now++;
-	conn->credits.period = period;
 	return max3(sharers->now, sharers->before, 1U);
 }
 
@@ -97,8 +100,11 @@ static u32 ipor_credits_share(struct ipor_conn *conn)
 		     (u32)FIELD_MAX(IPOR_REPORT_CREDIT));
 }
 
-/* Send a report, unless the last is still under way. */
-void ipor_credits_report(struct ipor_conn *conn)
+/*
+ * Send a report if one is due. The last must have been acknowledged, unless a
+ * probe suggests that it was lost.
+ */
+static void ipor_credits_report(struct ipor_conn *conn)
 {
 	struct ipor_credits *credits = &conn->credits;
 	struct ib_send_wr wr = {
@@ -108,10 +114,14 @@ void ipor_credits_report(struct ipor_conn *conn)
 	};
 	u32 count = conn->received & FIELD_MAX(IPOR_REPORT_COUNT), credit;
 
-	if (atomic_read(&credits->posted) || conn->qp.drained)
+	if ((s32)(conn->received - credits->due_at) < 0 || conn->qp.drained ||
+	    atomic_read(&credits->posted) >=
+		    (credits->probed ? IPOR_MAX_REPORTS : 1))
 		return;
 
 	credit = ipor_credits_share(conn);
+	credits->period = ipor_credits_period();
+	credits->probed = false;
 	/* Moderation at both ends may hold a quarter back each. */
 	credits->due_at = conn->received + max(credit / 4, IPOR_MIN_CREDIT / 2);
 	wr.ex.imm_data = cpu_to_be32(FIELD_PREP(IPOR_REPORT_COUNT, count) |
@@ -132,8 +142,19 @@ static void ipor_credits_send_done(struct ib_cq *cq, struct ib_wc *wc)
 	ipor_credits_retire(conn);
 	if (wc->status != IB_WC_SUCCESS)
 		ipor_conn_notify(conn, IPOR_CONN_EV_ERROR);
-	else if (ipor_credits_are_due(conn))
+	else
 		ipor_credits_report(conn);
+}
+
+/* The lane has brought a message. After a pause its sender has little credit. */
+void ipor_credits_consume(struct ipor_conn *conn, bool probe)
+{
+	struct ipor_credits *credits = &conn->credits;
+
+	credits->probed |= probe;
+	if (probe || credits->period != ipor_credits_period())
+		credits->due_at = conn->received;
+	ipor_credits_report(conn);
 }
 
 /* In the worker, before the lane can have a message */
@@ -146,7 +167,6 @@ void ipor_credits_start(struct ipor_conn *conn)
 
 	if (conn->inbound) {
 		conn->credits.cqe.done = ipor_credits_send_done;
-		conn->credits.due_at = IPOR_FIRST_CREDIT / 2;
 		return;
 	}
 

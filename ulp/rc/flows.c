@@ -1,40 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A connection gains only on large packets. A small one costs less by UD, where
- * it spends no large buffer and waits behind no bulk. But a flow must keep its
- * order, so its small packets follow its large ones.
+ * A lane gains only on GSO packets, and by default takes only TCP's. TCP shows
+ * what has arrived, has a socket for each peer, and waits for a lost packet
+ * anyway. Datagrams would lose their order and their independence on a lane.
+ *
+ * In connected mode, as with ib_ipoib, every packet takes the connection.
  */
 
 #include <linux/jhash.h>
 #include <linux/moduleparam.h>
-#include <net/tcp.h>
 
-#include "rc/flows.h"
-#include "wire.h"
-
-/* A flow is bulk for this long after a large packet. */
-#define IPOR_BULK_TIME	HZ
+#include "io/ip.h"
+#include "rc/lane.h"
+#include "rc/rc.h"
 
 static unsigned int ipor_connect_threshold = SZ_1M;
 module_param_named(connect_threshold, ipor_connect_threshold, uint, 0644);
 MODULE_PARM_DESC(connect_threshold,
-		 "Bytes of bulk in a second that open a connection; with 0, all packets count as bulk");
+		 "Bytes of bulk in a second that open a connection; with 0, all packets take connections");
 
 static unsigned int ipor_peer_connections = 4;
 module_param_named(peer_connections, ipor_peer_connections, uint, 0644);
 MODULE_PARM_DESC(peer_connections,
 		 "Transmit queues, and so connections, that bulk to one peer uses; 0 for all");
 
-static bool ipor_flows_is_recent(const u32 *time)
+/* Does every packet take its queue's connection, and not only bulk TCP? */
+bool ipor_flows_all_connect(const struct ipor_rc *rc)
 {
-	return (u32)jiffies - READ_ONCE(*time) <= IPOR_BULK_TIME;
-}
-
-/* Writing for each packet would bounce the line among the queues. */
-static void ipor_flows_touch(u32 *time)
-{
-	if ((u32)jiffies - READ_ONCE(*time) > IPOR_BULK_TIME / 8)
-		WRITE_ONCE(*time, jiffies);
+	return !READ_ONCE(ipor_connect_threshold) ||
+	       ipor_rc_mode(rc) == IPOR_MODE_CONNECTED;
 }
 
 static u32 *ipor_flows_bucket(struct ipor_flows *flows, struct sk_buff *skb)
@@ -42,66 +36,128 @@ static u32 *ipor_flows_bucket(struct ipor_flows *flows, struct sk_buff *skb)
 	return &flows->buckets[skb_get_hash(skb) % IPOR_FLOW_BUCKETS];
 }
 
-/**
- * ipor_flows_is_bulk() - note a packet, and tell whether a connection suits it
- * @flows: the link's flows
- * @skb: the packet, which starts with the stack's header
- * @ud_mtu: the link's
- *
- * Return: true if its flow carries large packets.
- */
-bool ipor_flows_is_bulk(struct ipor_flows *flows, struct sk_buff *skb,
-			unsigned int ud_mtu)
+/* Keep the flow of @skb on the queue that bulk takes. */
+void ipor_flows_mark_bulk(struct ipor_flows *flows, struct sk_buff *skb)
 {
-	if (!READ_ONCE(ipor_connect_threshold))
-		return true;
+	u32 *time = ipor_flows_bucket(flows, skb);
 
-	if (skb_is_gso(skb) || skb->len > IPOR_HARD_LEN + ud_mtu) {
-		ipor_flows_touch(&flows->any);
-		ipor_flows_touch(ipor_flows_bucket(flows, skb));
-		return true;
-	}
+	/* Writing for each packet would bounce the line among the queues. */
+	if ((u32)jiffies - READ_ONCE(*time) > IPOR_BULK_TIME / 8)
+		WRITE_ONCE(*time, jiffies);
+}
 
-	/* TCP does not mind an ACK that overtakes data. */
-	return ipor_flows_is_recent(&flows->any) && !skb_is_tcp_pure_ack(skb) &&
-	       ipor_flows_is_recent(ipor_flows_bucket(flows, skb));
+/* Flows share buckets, but a mistake here changes only a flow's queue. */
+static bool ipor_flows_seems_bulk(struct ipor_flows *flows, struct sk_buff *skb)
+{
+	if (ipor_skb_is_tcp_gso(skb))
+		ipor_flows_mark_bulk(flows, skb);
+	return (u32)jiffies - READ_ONCE(*ipor_flows_bucket(flows, skb)) <=
+	       IPOR_BULK_TIME;
+}
+
+/* The vendor gives each CPU a queue, too many to have a connection each. */
+static u16 ipor_flows_nr_queues(const struct ipor_rc *rc)
+{
+	u16 count = READ_ONCE(rc->ctx->dev->real_num_tx_queues);
+
+	return rc->io->shared_txqs ? min_t(u16, count, IPOR_USUAL_QUEUES) :
+				     count;
+}
+
+/* Map @queue to one of the few, from the peer's first on, that its bulk uses. */
+static u16 ipor_flows_fold(const struct sk_buff *skb, u16 queue, u16 count)
+{
+	unsigned int share = READ_ONCE(ipor_peer_connections), first;
+
+	if (!share || share >= count)
+		return queue % count;
+
+	first = reciprocal_scale(jhash(skb->data, INFINIBAND_ALEN, 0), count);
+	return (first + (queue + count - first) % count % share) % count;
+}
+
+/* Is @queue one of those for bulk to the peer that @skb is for? */
+bool ipor_flows_is_usual_queue(const struct ipor_rc *rc,
+			       const struct sk_buff *skb, u16 queue)
+{
+	return netdev_get_num_tc(rc->ctx->dev) ||
+	       ipor_flows_fold(skb, queue, ipor_flows_nr_queues(rc)) == queue;
+}
+
+/* A flow that followed its thread by XPS would open a connection on each CPU. */
+static u16 ipor_flows_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
+				 struct net_device *sb_dev)
+{
+	u16 count = ipor_flows_nr_queues(rc);
+
+	if (!READ_ONCE(ipor_peer_connections) && !rc->io->shared_txqs)
+		return netdev_pick_tx(rc->ctx->dev, skb, sb_dev);
+	return ipor_flows_fold(skb, reciprocal_scale(skb_get_hash(skb), count),
+			       count);
 }
 
 /**
- * ipor_flows_fold_queue() - keep a peer's bulk to a few queues
+ * ipor_rc_select_queue() - choose the queue of a packet whose peer takes
+ *	connections
+ * @rc: the link's connections
  * @skb: the packet, with the stack's header in its linear part
- * @queue: the one that its flow would take
- * @count: how many there are
+ * @sb_dev: for netdev_pick_tx()
  *
- * Return: one of the queues that follow the peer's first.
+ * A flow must not change its queue while it has packets there. Only a TCP socket
+ * of this namespace says when that is, so any other flow that may turn out to be
+ * bulk takes bulk's queue from the start.
+ *
+ * Return: the queue's index.
  */
-u16 ipor_flows_fold_queue(const struct sk_buff *skb, u16 queue, u16 count)
+u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
+			 struct net_device *sb_dev)
 {
-	unsigned int share = READ_ONCE(ipor_peer_connections);
+	struct sock *sk = ipor_skb_socket(skb);
+	struct net_device *dev = rc->ctx->dev;
+	u16 index;
 
-	if (!share || share >= count)
-		return queue;
-	return (reciprocal_scale(jhash(skb->data, INFINIBAND_ALEN, 0), count) +
-		queue % share) % count;
+	if (ipor_rc_mode(rc) == IPOR_MODE_DATAGRAM || netdev_get_num_tc(dev))
+		return netdev_pick_tx(dev, skb, sb_dev);
+	if (!sk || ipor_flows_all_connect(rc))
+		return ipor_flows_bulk_queue(rc, skb, sb_dev);
+	if (!ipor_sock_is_tcp(sk))
+		return netdev_pick_tx(dev, skb, sb_dev);
+	if (!net_eq(sock_net(sk), dev_net(dev)))
+		return ipor_flows_bulk_queue(rc, skb, sb_dev);
+
+	if (!ipor_flows_seems_bulk(&rc->flows, skb) ||
+	    (!skb->ooo_okay && sk_tx_queue_get(sk) >= 0))
+		return netdev_pick_tx(dev, skb, sb_dev);
+
+	index = ipor_flows_bulk_queue(rc, skb, sb_dev);
+	sk_tx_queue_set(sk, index);
+	return index;
 }
 
 /* Is a connection worth its firmware commands now? Races only lose counts. */
-bool ipor_volume_add(struct ipor_volume *volume, unsigned int bytes)
+bool ipor_volume_add(struct ipor_volume *volume, const struct ipor_rc *rc,
+		     const struct sk_buff *skb)
 {
-	bool enough;
+	unsigned int threshold = READ_ONCE(ipor_connect_threshold);
+	unsigned int bytes = skb->len;
+
+	if (!threshold)
+		return true;
+	if (ipor_flows_all_connect(rc) ? !skb_is_gso(skb) :
+					 !ipor_lane_suits(skb))
+		return false;
 
 	if (jiffies - READ_ONCE(volume->since) > IPOR_BULK_TIME)
 		WRITE_ONCE(volume->since, jiffies);
 	else
 		bytes += READ_ONCE(volume->bytes);
 
-	enough = bytes >= READ_ONCE(ipor_connect_threshold);
-	WRITE_ONCE(volume->bytes, enough ? 0 : bytes);
-	return enough;
+	WRITE_ONCE(volume->bytes, bytes < threshold ? bytes : 0);
+	return bytes >= threshold;
 }
 
 void ipor_flows_init(struct ipor_flows *flows)
 {
-	flows->any = jiffies - 2 * IPOR_BULK_TIME;
-	memset32(flows->buckets, flows->any, IPOR_FLOW_BUCKETS);
+	memset32(flows->buckets, jiffies - 2 * IPOR_BULK_TIME,
+		 IPOR_FLOW_BUCKETS);
 }

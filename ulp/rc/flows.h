@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Tells bulk flows, which connections are for, from all others. */
+/* Tells which traffic connections are for, and which queues it takes. */
 #ifndef _IPOR_RC_FLOWS_H
 #define _IPOR_RC_FLOWS_H
 
 #include <linux/skbuff.h>
 
 #define IPOR_FLOW_BUCKETS	1024
+/* A flow is bulk for this long after a TCP GSO packet. */
+#define IPOR_BULK_TIME		HZ
 
-/* When a large packet was last sent, in jiffies. Queues share it, unlocked. */
+struct ipor_rc;
+
+/* When flows were last bulk, in jiffies. Queues share it, unlocked. */
 struct ipor_flows {
-	u32	any;
 	u32	buckets[IPOR_FLOW_BUCKETS];	/* by the flow's hash */
 };
 
@@ -20,9 +23,11 @@ struct ipor_volume {
 };
 
 void ipor_flows_init(struct ipor_flows *flows);
-bool ipor_flows_is_bulk(struct ipor_flows *flows, struct sk_buff *skb,
-			unsigned int ud_mtu);
-u16 ipor_flows_fold_queue(const struct sk_buff *skb, u16 queue, u16 count);
-bool ipor_volume_add(struct ipor_volume *volume, unsigned int bytes);
+void ipor_flows_mark_bulk(struct ipor_flows *flows, struct sk_buff *skb);
+bool ipor_flows_all_connect(const struct ipor_rc *rc);
+bool ipor_flows_is_usual_queue(const struct ipor_rc *rc,
+			       const struct sk_buff *skb, u16 queue);
+bool ipor_volume_add(struct ipor_volume *volume, const struct ipor_rc *rc,
+		     const struct sk_buff *skb);
 
 #endif /* _IPOR_RC_FLOWS_H */

@@ -26,11 +26,13 @@ static u32 ipor_cm_choose_psn(struct ipor_conn *conn)
 	return conn->cm.psn;
 }
 
-static u8 ipor_cm_write_hello(const struct ipor_conn *conn,
-			      struct ipor_hello *hello)
+static u8 ipor_cm_write_hello(struct ipor_conn *conn, struct ipor_hello *hello)
 {
+	/* The peer's offer replaces this one, if the peer is the receiver. */
+	conn->cm.offer = ipor_gro_offer(conn->rc->ctx->dev);
 	return ipor_hello_write(hello, conn->transport, conn->rc->qpn,
-				ipor_qp_recv_size(conn), conn->qp.queue->index);
+				ipor_qp_recv_size(conn), &conn->cm.offer,
+				conn->qp.queue->index);
 }
 
 /* This always returns 0, since only the worker may destroy the ID. */
@@ -53,6 +55,13 @@ static int ipor_cm_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 		ipor_conn_notify(conn, IPOR_CONN_EV_REJ);
 		break;
 	case IB_CM_DREQ_RECEIVED:
+		if (!conn->inbound &&
+		    *(u8 *)event->private_data == IPOR_DREQ_FINISH) {
+			ipor_conn_notify(conn, IPOR_CONN_EV_FINISH);
+			break;
+		}
+		fallthrough;
+	case IB_CM_DREP_RECEIVED:
 		ipor_conn_notify(conn, IPOR_CONN_EV_DISCONNECT);
 		break;
 	case IB_CM_REQ_ERROR:
@@ -105,7 +114,7 @@ static enum ipor_refusal ipor_cm_check_request(const struct ipor_rc *rc,
 		return refusal;
 	if (!ipor_classify_request(rc->binding, req))
 		return IPOR_REFUSAL_BUSY;
-	if (transport == IPOR_LANE && !ipor_rc_takes_lanes(rc))
+	if (!ipor_gro_accepts(rc, transport))
 		return IPOR_REFUSAL_NO_LANES;
 	return IPOR_REFUSAL_NONE;
 }
@@ -275,7 +284,15 @@ void ipor_cm_establish(struct ipor_conn *conn)
 	ib_cm_notify(conn->cm.id, IB_EVENT_COMM_EST);
 }
 
-/* Destroying the ID sends a DREQ or REJ, and ends its callbacks. */
+/* Have the sender disconnect once all that it has sent has arrived. */
+int ipor_cm_ask_to_finish(struct ipor_conn *conn)
+{
+	u8 data = IPOR_DREQ_FINISH;
+
+	return ib_send_cm_dreq(conn->cm.id, &data, sizeof(data));
+}
+
+/* Destroying the ID sends a DREQ, DREP or REJ, and ends its callbacks. */
 void ipor_cm_disconnect(struct ipor_conn *conn)
 {
 	if (conn->cm.id)

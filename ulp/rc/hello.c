@@ -2,16 +2,14 @@
 /* The private data of CM messages. A peer's is not trusted. */
 
 #include "rc/hello.h"
-#include "rc/lane.h"
 
 /* Returns the length to send. */
 u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
-		    u32 qpn, u32 buffer_size, u8 lane)
+		    u32 qpn, u32 buffer_size, const struct ipor_offer *offer,
+		    u8 lane)
 {
-	u32 size = buffer_size;
-
-	if (transport != IPOR_LANE)
-		size = min(size, IPOR_CONNECTED_MTU + IPOR_ENCAP_LEN);
+	u32 mtu = transport == IPOR_LANE ? offer->mtu : IPOR_CONNECTED_MTU;
+	u32 size = min(buffer_size, mtu + ipor_header_len(transport));
 
 	hello->qpn = cpu_to_be32(qpn);
 	hello->recv_size = cpu_to_be32(size);
@@ -20,7 +18,7 @@ u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
 
 	hello->version = IPOR_LANE_VERSION;
 	hello->lane = lane;
-	hello->features = cpu_to_be16(ipor_lane_features());
+	hello->features = cpu_to_be16(offer->features);
 	return sizeof(*hello);
 }
 

@@ -18,7 +18,7 @@ enum ipor_close_reason {
 	IPOR_CLOSE_NORMAL,
 	IPOR_CLOSE_ERROR,		/* it timed out, stalled or broke */
 	IPOR_CLOSE_BUSY,		/* one side is short of something */
-	IPOR_CLOSE_LANES_REFUSED,	/* the peer's mode has no lanes */
+	IPOR_CLOSE_LANES_REFUSED,	/* its settings allow no lanes */
 	IPOR_CLOSE_LANES_UNKNOWN,	/* the peer does not run IPoR */
 	IPOR_CLOSE_LANES_VERSION,	/* the peer's lanes are not ours */
 };
@@ -30,7 +30,8 @@ static inline bool ipor_offer_equal(const struct ipor_offer *a,
 }
 
 u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
-		    u32 qpn, u32 buffer_size, u8 lane);
+		    u32 qpn, u32 buffer_size, const struct ipor_offer *offer,
+		    u8 lane);
 enum ipor_refusal ipor_hello_check(const struct ipor_hello *hello,
 				   enum ipor_transport transport);
 struct ipor_offer ipor_hello_read(const struct ipor_hello *hello,

@@ -9,9 +9,6 @@
 #include "rc/lane.h"
 #include "rc/tunnel.h"
 
-/* With less, a big packet's segments would overflow gso_segs. */
-#define IPOR_MIN_BIG_GSO_SIZE	8
-
 /* What this kernel can receive */
 u16 ipor_lane_features(void)
 {
@@ -28,8 +25,7 @@ static bool ipor_lane_may_be_big(const struct sk_buff *skb, u16 features)
 {
 	unsigned int type = skb_shinfo(skb)->gso_type;
 
-	if (!skb_is_gso(skb) || skb->encapsulation ||
-	    skb_shinfo(skb)->gso_size < IPOR_MIN_BIG_GSO_SIZE)
+	if (!skb_is_gso(skb) || skb->encapsulation)
 		return false;
 	if (type & SKB_GSO_TCPV4)
 		return features & IPOR_LANE_F_BIG_IPV4;
@@ -91,15 +87,28 @@ bool ipor_lane_carries_checksum(const struct sk_buff *skb)
 					header->encap.proto);
 }
 
-bool ipor_lane_carries_gso(const struct sk_buff *skb,
-			   const struct ipor_offer *offer)
+/* @len is that of the IP packet. */
+static bool ipor_lane_has_few_segments(const struct sk_buff *skb,
+				       unsigned int len)
 {
-	if (skb->ip_summed != CHECKSUM_PARTIAL)
+	return len <= skb_shinfo(skb)->gso_size * IPOR_MAX_SEGMENTS;
+}
+
+bool ipor_lane_carries_gso(const struct sk_buff *skb, u16 features)
+{
+	if (skb->ip_summed != CHECKSUM_PARTIAL ||
+	    !ipor_lane_has_few_segments(skb, skb->len - IPOR_HARD_LEN))
 		return false;
 	if (ipor_tunnel_payload(skb))
 		return ipor_tunnel_crosses_whole(skb);
 	return ipor_lane_carries_checksum(skb) &&
-	       (skb_is_gso_tcp(skb) || offer->features & IPOR_LANE_F_UDP_GSO);
+	       (skb_is_gso_tcp(skb) || features & IPOR_LANE_F_UDP_GSO);
+}
+
+/* Is @skb a TCP GSO packet that any lane carries without segmenting it? */
+bool ipor_lane_suits(const struct sk_buff *skb)
+{
+	return ipor_skb_is_tcp_gso(skb) && ipor_lane_carries_gso(skb, 0);
 }
 
 /* Replace the stack's link header with the lane's. */
@@ -124,11 +133,30 @@ int ipor_lane_encode(struct sk_buff *skb)
 	return err;
 }
 
-static int ipor_lane_decode_big(struct sk_buff *skb)
+/* Count a GSO packet's segments, as GRO would have for TCP's statistics. */
+static int ipor_lane_count_segments(struct sk_buff *skb)
 {
-	if (!ipor_lane_may_be_big(skb, ipor_lane_features()))
+	int headers = skb_checksum_start_offset(skb);
+	struct skb_shared_info *info;
+	const struct tcphdr *tcp;
+
+	if (!ipor_lane_has_few_segments(skb, skb->len))
 		return -EINVAL;
-	return compat_add_jumbo(skb, IPOR_HARD_LEN);
+
+	if (skb_is_gso_tcp(skb)) {
+		if (!pskb_may_pull(skb, headers + sizeof(*tcp)))
+			return -EINVAL;
+		tcp = (void *)skb->data + headers;
+		headers += tcp->doff * 4;
+	} else {
+		headers += sizeof(struct udphdr);
+	}
+	if (headers >= skb->len)
+		return -EINVAL;
+
+	info = skb_shinfo(skb);
+	info->gso_segs = DIV_ROUND_UP(skb->len - headers, info->gso_size);
+	return 0;
 }
 
 static bool ipor_lane_gso_is_sound(const struct virtio_net_hdr *vnet,
@@ -181,5 +209,10 @@ int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header)
 		err = ipor_tunnel_restore(skb, tunnel);
 	else if (!ipor_lane_may_be_partial(skb, 0, skb->protocol))
 		err = -EINVAL;
-	return !err && big ? ipor_lane_decode_big(skb) : err;
+	if (err)
+		return err;
+
+	if (big && !ipor_lane_may_be_big(skb, ipor_lane_features()))
+		return -EINVAL;
+	return skb_is_gso(skb) ? ipor_lane_count_segments(skb) : 0;
 }

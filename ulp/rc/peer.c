@@ -36,17 +36,6 @@ static bool ipor_rc_peer_may_connect(const struct ipor_rc_peer *peer)
 	return time_is_before_eq_jiffies64(READ_ONCE(peer->connect_at));
 }
 
-/* Should an outbound connection stay? RFC 4755 goes when lanes are allowed. */
-bool ipor_rc_peer_wants(const struct ipor_rc_peer *peer,
-			enum ipor_transport transport)
-{
-	enum ipor_mode mode = ipor_rc_mode(peer->rc);
-
-	if (transport == IPOR_LANE)
-		return mode != IPOR_MODE_DATAGRAM;
-	return mode == IPOR_MODE_CONNECTED && READ_ONCE(peer->lanes_at);
-}
-
 /* Hand @skb to another queue that has a connection, if there is one. */
 static bool ipor_rc_peer_divert(struct ipor_rc_peer *peer,
 				struct ipor_queue *queue, struct sk_buff *skb)
@@ -64,27 +53,43 @@ static bool ipor_rc_peer_divert(struct ipor_rc_peer *peer,
 	return false;
 }
 
+/*
+ * A flow that never pauses cannot leave its queue for one of the usual ones. Its
+ * queue gets a connection only if it is the peer's first.
+ */
+static bool ipor_rc_peer_earns_conn(struct ipor_rc_peer *peer,
+				    const struct ipor_queue *queue,
+				    const struct sk_buff *skb)
+{
+	if (!ipor_volume_add(&peer->volume, peer->rc, skb))
+		return false;
+	return bitmap_empty(peer->wanted, IPOR_MAX_QUEUES) ||
+	       ipor_flows_is_usual_queue(peer->rc, skb, queue->index);
+}
+
 static enum ipor_rc_verdict ipor_rc_send_unconnected(struct ipor_rc_peer *peer,
 						     struct ipor_queue *queue,
 						     struct sk_buff *skb)
 {
 	bool wanted = test_bit(queue->index, peer->wanted);
 	struct ipor_rc *rc = peer->rc;
+	bool all_connect = ipor_flows_all_connect(rc);
 	bool fits_ud;
 
-	if (!wanted && ipor_rc_peer_transport(peer) == IPOR_UD)
+	if ((!all_connect && !skb_is_gso(skb)) ||
+	    (!wanted && ipor_rc_peer_transport(peer) == IPOR_UD))
 		return IPOR_RC_USE_UD;
 
-	fits_ud = ipor_tx_fits(skb, rc->binding->ud_mtu);
+	fits_ud = !all_connect || ipor_tx_fits(skb, rc->binding->ud_mtu);
 	if (!wanted && ipor_rc_peer_may_connect(peer) &&
-	    (!fits_ud || ipor_volume_add(&peer->volume, skb->len))) {
+	    (!fits_ud || ipor_rc_peer_earns_conn(peer, queue, skb))) {
 		set_bit(queue->index, peer->wanted);
 		rc->report(rc, peer->addr, IPOR_RC_WANTED, IPOR_ERROR_NONE);
 		wanted = true;
 	}
 
 	/* After an error, unlike "busy", the others may be dead too. */
-	if (test_bit(IPOR_PEER_BUSY, &peer->flags) &&
+	if (all_connect && test_bit(IPOR_PEER_BUSY, &peer->flags) &&
 	    ipor_rc_peer_divert(peer, queue, skb))
 		return IPOR_RC_CONSUMED;
 	/* Only a packet that UD cannot carry waits for the connection. */
@@ -113,13 +118,8 @@ enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
 {
 	struct ipor_conn *conn = rcu_dereference(peer->conns[queue->index]);
 
-	if (!ipor_rc_is_bulk(peer->rc, skb))
-		return IPOR_RC_USE_UD;
-	if (!conn)
-		return ipor_rc_send_unconnected(peer, queue, skb);
-
-	ipor_conn_send(conn, skb);
-	return IPOR_RC_CONSUMED;
+	return conn ? ipor_order_send(conn, skb) :
+		      ipor_rc_send_unconnected(peer, queue, skb);
 }
 
 /* Only the worker writes these pointers. */
@@ -134,14 +134,15 @@ static void ipor_rc_peer_reset_depth(struct ipor_rc_peer *peer)
 	peer->send_depth = peer->rc->ctx->limits.rc_send_depth;
 }
 
-/* The first retry comes at once. */
+/* The first retry comes at once. Jitter keeps a server's clients apart. */
 static void ipor_rc_peer_back_off(struct ipor_rc_peer *peer)
 {
 	bool alive = test_bit(IPOR_PEER_ALIVE, &peer->flags);
 	u64 now = get_jiffies_64(), give_up_at;
 
 	bitmap_zero(peer->tried, IPOR_MAX_QUEUES);
-	WRITE_ONCE(peer->connect_at, now + peer->delay);
+	WRITE_ONCE(peer->connect_at, now + peer->delay -
+		   get_random_u32_below(peer->delay / 2 + 1));
 	WRITE_ONCE(peer->delay, min_t(unsigned long, 2 * peer->delay ?: HZ / 2,
 				      IPOR_MAX_CONNECT_DELAY));
 
@@ -237,11 +238,12 @@ bool ipor_rc_peer_connect(struct ipor_rc_peer *peer)
 	for_each_set_bit(txq, peer->wanted, peer->rc->io->nr_queues) {
 		if (peer->connecting)
 			break;
+		transport = ipor_rc_peer_transport(peer);
 		open = ipor_rc_peer_conn(peer, txq);
-		if (open && open->qp.send_depth >= peer->send_depth)
+		if (open && open->qp.send_depth >= peer->send_depth &&
+		    (ipor_conn_is_lane(open) || transport != IPOR_LANE))
 			continue;
 
-		transport = ipor_rc_peer_transport(peer);
 		if (transport == IPOR_UD || !ipor_rc_peer_may_connect(peer))
 			clear_bit(txq, peer->wanted);
 		else
@@ -268,45 +270,75 @@ static void ipor_rc_peer_publish(struct ipor_rc_peer *peer,
 
 	__netif_tx_lock_bh(queue->txq);
 	rcu_assign_pointer(peer->conns[queue->index], new);
-	if (old && ipor_io_is_live(queue->io)) {
-		ipor_throttle_release(queue);
-		if (new && ipor_offer_equal(&old->cm.offer, &new->cm.offer))
-			ipor_sq_move_backlog(old->qp.sq, new->qp.sq);
-	}
-	if (old)
+	if (new)
+		ipor_order_open(new);
+	if (old) {
+		if (ipor_io_is_live(queue->io))
+			ipor_throttle_release(queue);
 		ipor_sq_drop_backlog(old->qp.sq);
+		ipor_order_release(old);
+	}
 	__netif_tx_unlock_bh(queue->txq);
 
-	if (old && new)
-		old->replaced = true;
+	if (new)
+		peer->connecting = NULL;
+	ipor_rc_peer_forget_failures(peer);
 }
 
-/* A ring cannot grow, so ask for a deeper connection to replace @conn. */
+bool ipor_rc_peer_is_published(const struct ipor_conn *conn)
+{
+	return ipor_rc_peer_conn(conn->peer, conn->txq) == conn;
+}
+
+/* Ask for a connection to replace @conn, which stays in use meanwhile. */
+static bool ipor_rc_peer_want_successor(struct ipor_conn *conn)
+{
+	struct ipor_rc_peer *peer = conn->peer;
+
+	if (peer->connecting || !ipor_rc_peer_may_connect(peer))
+		return false;
+
+	set_bit(conn->txq, peer->wanted);
+	peer->rc->report(peer->rc, peer->addr, IPOR_RC_WANTED, IPOR_ERROR_NONE);
+	return true;
+}
+
+/* A ring cannot grow, so a deeper connection must replace @conn. */
 void ipor_rc_peer_deepen(struct ipor_conn *conn)
 {
 	struct ipor_rc_peer *peer = conn->peer;
 	u32 depth = ipor_limits_deeper(&peer->rc->ctx->limits,
 				       conn->qp.send_depth);
 
-	if (conn->replaced || peer->connecting ||
-	    !ipor_rc_peer_may_connect(peer))
-		return;
-
-	peer->send_depth = max(peer->send_depth, depth);
-	set_bit(conn->txq, peer->wanted);
-	peer->rc->report(peer->rc, peer->addr, IPOR_RC_WANTED, IPOR_ERROR_NONE);
+	if (ipor_rc_peer_want_successor(conn))
+		peer->send_depth = max(peer->send_depth, depth);
 }
 
+/* A connection of RFC 4755 gives way to a lane, once the peer may take one. */
+void ipor_rc_peer_try_lane(struct ipor_conn *conn)
+{
+	if (ipor_rc_peer_transport(conn->peer) == IPOR_LANE)
+		ipor_rc_peer_want_successor(conn);
+}
+
+/* A successor counts as connecting until its predecessor has closed. */
 void ipor_rc_peer_opened(struct ipor_conn *conn)
 {
 	struct ipor_rc_peer *peer = conn->peer;
+	struct ipor_conn *old = ipor_rc_peer_conn(peer, conn->txq);
 
-	ipor_rc_peer_publish(peer, conn->qp.queue, conn);
-	peer->connecting = NULL;
 	/* If this peer comes to know no lanes, it is most likely booting. */
 	if (conn->transport == IPOR_LANE)
 		peer->holdoff = 1;
-	ipor_rc_peer_forget_failures(peer);
+
+	if (old) {
+		if (conn->qp.send_depth > old->qp.send_depth)
+			ipor_count(peer->rc->ctx, IPOR_STAT_CONN_DEEPENED);
+		ipor_conn_notify(old, IPOR_CONN_EV_FINISH);
+		return;
+	}
+
+	ipor_rc_peer_publish(peer, conn->qp.queue, conn);
 	peer->rc->report(peer->rc, peer->addr, IPOR_RC_CHANGED,
 			 IPOR_ERROR_NONE);
 }
@@ -314,10 +346,17 @@ void ipor_rc_peer_opened(struct ipor_conn *conn)
 /* After this, nothing sends on @conn, which was open. */
 void ipor_rc_peer_unpublish(struct ipor_conn *conn, bool was_stable)
 {
-	ipor_rc_peer_publish(conn->peer, conn->qp.queue, NULL);
+	struct ipor_rc_peer *peer = conn->peer;
+	struct ipor_conn *next = peer->connecting;
+
+	if (!ipor_rc_peer_is_published(conn))
+		return;
+
+	if (next && (next->txq != conn->txq || next->state != IPOR_CONN_OPEN))
+		next = NULL;
+	ipor_rc_peer_publish(peer, conn->qp.queue, next);
 	if (was_stable)
-		WRITE_ONCE(conn->peer->delay, 0);
-	ipor_rc_peer_forget_failures(conn->peer);
+		WRITE_ONCE(peer->delay, 0);
 }
 
 void ipor_rc_peer_closed(struct ipor_rc_peer *peer, struct ipor_conn *conn,

@@ -67,11 +67,11 @@ static inline unsigned int ipor_rc_peer_conns(const struct ipor_rc_peer *peer)
 /* For conn.c and slots.c, in the worker */
 void ipor_rc_peer_opened(struct ipor_conn *conn);
 void ipor_rc_peer_deepen(struct ipor_conn *conn);
+void ipor_rc_peer_try_lane(struct ipor_conn *conn);
 void ipor_rc_peer_unpublish(struct ipor_conn *conn, bool was_stable);
 void ipor_rc_peer_closed(struct ipor_rc_peer *peer, struct ipor_conn *conn,
 			 enum ipor_close_reason reason);
-bool ipor_rc_peer_wants(const struct ipor_rc_peer *peer,
-			enum ipor_transport transport);
+bool ipor_rc_peer_is_published(const struct ipor_conn *conn);
 
 static inline struct sa_path_rec *
 ipor_rc_peer_path(const struct ipor_rc_peer *peer)

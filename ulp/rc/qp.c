@@ -35,11 +35,11 @@ static void ipor_qp_cramped(struct ipor_sq *sq)
 		ipor_conn_notify(sq->qp->qp_context, IPOR_CONN_EV_CRAMPED);
 }
 
-/* Has the user asked for BIG TCP, in either direction, and can we take it? */
+/* Does the user let GRO make big packets, and can we take those? */
 static bool ipor_qp_wants_big(const struct ipor_ctx *ctx)
 {
 	return ctx->limits.rc_big_depth &&
-	       compat_offload_size(ctx->dev) > SZ_64K;
+	       ipor_gro_offer(ctx->dev).mtu > IPOR_MAX_IP_LEN;
 }
 
 /* Such an SRQ must lose all its connections before it can be replaced. */
@@ -119,7 +119,7 @@ static int ipor_srq_create(struct ipor_rc_queue *shared,
 	if (!shared->srq_ring)
 		return -ENOMEM;
 
-	init.attr.max_wr = shared->srq_ring->depth;
+	init.attr.max_wr = ctx->limits.rc_max_recv_depth;
 	init.attr.max_sge = shared->srq_ring->nr_pages;
 	srq = ipor_verb_ptr(ctx, ib_create_srq, ctx->pd, &init);
 	if (IS_ERR(srq))
@@ -129,13 +129,34 @@ static int ipor_srq_create(struct ipor_rc_queue *shared,
 	return ipor_rq_fill(shared->srq_ring, NULL, srq);
 }
 
+/* All its lanes may wake at once, each with the least credit and a probe. */
+static void ipor_srq_grow(struct ipor_rc_queue *shared,
+			  struct ipor_queue *queue)
+{
+	u32 depth = min(shared->nr_inbound * (IPOR_MIN_CREDIT + 1),
+			queue->ctx->limits.rc_max_recv_depth);
+
+	if (depth <= shared->srq_ring->depth)
+		return;
+
+	/* If memory is short, RNR retries make up for the buffers. */
+	rtnl_lock();
+	if (ipor_io_is_live(queue->io)) {
+		ipor_queue_pause(queue);
+		ipor_rq_resize(shared->srq_ring, depth);
+		ipor_queue_resume(queue);
+	}
+	rtnl_unlock();
+}
+
 /* A flush completes every request, signalled or not, and then the drain WR. */
 static unsigned int ipor_qp_completions(const struct ipor_conn *conn)
 {
 	const struct ipor_limits *limits = &conn->rc->ctx->limits;
 
 	if (!conn->inbound)
-		return conn->qp.send_depth + IPOR_REPORT_DEPTH + 1;
+		return conn->qp.send_depth + IPOR_RC_SPARE_SENDS +
+		       IPOR_REPORT_DEPTH;
 	return conn->qp.send_depth + (limits->srq ? 0 : limits->rc_recv_depth) +
 	       1;
 }
@@ -158,7 +179,7 @@ static int ipor_qp_reserve_cq(struct ipor_conn *conn, struct ipor_queue *queue)
 
 	/* Outbound ones take far more, and must leave some for inbound. */
 	if (!conn->inbound)
-		needed += limits->cq_size / 16;
+		needed += limits->cq_size / 32;
 	/* A few deep rings must not keep all other peers out. */
 	if (conn->qp.send_depth > limits->rc_send_depth)
 		room /= 2;
@@ -200,7 +221,7 @@ int ipor_qp_create_outbound(struct ipor_conn *conn)
 		.qp_type		= IB_QPT_RC,
 		.event_handler		= ipor_qp_event,
 		.qp_context		= conn,
-		.cap.max_send_wr	= attr.depth + 1,
+		.cap.max_send_wr	= attr.depth + IPOR_RC_SPARE_SENDS,
 		.cap.max_recv_wr	= IPOR_REPORT_DEPTH,
 	};
 	struct ipor_sq *sq;
@@ -246,6 +267,8 @@ static int ipor_qp_prepare_receive(struct ipor_conn *conn,
 		return -EAGAIN;
 	if (limits->srq) {
 		err = shared->srq_ring ? 0 : ipor_srq_create(shared, queue);
+		if (!err && ipor_conn_is_lane(conn))
+			ipor_srq_grow(shared, queue);
 		init->srq = shared->srq;
 		return err;
 	}
@@ -270,8 +293,8 @@ int ipor_qp_create_inbound(struct ipor_conn *conn)
 	struct ib_qp *qp;
 	int err;
 
-	/* It sends one credit report at a time, and at last the drain WR. */
-	conn->qp.send_depth = ipor_conn_is_lane(conn);
+	/* It sends credit reports, and at last the drain WR. */
+	conn->qp.send_depth = ipor_conn_is_lane(conn) ? IPOR_MAX_REPORTS : 0;
 	init.cap.max_send_wr = conn->qp.send_depth + 1;
 	err = ipor_qp_reserve_cq(conn, queue) ?:
 	      ipor_qp_prepare_receive(conn, &init);
@@ -319,6 +342,17 @@ static void ipor_qp_set_retries(const struct ipor_conn *conn,
 		rts->rnr_retry = 0;
 }
 
+/* Drivers refuse a rate that is newer than they are, even if it limits nothing. */
+static void ipor_qp_drop_rate_limit(const struct ipor_conn *conn,
+				    struct rdma_ah_attr *ah)
+{
+	u32 speed = conn->rc->binding->port_info.speed;
+	int rate = ib_rate_to_mbps(rdma_ah_get_static_rate(ah));
+
+	if (rate < 0 || (speed && rate >= speed))
+		rdma_ah_set_static_rate(ah, IB_RATE_PORT_CURRENT);
+}
+
 /*
  * Take the queue pair to RTS. @psn is the first that we expect.
  *
@@ -338,6 +372,7 @@ int ipor_qp_activate(struct ipor_conn *conn, u32 psn)
 
 	/* ib_cm would learn the PSN only from a REP that is yet to be sent. */
 	rtr.rq_psn = psn;
+	ipor_qp_drop_rate_limit(conn, &rtr.ah_attr);
 	err = ipor_verb(ctx, ib_modify_qp, conn->qp.ibqp, &rtr, rtr_mask);
 	if (err)
 		return err;

@@ -172,6 +172,13 @@ void ipor_rc_stop(struct ipor_rc *rc)
 	}
 }
 
+static void ipor_rc_settings_changed(struct ipor_rc *rc)
+{
+	ASSERT_RTNL();
+	if (netif_running(rc->ctx->dev))
+		ipor_wake(rc->ctx, IPOR_EVENT_RC);
+}
+
 /**
  * ipor_rc_set_mode() - choose which connections are made and kept
  * @rc: the link's connections
@@ -181,10 +188,8 @@ void ipor_rc_stop(struct ipor_rc *rc)
  */
 void ipor_rc_set_mode(struct ipor_rc *rc, enum ipor_mode mode)
 {
-	ASSERT_RTNL();
 	WRITE_ONCE(rc->mode, mode);
-	if (netif_running(rc->ctx->dev))
-		ipor_wake(rc->ctx, IPOR_EVENT_RC);
+	ipor_rc_settings_changed(rc);
 }
 
 /**
@@ -196,10 +201,22 @@ void ipor_rc_set_mode(struct ipor_rc *rc, enum ipor_mode mode)
  */
 void ipor_rc_set_rx_channels(struct ipor_rc *rc, unsigned int count)
 {
-	ASSERT_RTNL();
 	WRITE_ONCE(rc->rx_channels, count);
-	if (netif_running(rc->ctx->dev))
-		ipor_wake(rc->ctx, IPOR_EVENT_RC);
+	ipor_rc_settings_changed(rc);
+}
+
+/* Under RTNL: does the vendor have steering rules? Its children share them. */
+void ipor_rc_set_rx_rules(struct ipor_rc *rc, bool any)
+{
+	WRITE_ONCE(rc->ctx->port->vendor_has_rules, any);
+	ipor_rc_settings_changed(rc);
+}
+
+/* Under RTNL: has the user asked the vendor to timestamp every packet? */
+void ipor_rc_set_rx_stamps(struct ipor_rc *rc, bool all)
+{
+	WRITE_ONCE(rc->rx_stamps, all);
+	ipor_rc_settings_changed(rc);
 }
 
 /**

@@ -60,6 +60,7 @@ struct ipor_rc {
 	/* Written under RTNL */
 	enum ipor_mode			mode;
 	unsigned int			rx_channels;
+	bool				rx_stamps;	/* on all packets */
 
 	struct ipor_flows		flows;
 
@@ -88,17 +89,14 @@ void ipor_rc_stop(struct ipor_rc *rc);
 void ipor_rc_service(struct ipor_rc *rc, bool all);
 void ipor_rc_set_mode(struct ipor_rc *rc, enum ipor_mode mode);
 void ipor_rc_set_rx_channels(struct ipor_rc *rc, unsigned int count);
+void ipor_rc_set_rx_rules(struct ipor_rc *rc, bool any);
+void ipor_rc_set_rx_stamps(struct ipor_rc *rc, bool all);
+u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
+			 struct net_device *sb_dev);
 
 static inline enum ipor_mode ipor_rc_mode(const struct ipor_rc *rc)
 {
 	return READ_ONCE(rc->mode);
-}
-
-/* Does @skb belong on a connection, if its peer has one? */
-static inline bool ipor_rc_is_bulk(struct ipor_rc *rc, struct sk_buff *skb)
-{
-	return ipor_flows_is_bulk(&rc->flows, skb,
-				  READ_ONCE(rc->binding->ud_mtu));
 }
 
 /* How many of the link's queues take inbound connections */

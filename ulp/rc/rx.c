@@ -35,23 +35,30 @@ static void ipor_conn_recv(struct ipor_conn *conn, struct ipor_recv_slot *slot,
 	if (!skb)
 		return;
 
-	if (lane && ipor_lane_decode(skb, &header))
+	if (!lane)
+		ipor_rx_deliver(conn->qp.queue, skb, true);
+	else if (ipor_lane_decode(skb, &header))
 		ipor_drop(conn->rc->ctx, skb, IPOR_STAT_RX_BAD_HEADER);
 	else
-		ipor_rx_deliver(conn->qp.queue, skb, !lane);
+		ipor_gro_deliver(conn->qp.queue, skb);
 }
 
 void ipor_conn_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct ipor_recv_slot *slot = ipor_wc_slot(wc);
 	struct ipor_conn *conn = wc->qp->qp_context;
+	bool probe = ipor_conn_is_lane(conn) && !wc->byte_len;
 
 	if (likely(wc->status == IB_WC_SUCCESS)) {
 		WRITE_ONCE(conn->received, conn->received + 1);
-		ipor_conn_recv(conn, slot, wc->byte_len);
+		/* The answer to a probe says that the stack has all before it. */
+		if (unlikely(probe))
+			ipor_rx_flush_list(&conn->qp.queue->rx);
+		else
+			ipor_conn_recv(conn, slot, wc->byte_len);
 		ipor_rq_recycle(slot);
-		if (ipor_credits_are_due(conn))
-			ipor_credits_report(conn);
+		if (ipor_conn_is_lane(conn))
+			ipor_credits_consume(conn, probe);
 		return;
 	}
 

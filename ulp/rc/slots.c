@@ -141,10 +141,9 @@ bool ipor_slot_evict(const struct ipor_conn *conn,
 		ipor_conn_abort(victim, IPOR_STAT_CONN_FAILED,
 				IPOR_CLOSE_ERROR);
 	else if (best & IPOR_SCORE_IDLE)
-		ipor_conn_abort(victim, IPOR_STAT_CONN_IDLE, IPOR_CLOSE_NORMAL);
+		ipor_conn_retire(victim, IPOR_STAT_CONN_IDLE);
 	else
-		ipor_conn_abort(victim, IPOR_STAT_CONN_DISPLACED,
-				IPOR_CLOSE_NORMAL);
+		ipor_conn_retire(victim, IPOR_STAT_CONN_DISPLACED);
 	return true;
 }
 

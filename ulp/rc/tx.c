@@ -20,6 +20,8 @@ static void ipor_conn_send_whole(struct ipor_conn *conn, struct sk_buff *skb)
 	else if (ipor_lane_encode(skb))
 		goto drop;
 
+	if (unlikely(conn->watchdog.stuck))
+		skb_orphan(skb);
 	ipor_sq_send(&to, skb);
 	return;
 drop:
@@ -34,7 +36,8 @@ static bool ipor_conn_carries(const struct ipor_conn *conn,
 	return likely(skb->len - IPOR_HARD_LEN <=
 		      ipor_lane_max_len(skb, offer)) &&
 	       (!skb_is_gso(skb) ||
-		(ipor_conn_is_lane(conn) && ipor_lane_carries_gso(skb, offer)));
+		(ipor_conn_is_lane(conn) &&
+		 ipor_lane_carries_gso(skb, offer->features)));
 }
 
 static void ipor_conn_send_segments(struct ipor_conn *conn, struct sk_buff *skb)
@@ -67,6 +70,7 @@ void ipor_conn_send(struct ipor_conn *conn, struct sk_buff *skb)
 {
 	unsigned int mtu = min(conn->cm.offer.mtu, IPOR_MAX_IP_LEN);
 
+	ipor_watchdog_arm(conn);
 	if (ipor_conn_carries(conn, skb))
 		ipor_conn_send_whole(conn, skb);
 	else if (!ipor_tx_fits(skb, mtu))

@@ -75,8 +75,10 @@ int ipor_vendor_create(struct ipor_ud *ud, struct ipor_ctx *ctx,
 		return err;
 	}
 
-	if (vendor->owns_qp && !parent)
+	if (vendor->owns_qp && !parent) {
 		ctx->port->vendor_is_taken = true;
+		WRITE_ONCE(ctx->port->vendor_has_rules, false);
+	}
 	ud->vendor = vendor;
 	return 0;
 }

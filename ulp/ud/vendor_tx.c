@@ -13,8 +13,6 @@
 
 #include "ud/vendor.h"
 
-#define IPOR_VENDOR_MAX_BACKLOG	SZ_2M
-
 /* RCU keeps @ah for a staged packet, and a reference for one in the backlog. */
 struct ipor_vendor_cb {
 	struct ipor_ah	*ah;
@@ -103,7 +101,7 @@ static void ipor_vendor_defer(struct ipor_vendor_sender *sender,
 {
 	struct ipor_ctx *ctx = sender->queue->ctx;
 
-	if (sender->backlog.bytes > IPOR_VENDOR_MAX_BACKLOG)
+	if (ipor_backlog_is_full(&sender->backlog))
 		ipor_drop(ctx, skb, IPOR_STAT_TX_BACKLOG_FULL);
 	else if (!ipor_ah_tryget(ipor_vendor_cb(skb)->ah))
 		ipor_drop(ctx, skb, IPOR_STAT_TX_UNRESOLVED);
@@ -162,7 +160,7 @@ void ipor_vendor_init_senders(struct ipor_vendor *vendor)
 	ipor_for_each_queue(queue, vendor->ud->io) {
 		sender = &vendor->senders[queue->index];
 		sender->queue = queue;
-		ipor_backlog_init(&sender->backlog);
+		ipor_backlog_init(&sender->backlog, &queue->io->backlog_bytes);
 		timer_setup(&sender->timer, ipor_vendor_retry, 0);
 	}
 }

@@ -1,0 +1,165 @@
+#!/usr/bin/python3 -IS
+# SPDX-License-Identifier: GPL-2.0
+"""Usage: scenes.py SECONDS SCENE ARGUMENT...
+
+Plays both ends of a conversation between host a and its peers, and fails if what
+arrives is wrong or takes longer than SECONDS. One process does it all, so that an
+adapter's setting can change at an exact point.
+"""
+
+import array
+import ctypes
+import fcntl
+import os
+import select
+import socket
+import struct
+import subprocess
+import sys
+import termios
+import threading
+import time
+
+ADDRESS = {'a': '192.0.2.1', 'b': '192.0.2.2', 'c': '192.0.2.3'}
+SO_SNDBUFFORCE, SO_RCVBUFFORCE, SO_TIMESTAMPING, UDP_SEGMENT = 32, 33, 37, 103
+TX_HARDWARE, RAW_HARDWARE, TIMESTAMP_ONLY = 0x1, 0x40, 0x800
+SIOCSHWTSTAMP, HWTSTAMP_TX_ON = 0x89b0, 1
+BLOCK = os.urandom(1 << 16)
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+def socket_on(host, kind=socket.SOCK_STREAM, protocol=0):
+    with open(f'/run/netns/ipor-{host}') as namespace:
+        if libc.setns(namespace.fileno(), 0):
+            raise OSError(ctypes.get_errno(), 'setns')
+    return socket.socket(socket.AF_INET, kind, protocol)
+
+
+def connect(source='a', sink='b', buffer=1 << 19, protocol=0):
+    with socket_on(sink, protocol=protocol) as listener:
+        near = socket_on(source, protocol=protocol)
+        for end in listener, near:
+            end.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, buffer)
+            end.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 1 << 20)
+        listener.listen()
+        near.connect((ADDRESS[sink], listener.getsockname()[1]))
+        return near, listener.accept()[0]
+
+
+def receive(end, size):
+    while size:
+        part = end.recv(min(size, 1 << 20))
+        assert part, 'the connection was closed'
+        size -= len(part)
+
+
+def in_background(function, *arguments):
+    threading.Thread(target=function, args=arguments, daemon=True).start()
+
+
+def transfer(sender, receiver, blocks):
+    in_background(sender.sendall, BLOCK * blocks)
+    receive(receiver, len(BLOCK) * blocks)
+
+
+def send_for_ever(sender):
+    while True:
+        sender.sendall(BLOCK * 4)
+
+
+def adapter(number, *words):
+    return subprocess.check_output(('connectx', number, *words), text=True).strip()
+
+
+def stream(source, sink):
+    """A flow that never pauses"""
+    sender, receiver = connect(source, sink)
+    in_background(send_for_ever, sender)
+    receive(receiver, 1 << 62)
+
+
+def both_ways():
+    """A connection with small windows, beside flows that keep the lane full"""
+    for _ in range(4):
+        sender, receiver = connect()
+        in_background(send_for_ever, sender)
+        in_background(receive, receiver, 1 << 62)
+    near, far = connect(buffer=1 << 15)
+    in_background(send_for_ever, far)
+    in_background(receive, near, 1 << 62)
+    transfer(near, far, 16)
+
+
+def sctp():
+    transfer(*connect(protocol=socket.IPPROTO_SCTP), 48)
+
+
+def has_timestamp(end):
+    waiter = select.poll()
+    waiter.register(end, 0)
+    return waiter.poll(1000) and end.recvmsg(0, 200, socket.MSG_ERRQUEUE)[1]
+
+
+def timestamps():
+    """Small flows beside 200 bulk ones, and then one of those, each get theirs."""
+    config = array.array('i', (0, HWTSTAMP_TX_ON, 0))
+    fcntl.ioctl(socket_on('a'), SIOCSHWTSTAMP, struct.pack('16sP16x', b'ib0', config.buffer_info()[0]))
+    flags = TX_HARDWARE | RAW_HARDWARE | TIMESTAMP_ONLY
+    flows = [connect() for _ in range(200)]
+    for sender, receiver in flows:
+        sender.sendall(BLOCK[:8000])
+    for _ in range(100):
+        small = socket_on('a', socket.SOCK_DGRAM)
+        small.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPING, flags)
+        small.sendto(bytes(44), (ADDRESS['b'], 319))
+        assert has_timestamp(small), 'a datagram got no timestamp'
+
+    sender, receiver = connect()
+    transfer(sender, receiver, 8)
+    sender.sendall(BLOCK * 4)
+    sender.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPING, flags)
+    sender.sendall(BLOCK)
+    receive(receiver, 5 * len(BLOCK))
+    assert has_timestamp(sender), 'a TCP flow got no timestamp'
+
+
+def lose_last_packet(lossy):
+    """The path is long enough for the loss to end before the sender notices it."""
+    sender, receiver = connect()
+    transfer(sender, receiver, 8)
+    time.sleep(0.3)
+    adapter(lossy, 'loss_ppm=1000000')
+    sender.sendall(BLOCK[:8000])
+    time.sleep(0.025)
+    adapter(lossy, 'loss_ppm=0')
+    receive(receiver, 8000)
+
+
+def fail_over(near, cut):
+    """Prints how often the near adapter had timed out when the flow went on."""
+    sender, receiver = connect()
+    transfer(sender, receiver, 32)
+    adapter(cut, 'cable=0')
+    transfer(sender, receiver, 4)
+    print(adapter(near, 'rc_timeout'))
+
+
+def serve_a_dead_client(near, cut):
+    """One socket sends to b and c. Prints the near adapter's timeouts, once it is empty."""
+    server, client = socket_on('a', socket.SOCK_DGRAM), socket_on('b', socket.SOCK_DGRAM)
+    server.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, 1200)
+    client.bind(('', 7000))
+    for burst in range(150):
+        if burst == 100:
+            adapter(cut, 'cable=0')
+        for host in 'bc':
+            server.sendto(BLOCK[:24000], (ADDRESS[host], 7000))
+        receive(client, 24000)
+    while fcntl.ioctl(server, termios.TIOCOUTQ, bytes(4)) != bytes(4):
+        time.sleep(0.001)
+    print(adapter(near, 'rc_timeout'))
+
+
+socket.setdefaulttimeout(int(sys.argv[1]))
+globals()[sys.argv[2]](*sys.argv[3:])
