@@ -16,7 +16,7 @@ ipor-y += $(addprefix ulp/ud/, datapath.o tx.o ud.o vendor.o vendor_open.o \
 	vendor_rx.o vendor_tx.o)
 ipor-y += $(addprefix ulp/ud/, verbs.o verbs_rings.o verbs_rx.o)
 ipor-y += $(addprefix ulp/io/, ip.o moderation.o queue.o rq.o rx.o sq.o \
-	steering.o throttle.o tx.o window.o xdp.o)
+	steering.o throttle.o traffic.o tx.o window.o xdp.o)
 ipor-y += $(addprefix ulp/fabric/, binding.o classify.o ib_sa.o ipor_sa.o \
 	local.o mad.o mcast.o port_info.o refusal.o request.o roce.o sa_record.o)
 ipor-y += $(addprefix ulp/core/, ah.o budget.o counters.o ctx.o limits.o \

@@ -7,10 +7,11 @@
 
 #include "uapi/ipor_genl.h"
 
-/* One direction of one queue. A GSO packet that is sent whole counts once. */
+/* One direction of one queue */
 struct ipor_traffic {
-	u64 packets[IPOR_TRANSPORTS];
-	u64 bytes;
+	u64 packets[IPOR_TRANSPORTS];	/* a GSO packet counts once */
+	u64 segments;			/* it counts as its segments */
+	u64 bytes;			/* with each segment's headers */
 };
 
 static inline u64 ipor_traffic_packets(const struct ipor_traffic *traffic)

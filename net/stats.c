@@ -9,6 +9,23 @@ static const char * const ipor_transport_names[] = IPOR_TRANSPORT_NAMES;
 
 static_assert(ARRAY_SIZE(ipor_transport_names) == IPOR_TRANSPORTS);
 
+#define IPOR_TOTAL(name) { #name, offsetof(struct rtnl_link_stats64, name) }
+
+/* ib_ipoib repeats these of the netdev's statistics in "ethtool -S". */
+static const struct {
+	const char	*name;
+	size_t		offset;
+} ipor_totals[] = {
+	IPOR_TOTAL(rx_packets),
+	IPOR_TOTAL(tx_packets),
+	IPOR_TOTAL(rx_bytes),
+	IPOR_TOTAL(tx_bytes),
+	IPOR_TOTAL(tx_errors),
+	IPOR_TOTAL(rx_dropped),
+	IPOR_TOTAL(tx_dropped),
+	IPOR_TOTAL(multicast),
+};
+
 #define IPOR_TRANSPORT_STATS	2
 #define IPOR_QUEUE_STATS	4
 
@@ -17,13 +34,17 @@ int ipor_get_sset_count(struct net_device *dev, int set)
 	if (set != ETH_SS_STATS)
 		return -EOPNOTSUPP;
 
-	return IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS + IPOR_NR_STATS +
+	return ARRAY_SIZE(ipor_totals) +
+	       IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS + IPOR_NR_STATS +
 	       ipor_link_queues(ipor_link_of(dev)) * IPOR_QUEUE_STATS;
 }
 
 void ipor_get_strings(struct net_device *dev, u32 set, u8 *names)
 {
 	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(ipor_totals); i++)
+		ethtool_puts(&names, ipor_totals[i].name);
 
 	for (i = 0; i < IPOR_TRANSPORTS; i++) {
 		ethtool_sprintf(&names, "tx_%s_packets",
@@ -47,14 +68,19 @@ void ipor_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats,
 			    u64 *data)
 {
 	const struct ipor_link *link = ipor_link_of(dev);
-	u64 (*totals)[IPOR_TRANSPORT_STATS] = (void *)data;
-	struct rtnl_link_stats64 vendor;
+	u64 (*carried)[IPOR_TRANSPORT_STATS];
+	struct rtnl_link_stats64 all, vendor;
 	struct ipor_traffic tx, rx;
 	unsigned int i, transport;
 
-	memset(totals, 0, IPOR_TRANSPORTS * sizeof(*totals));
+	dev_get_stats(dev, &all);
+	for (i = 0; i < ARRAY_SIZE(ipor_totals); i++)
+		*data++ = *(u64 *)((void *)&all + ipor_totals[i].offset);
+
+	carried = (void *)data;
+	memset(carried, 0, IPOR_TRANSPORTS * sizeof(*carried));
 	ipor_link_vendor_stats(link, &vendor);
-	totals[IPOR_UD][1] = vendor.rx_packets;
+	carried[IPOR_UD][1] = vendor.rx_packets;
 	data += IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS;
 
 	for (i = 0; i < IPOR_NR_STATS; i++)
@@ -62,13 +88,13 @@ void ipor_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats,
 
 	for (i = 0; i < ipor_link_queues(link); i++) {
 		ipor_link_traffic(link, i, &tx, &rx);
-		*data++ = ipor_traffic_packets(&tx);
+		*data++ = tx.segments;
 		*data++ = tx.bytes;
-		*data++ = ipor_traffic_packets(&rx);
+		*data++ = rx.segments;
 		*data++ = rx.bytes;
 		for (transport = 0; transport < IPOR_TRANSPORTS; transport++) {
-			totals[transport][0] += tx.packets[transport];
-			totals[transport][1] += rx.packets[transport];
+			carried[transport][0] += tx.packets[transport];
+			carried[transport][1] += rx.packets[transport];
 		}
 	}
 }
@@ -86,14 +112,16 @@ void ipor_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats)
 
 	for (i = 0; i < ipor_link_queues(link); i++) {
 		ipor_link_traffic(link, i, &tx, &rx);
-		stats->tx_packets += ipor_traffic_packets(&tx);
+		stats->tx_packets += tx.segments;
 		stats->tx_bytes += tx.bytes;
-		stats->rx_packets += ipor_traffic_packets(&rx);
+		stats->rx_packets += rx.segments;
 		stats->rx_bytes += rx.bytes;
 	}
 	for (i = 0; i < IPOR_NR_TX_DROPS; i++)
 		stats->tx_dropped += ipor_link_stat(link, i);
 
+	stats->tx_errors += ipor_link_stat(link, IPOR_STAT_TX_TOO_BIG) +
+			    ipor_link_stat(link, IPOR_STAT_TX_NO_MEMORY);
 	stats->multicast = ipor_link_stat(link, IPOR_STAT_RX_MULTICAST);
 	stats->rx_dropped += ipor_link_stat(link, IPOR_STAT_RX_NO_MEMORY) +
 			     ipor_link_stat(link, IPOR_STAT_RX_BACKLOG_FULL);
@@ -110,7 +138,7 @@ static void ipor_get_queue_stats_rx(struct net_device *dev, int queue,
 	struct ipor_traffic tx, rx;
 
 	ipor_link_traffic(ipor_link_of(dev), queue, &tx, &rx);
-	stats->packets = ipor_traffic_packets(&rx);
+	stats->packets = rx.segments;
 	stats->bytes = rx.bytes;
 }
 
@@ -120,7 +148,7 @@ static void ipor_get_queue_stats_tx(struct net_device *dev, int queue,
 	struct ipor_traffic tx, rx;
 
 	ipor_link_traffic(ipor_link_of(dev), queue, &tx, &rx);
-	stats->packets = ipor_traffic_packets(&tx);
+	stats->packets = tx.segments;
 	stats->bytes = tx.bytes;
 }
 
@@ -142,11 +170,11 @@ static void ipor_get_base_stats(struct net_device *dev,
 	for (i = 0; i < ipor_link_queues(link); i++) {
 		ipor_link_traffic(link, i, &sent, &received);
 		if (i >= dev->real_num_tx_queues) {
-			tx->packets += ipor_traffic_packets(&sent);
+			tx->packets += sent.segments;
 			tx->bytes += sent.bytes;
 		}
 		if (i >= dev->real_num_rx_queues) {
-			rx->packets += ipor_traffic_packets(&received);
+			rx->packets += received.segments;
 			rx->bytes += received.bytes;
 		}
 	}

@@ -52,6 +52,12 @@ test_choice_and_reasons()
 	gets 'vendor offered' type ipor datapath vendor
 }
 
+# mlx5 counts each segment that LSO makes.
+counts_what_mlx5_sends()
+{
+	(($(counter a tx_packets) == $(counter a vendor_tx_packets)))
+}
+
 test_offloads_and_counters_with_stock()
 {
 	local queue
@@ -71,7 +77,9 @@ test_offloads_and_counters_with_stock()
 	counter_above a rx_ud_packets 500
 	counter_above a rx_multicast 0
 	expect "$(link_attr a statistics/rx_bytes)" -gt 1000000
-	expect "$(on a ethtool -S ib0 | cut -d: -f1 | sort | uniq -d)" = ""
+	expect "$(counter_names a | uniq -d)" = ""
+	expect "$(comm -23 <(counter_names b) <(counter_names a))" = ""
+	wait_for counts_what_mlx5_sends
 	expect "$(on a ethtool -i ib0)" =~ 'driver: ipor'
 
 	# 100 flows would miss one of the queues once in 10^12 runs.
@@ -79,6 +87,12 @@ test_offloads_and_counters_with_stock()
 	for queue in 0 1 2 3; do
 		wait_for counter_above a "rx${queue}_packets" 0
 	done
+}
+
+test_totals_cover_lanes()
+{
+	start_subnet auto auto
+	lane_counts_segments
 }
 
 test_hardware_timestamps()

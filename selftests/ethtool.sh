@@ -137,6 +137,13 @@ test_standard_queue_statistics()
 	expect "$(netdev_dump a qstats-get '{}' | jq '.[0]."tx-bytes"')" = "$sent"
 }
 
+test_totals_cover_lanes_under_stocks_names()
+{
+	start_subnet auto auto stock-datagram
+	expect "$(comm -23 <(counter_names c) <(counter_names a))" = ""
+	lane_counts_segments
+}
+
 # A GSO packet has more segments than this ring has entries.
 test_smallest_ring_carries_bulk()
 {

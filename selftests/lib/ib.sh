@@ -174,6 +174,52 @@ exchange()
 	transfer "$2" "$1" "${IP6[$1]}" "${3:-1M}"
 }
 
+# counter_names HOST
+counter_names()
+{
+	on "$1" ethtool -S ib0 | cut -d: -f1 | sort
+}
+
+# totals HOST: the netdev's statistics that stock repeats in "ethtool -S"
+totals()
+{
+	on "$1" env -C /sys/class/net/ib0/statistics \
+		grep . {r,t}x_packets {r,t}x_bytes tx_errors {r,t}x_dropped multicast | sed 's/:/: /'
+}
+
+# totals_agree HOST: a condition for wait_for, since a packet may come in between
+totals_agree()
+{
+	! totals "$1" | grep -vxFf <(on "$1" ethtool -S ib0 | sed 's/^ *//')
+}
+
+# A lane from a to b carries 3,000 datagrams of 2,000 bytes in 100 messages. Both ends
+# count the datagrams, each with 32 bytes of headers.
+lane_counts_segments()
+{
+	local -A host=([tx]=a [rx]=b) packets bytes
+	local way messages
+
+	one_queue a
+	# CoDel would drop some of the burst.
+	on a tc qdisc replace dev ib0 root pfifo
+	wait_for sends_by a lane "${IP4[b]}"
+	for way in tx rx; do
+		packets[$way]=$(counter "${host[$way]}" ${way}_packets)
+		bytes[$way]=$(counter "${host[$way]}" ${way}_bytes)
+	done
+	messages=$(counter b rx_lane_packets)
+	on a "$SELFTESTS/lib/bulk.py" flood 1 100 "${IP4[b]}"
+	for way in tx rx; do
+		wait_for counter_above "${host[$way]}" ${way}_packets $((packets[$way] + 2999))
+		wait_for counter_above "${host[$way]}" ${way}_bytes $((bytes[$way] + 3000 * 2032 - 1))
+		# The rest is for ICMP's errors and for announcements.
+		expect "$(counter "${host[$way]}" ${way}_packets)" -lt $((packets[$way] + 3050))
+		wait_for totals_agree "${host[$way]}"
+	done
+	expect "$(counter b rx_lane_packets)" -lt $((messages + 150))
+}
+
 # no_checksum_errors HOST
 no_checksum_errors()
 {

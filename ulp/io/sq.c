@@ -257,6 +257,7 @@ static bool ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
 				lso_hlen);
 
 	ipor_traffic_add(&queue->tx.stats, sq->attr.transport, skb->len);
+	ipor_traffic_add_segments(&queue->tx.stats, skb);
 	skb_tx_timestamp(skb);
 	if (inlined) {
 		skb->next = batch->inlined;

@@ -35,12 +35,14 @@ static void ipor_conn_recv(struct ipor_conn *conn, struct ipor_recv_slot *slot,
 	if (!skb)
 		return;
 
-	if (!lane)
+	if (!lane) {
 		ipor_rx_deliver(conn->qp.queue, skb, true);
-	else if (ipor_lane_decode(skb, &header))
+	} else if (ipor_lane_decode(skb, &header)) {
 		ipor_drop(conn->rc->ctx, skb, IPOR_STAT_RX_BAD_HEADER);
-	else
+	} else {
+		ipor_traffic_add_segments(&conn->qp.queue->rx.stats, skb);
 		ipor_gro_deliver(conn->qp.queue, skb);
+	}
 }
 
 void ipor_conn_recv_done(struct ib_cq *cq, struct ib_wc *wc)

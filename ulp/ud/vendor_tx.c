@@ -32,6 +32,7 @@ ipor_vendor_xmit(struct ipor_queue *queue, struct sk_buff *skb,
 	struct rdma_netdev *rn = netdev_priv(dev);
 
 	ipor_traffic_add(&queue->tx.stats, IPOR_UD, skb->len);
+	ipor_traffic_add_segments(&queue->tx.stats, skb);
 	skb_tx_timestamp(skb);
 	/* Some versions of mlx5 would take a second timestamp. */
 	if (unlikely(skb_shinfo(skb)->tx_flags & SKBTX_SW_TSTAMP))
