@@ -47,6 +47,41 @@ test_verbs_offload_ipv6()
 	expect "$(port_counter a tx_ud)" -gt $((2 * $(counter a tx_ud_packets)))
 }
 
+# By mlx5's sums 42 requests just fit 16 KiB, but those with LSO's headers do not.
+test_ring_of_any_size_takes_the_longest_requests()
+{
+	without_enhanced_ipoib a
+	start_subnet datagram stock-datagram
+	one_queue a
+	on a ethtool -G ib0 tx 42
+	on a tee /sys/class/net/ib0/queues/tx-0/byte_queue_limits/limit_min <<<10000000 >/dev/null
+	adapter a rate_mbps=1
+	python3 -IS - "${IP6[b]}" "$IPOR_TEST_DEADLINE" <<-EOF
+		import ctypes, os, socket, sys
+		def enter(host):
+		    assert ctypes.CDLL(None).setns(os.open("/run/netns/ipor-" + host, os.O_RDONLY), 0) == 0
+		socket.setdefaulttimeout(int(sys.argv[2]))
+		enter("b")
+		server = socket.create_server(("", 5000), family=socket.AF_INET6, backlog=64)
+		enter("a")
+		flows = [(socket.create_connection((sys.argv[1], 5000)), server.accept()[0])
+		         for _ in range(64)]
+		# Pieces that are not adjacent take an SGE each.
+		data, file = os.urandom(16 * 512), os.memfd_create("pieces")
+		os.write(file, data)
+		starts, pipes = range(0, len(data), 512), [os.pipe() for _ in flows]
+		for _, pipe in pipes:
+		    for start in starts:
+		        os.splice(file, pipe, 200, start)
+		for (near, _), (pipe, _) in zip(flows, pipes):
+		    assert os.splice(pipe, near.fileno(), 3200) == 3200
+		for _, far in flows:
+		    assert far.makefile("rb").read(3200) == b"".join(data[i:i + 200] for i in starts)
+	EOF
+	expect "$(counter a 'faults|tx_drop_send_error')" -eq 0
+	no_checksum_errors b
+}
+
 test_lanes_on_a_lossy_cable()
 {
 	start_subnet auto auto

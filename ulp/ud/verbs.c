@@ -78,6 +78,18 @@ static struct ipor_rq *ipor_verbs_create_rq(struct ipor_verbs *verbs,
 	return ipor_rq_create(queue, &attr);
 }
 
+/*
+ * mlx5 reserves no room in a request for LSO's headers. They fit only because
+ * it rounds the ring's bytes up, which gains enough at a power of two.
+ */
+static u32 ipor_verbs_send_wrs(const struct ipor_verbs *verbs, u32 depth)
+{
+	if (!verbs->tx_offload)
+		return depth;
+	return min_t(u32, roundup_pow_of_two(depth),
+		     verbs->ctx->ibdev->attrs.max_qp_wr);
+}
+
 /* Nothing completes on the new rings before ipor_verbs_fill_rings(). */
 int ipor_verbs_create_rings(struct ipor_verbs *verbs, struct ipor_queue *queue,
 			    u32 depth, struct ipor_verbs_rings *rings)
@@ -94,7 +106,7 @@ int ipor_verbs_create_rings(struct ipor_verbs *verbs, struct ipor_queue *queue,
 	int err;
 
 	ipor_verbs_init_attr(verbs, &init);
-	init.cap.max_send_wr = depth;
+	init.cap.max_send_wr = ipor_verbs_send_wrs(verbs, depth);
 	/* On RoCE every peer is IPoR, which sends to the link's address. */
 	if (ipor_binding_has_lids(verbs->ud->binding)) {
 		init.cap.max_recv_wr = limits->ud_reply_depth;
