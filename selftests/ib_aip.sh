@@ -86,6 +86,16 @@ test_xdp_takes_verbs()
 	xdp_takes_verbs
 }
 
+test_failed_cq_takes_verbs()
+{
+	start_aip auto stock-datagram
+	# Only multicast completes on queue 0's CQ.
+	spawn on b ping -nq -i 0.1 192.0.2.99
+	fail_cq a "$(cqs a | sed -n 1p)"
+	talk a b
+	expect "$(datapath ib0 a)" = 'verbs failed'
+}
+
 test_unplug_with_a_full_ring()
 {
 	start_aip auto stock-datagram

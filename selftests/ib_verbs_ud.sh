@@ -104,6 +104,31 @@ test_new_source_qpns_are_announced()
 	done
 }
 
+test_failed_cqs_are_replaced()
+{
+	local address first second
+
+	start_subnet auto auto stock-datagram
+	address=$(link_attr a address)
+	read -r first second <<<"$(cqs a | xargs)"
+	on a ethtool -G ib0 tx 100 rx 200
+	queue_per_cpu a
+	spawn on a taskset -c 1 ping -nq -i 0.1 "${IP4[c]}"
+	start_stream b a "${IP4[a]}"
+
+	fail_cq a "$second"
+	talk a c
+	expect "$(link_attr a address)" = "$address"
+
+	# The queue pair in the address goes with queue 0's CQ.
+	fail_cq a "$first"
+	talk a c
+	finish_stream
+	wait_for eval "transfer b a ${IP4[a]} && counter_above a rx_lane_packets $(counter a rx_lane_packets)"
+	expect "$(counter a faults)" -eq 2
+	expect "$(on a ethtool -g ib0 | xargs)" =~ 'Current.* RX: 200 .* TX: 100 '
+}
+
 # Host b's NAPI runs five times a second, and then finds more than its budget.
 start_with_a_late_receiver()
 {

@@ -29,6 +29,24 @@ set_plugged()
 	write "$SOFTIB/${DEVICE[$1]}/plugged" "$2"
 }
 
+# cqs NODE: the numbers of IPoR's CQs on its adapter, oldest first
+cqs()
+{
+	rdma resource show cq dev "${DEVICE[$1]}" | sed -nE 's/.* cqn ([0-9]+) .*\[ipor\].*/\1/p'
+}
+
+# fail_cq HOST NUMBER: that CQ fails under the case's traffic, and the link replaces it.
+fail_cq()
+{
+	write "$SOFTIB/${DEVICE[$1]}/fail_cq" "$2"
+	wait_for lacks_cq "$@"
+}
+
+lacks_cq()
+{
+	! cqs "$1" | grep -x "$2"
+}
+
 # softib has none.
 without_enhanced_ipoib()
 {

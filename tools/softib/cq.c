@@ -88,8 +88,9 @@ static noinline void cq_overrun(struct softib_cq *cq)
 	if (cq->overrun)
 		return;
 	cq->overrun = true;
-	softib_violation(to_hca(cq->ibcq.device), "a CQ of %d entries overran",
-			 cq->ibcq.cqe);
+	if (cq->count == cq->ibcq.cqe)
+		softib_violation(to_hca(cq->ibcq.device),
+				 "a CQ of %d entries overran", cq->ibcq.cqe);
 	irq_work_queue(&cq->overrun_irq);
 }
 
@@ -101,7 +102,8 @@ void softib_cq_add(struct ib_cq *ibcq, const struct ib_wc *wc,
 	struct softib_cqe *entry;
 
 	spin_lock(&cq->lock);
-	if (unlikely(cq->count == ibcq->cqe || cq->overrun)) {
+	if (unlikely(cq->count == ibcq->cqe || cq->overrun ||
+		     ibcq->res.id == READ_ONCE(to_hca(ibcq->device)->fail_cq))) {
 		cq_overrun(cq);
 		goto unlock;
 	}

@@ -115,6 +115,7 @@ static void add_hca(struct softib_hca *hca)
 	struct softib_port *port;
 
 	debugfs_create_file_unsafe("plugged", 0600, dir, hca, &plugged_fops);
+	debugfs_create_u32("fail_cq", 0600, dir, &hca->fail_cq);
 	debugfs_create_atomic_t("violations", 0400, dir, &hca->violations);
 	softib_for_each_port(hca, port)
 		add_port(port, dir);

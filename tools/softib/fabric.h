@@ -143,6 +143,7 @@ struct softib_hca {
 	enum softib_phase phase;
 	atomic_t objects[SOFTIB_OBJECT_KINDS];
 	atomic_t violations;
+	u32 fail_cq;			/* a number as in "rdma resource" */
 	struct xarray qps;
 	u32 next_qpn;
 	u32 next_aip_qpn;

@@ -141,6 +141,7 @@ static int hca_init(struct softib_hca *hca, unsigned int index)
 	/* Apart from the other HCAs', so that mixing up the two ends shows. */
 	hca->next_qpn = (index + 1) << 8;
 	hca->next_aip_qpn = SOFTIB_AIP_FIRST_QPN + hca->next_qpn;
+	hca->fail_cq = U32_MAX;
 	xa_init(&hca->netdevs);
 	xa_init_flags(&hca->qps, XA_FLAGS_ALLOC);
 	xa_init_flags(&hca->mrs, XA_FLAGS_ALLOC);

@@ -26,10 +26,14 @@ static void ipor_queue_interrupt(struct ib_cq *cq, void *context)
 	napi_schedule(&queue->napi);
 }
 
+/* A CQ's only event is an error, after which it takes no more completions. */
 static void ipor_queue_event(struct ib_event *event, void *context)
 {
 	struct ipor_queue *queue = context;
 
+	WRITE_ONCE(queue->cq_failed, true);
+	/* Pairs with ipor_io_start(): one of the two restarts the link. */
+	smp_mb();
 	ipor_io_fault(queue->io);
 }
 
@@ -148,6 +152,23 @@ int ipor_queue_create_cq(struct ipor_queue *queue)
 }
 
 /**
+ * ipor_queue_destroy_cq() - undo ipor_queue_create_cq(), if it has run
+ * @queue: the queue, whose CQ no queue pair uses
+ *
+ * Context: RTNL while the link is not live, unless the link is being freed.
+ */
+void ipor_queue_destroy_cq(struct ipor_queue *queue)
+{
+	if (!queue->cq)
+		return;
+
+	ipor_moderation_exit(queue);
+	ib_destroy_cq(queue->cq);
+	queue->cq = NULL;
+	WRITE_ONCE(queue->cq_failed, false);
+}
+
+/**
  * ipor_queue_pause() - stop a live queue's NAPI, and wait for it
  * @queue: the queue
  *
@@ -191,8 +212,14 @@ void ipor_io_start(struct ipor_io *io)
 	if (!io->shared_txqs)
 		netif_tx_wake_all_queues(io->ctx->dev);
 	netif_carrier_on(io->ctx->dev);
-	ipor_for_each_queue(queue, io)
+
+	/* Pairs with ipor_queue_event(), whose fault may have been early. */
+	smp_mb();
+	ipor_for_each_queue(queue, io) {
+		if (ipor_queue_has_failed(queue))
+			ipor_io_fault(io);
 		ipor_queue_kick(queue);
+	}
 }
 
 /**
@@ -301,10 +328,7 @@ void ipor_io_exit(struct ipor_io *io)
 	struct ipor_queue *queue;
 
 	ipor_for_each_queue(queue, io) {
-		if (queue->cq) {
-			ipor_moderation_exit(queue);
-			ib_destroy_cq(queue->cq);
-		}
+		ipor_queue_destroy_cq(queue);
 		__netif_napi_del(&queue->napi);
 	}
 	synchronize_net();

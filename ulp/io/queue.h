@@ -22,6 +22,7 @@ struct ipor_queue {
 	unsigned int		index;
 
 	struct ib_cq		*cq;	/* set under RTNL, when first needed */
+	bool			cq_failed;	/* set in any context */
 
 	struct ipor_tx		tx;
 	struct ipor_batch	batch;	/* under the transmit lock */
@@ -66,6 +67,7 @@ void ipor_io_start(struct ipor_io *io);
 void ipor_io_stop(struct ipor_io *io);
 void ipor_io_fault(struct ipor_io *io);
 int ipor_queue_create_cq(struct ipor_queue *queue);
+void ipor_queue_destroy_cq(struct ipor_queue *queue);
 void ipor_queue_pause(struct ipor_queue *queue);
 void ipor_queue_resume(struct ipor_queue *queue);
 void ipor_queue_purge(struct ipor_queue *queue);
@@ -80,6 +82,12 @@ static inline bool ipor_io_is_live(const struct ipor_io *io)
 {
 	/* Pairs with ipor_io_start(), so that the caller sees the rings. */
 	return smp_load_acquire(&io->live);
+}
+
+/* Has the device reported an error on the queue's CQ? */
+static inline bool ipor_queue_has_failed(const struct ipor_queue *queue)
+{
+	return READ_ONCE(queue->cq_failed);
 }
 
 /* In NAPI: pass a datagram up, by way of another queue if need be. */

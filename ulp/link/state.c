@@ -122,7 +122,7 @@ static int ipor_fsm_bind(struct ipor_link *link, struct ipor_port_info *info)
 	return err;
 }
 
-/* Go over to verbs if the vendor will not do. That changes the address. */
+/* A link that goes over to verbs, or replaces a CQ, may get a new address. */
 static int ipor_fsm_settle_datapath(struct ipor_link *link, __be32 qkey)
 {
 	struct ipor_ud *ud = &link->ud;
@@ -131,12 +131,11 @@ static int ipor_fsm_settle_datapath(struct ipor_link *link, __be32 qkey)
 	if (!ipor_fsm_lock_netdev(link))
 		goto unlock;
 
-	ipor_ud_check_qkey(ud, qkey);
-	if (ipor_ud_uses_vendor(ud) && !ipor_ud_wants_vendor(ud)) {
-		err = ipor_ud_use_verbs(ud);
-		if (err)
-			goto unlock;
+	err = ipor_ud_prepare(ud, qkey);
+	if (err)
+		goto unlock;
 
+	if (!ipor_ud_uses_vendor(ud)) {
 		ipor_link_set_rx_channels(link, ipor_rc_rx_channels(&link->rc));
 		link->changed(link->ctx.dev, IPOR_CHANGE_DATAPATH);
 		ipor_link_set_address(link, &link->binding.port_info);
@@ -154,9 +153,7 @@ static int ipor_fsm_build(struct ipor_link *link,
 {
 	int err;
 
-	err = link->ud.vendor ? ipor_fsm_settle_datapath(link, record->qkey) :
-				0;
-	err = err ?:
+	err = ipor_fsm_settle_datapath(link, record->qkey) ?:
 	      ipor_binding_set_record(&link->binding, record,
 				      !ipor_ud_uses_vendor(&link->ud)) ?:
 	      ipor_ud_open(&link->ud);

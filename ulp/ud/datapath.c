@@ -148,25 +148,26 @@ static void ipor_ud_release_verbs(struct ipor_ud *ud)
 	ud->verbs = NULL;
 }
 
-/**
- * ipor_ud_use_verbs() - give a link a new QPN, which verbs serve
- * @ud: the link's UD
- *
- * Context: RTNL, while UD is not open. After a failure it must not be opened.
- * Return: 0, or a negative errno.
- */
-int ipor_ud_use_verbs(struct ipor_ud *ud)
+/* Give up the QPN in the link's address, whether the vendor's or ours. */
+static void ipor_ud_release_qpn(struct ipor_ud *ud)
+{
+	ipor_ud_unplug(ud);
+	ipor_ud_release_verbs(ud);
+}
+
+/* Create what verbs lack. A new queue pair gives the link a new QPN. */
+static int ipor_ud_use_verbs(struct ipor_ud *ud)
 {
 	struct ipor_queue *queue;
 	int err = 0;
 
-	if (ud->vendor)
-		ipor_vendor_uninit(ud->vendor);
-	ipor_ud_release_verbs(ud);
+	if (ipor_ud_uses_vendor(ud))
+		ipor_ud_release_qpn(ud);
 
 	ipor_for_each_queue(queue, ud->io)
 		err = err ?: ipor_queue_create_cq(queue);
-	err = err ?: ipor_verbs_init(ud, false);
+	if (!err && !ud->verbs)
+		err = ipor_verbs_init(ud, false);
 	if (err)
 		return err;
 
@@ -194,6 +195,8 @@ int ipor_ud_init(struct ipor_ud *ud, struct ipor_io *io,
 	ud->io = io;
 	ud->binding = binding;
 	ud->discovered = discovered;
+	ud->rings.tx = io->ctx->limits.ud_send_depth;
+	ud->rings.rx = io->ctx->limits.ud_recv_depth;
 	if (!ud->vendor)
 		return ipor_ud_use_verbs(ud);
 
@@ -261,18 +264,41 @@ void ipor_ud_leave_vendor(struct ipor_ud *ud, enum ipor_datapath_reason reason)
 	}
 }
 
+/* A queue pair cannot change its CQ, so the address's goes with queue 0's. */
+static void ipor_ud_drop_failed_cq(struct ipor_ud *ud, struct ipor_queue *queue)
+{
+	if (!queue->index && ud->verbs) {
+		/* hfi1 has tied its datapath to that queue pair. */
+		if (ipor_ud_wants_vendor(ud))
+			ipor_ud_leave_vendor(ud, IPOR_REASON_FAILED);
+		ipor_ud_release_qpn(ud);
+	}
+	ipor_queue_destroy_cq(queue);
+}
+
 /**
- * ipor_ud_check_qkey() - leave the vendor if it cannot receive with a Q_Key
+ * ipor_ud_prepare() - settle a link's datapath and QPN for its next start
  * @ud: the link's UD
  * @qkey: the broadcast group's
  *
- * Context: RTNL.
+ * This replaces failed CQs, and goes over to verbs if the vendor will not do.
+ * Either may change the QPN, but then the link uses verbs.
+ *
+ * Context: RTNL, while UD is not open. After a failure it must not be opened.
+ * Return: 0, or a negative errno.
  */
-void ipor_ud_check_qkey(struct ipor_ud *ud, __be32 qkey)
+int ipor_ud_prepare(struct ipor_ud *ud, __be32 qkey)
 {
+	struct ipor_queue *queue;
+
 	if (ipor_ud_wants_vendor(ud) && ud->vendor->owns_qp &&
 	    qkey != cpu_to_be32(IPOR_VENDOR_QKEY))
 		ipor_ud_leave_vendor(ud, IPOR_REASON_QKEY);
+
+	ipor_for_each_queue(queue, ud->io)
+		if (ipor_queue_has_failed(queue))
+			ipor_ud_drop_failed_cq(ud, queue);
+	return ipor_ud_wants_vendor(ud) ? 0 : ipor_ud_use_verbs(ud);
 }
 
 /**

@@ -74,7 +74,6 @@ struct ipor_ud {
 	netdev_features_t		offloads;
 	struct ipor_sizes		max_rings;
 
-	/* Also set by the implementation: to defaults, and by its resize() */
 	struct ipor_sizes		rings;		/* wanted; under RTNL */
 	struct ipor_sizes		built_rings;	/* in use */
 };
@@ -91,8 +90,7 @@ int ipor_ud_init(struct ipor_ud *ud, struct ipor_io *io,
 void ipor_ud_unplug(struct ipor_ud *ud);
 void ipor_ud_exit(struct ipor_ud *ud);
 void ipor_ud_leave_vendor(struct ipor_ud *ud, enum ipor_datapath_reason reason);
-void ipor_ud_check_qkey(struct ipor_ud *ud, __be32 qkey);
-int ipor_ud_use_verbs(struct ipor_ud *ud);
+int ipor_ud_prepare(struct ipor_ud *ud, __be32 qkey);
 const struct ipor_vendor_ops *ipor_ud_vendor_ops(const struct ipor_ud *ud);
 void ipor_ud_vendor_stats(const struct ipor_ud *ud,
 			  struct rtnl_link_stats64 *stats);

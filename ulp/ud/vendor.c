@@ -141,10 +141,6 @@ int ipor_vendor_init(struct ipor_vendor *vendor)
 	vendor->initialized = true;
 	if (vendor->parent)
 		list_add(&vendor->sibling, &vendor->parent->children);
-	if (vendor->owns_qp) {
-		ud->rings.tx = vendor->ctx->limits.ud_send_depth;
-		ud->rings.rx = vendor->ctx->limits.ud_recv_depth;
-	}
 	ud->offloads = vendor->features;
 	return 0;
 }

@@ -327,8 +327,6 @@ int ipor_verbs_init(struct ipor_ud *ud, bool receive_only)
 		ud->offloads |= NETIF_F_IPV6_CSUM | NETIF_F_TSO6;
 	ud->verbs = verbs;
 	ud->qpn = verbs->qp->qp_num;
-	ud->rings.tx = ctx->limits.ud_send_depth;
-	ud->rings.rx = ctx->limits.ud_recv_depth;
 	ud->max_rings.tx = ctx->limits.ud_max_send_depth;
 	ud->max_rings.rx = ctx->limits.ud_max_recv_depth;
 	return 0;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * UD by verbs. The queue pair in the link's address only receives, on queue 0.
- * It lives as long as the link, so that the address does too. Each queue sends
- * through a queue pair of its own. Some IPoIB drivers reply to a packet's
+ * It lives as long as its CQ, so that a restart keeps the address. Each queue
+ * sends through a queue pair of its own. Some IPoIB drivers reply to a packet's
  * source QPN, so except on RoCE those queue pairs receive as well.
  */
 #ifndef _IPOR_UD_VERBS_H
