@@ -124,6 +124,7 @@ void ipor_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats)
 			    ipor_link_stat(link, IPOR_STAT_TX_NO_MEMORY);
 	stats->multicast = ipor_link_stat(link, IPOR_STAT_RX_MULTICAST);
 	stats->rx_dropped += ipor_link_stat(link, IPOR_STAT_RX_NO_MEMORY) +
+			     ipor_link_stat(link, IPOR_STAT_RX_PROTOCOL) +
 			     ipor_link_stat(link, IPOR_STAT_RX_BACKLOG_FULL);
 	stats->rx_length_errors = ipor_link_stat(link, IPOR_STAT_RX_SHORT) +
 				  ipor_link_stat(link, IPOR_STAT_RX_OVERSIZE);

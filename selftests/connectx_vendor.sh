@@ -95,6 +95,21 @@ test_totals_cover_lanes()
 	lane_counts_segments
 }
 
+test_unknown_protocol_counts_as_dropped()
+{
+	local dropped
+
+	start_subnet auto stock-datagram
+	dropped=$(link_attr a statistics/rx_dropped)
+	on b python3 -IS - "$(link_attr a address)" <<-EOF
+		import socket, sys
+		address, rarp = bytes.fromhex(sys.argv[1].replace(":", "")), bytes.fromhex("8035 0000")
+		end = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
+		end.sendto(address + rarp + bytes(56), ("ib0", 0x8035))
+	EOF
+	wait_for prints $((dropped + 1)) link_attr a statistics/rx_dropped
+}
+
 test_hardware_timestamps()
 {
 	start_subnet auto stock-datagram
@@ -211,6 +226,9 @@ test_only_an_announcement_checks_the_path()
 
 	start_subnet datagram stock-datagram
 	keep_quiet a b
+	# What tc takes for itself, as for an ifb, never reaches a later hook.
+	on a tc qdisc add dev ib0 clsact
+	on a tc filter add dev ib0 ingress protocol arp matchall action drop
 	queries=$(counter a path_queries)
 	unreachable b 192.0.2.99
 	pings a "${IP4[b]}"
@@ -275,12 +293,17 @@ test_children_outlast_their_parents_being_up()
 
 	# The parent's queues stay open, but its link hears nothing.
 	ip link set ib0 down
+	tc qdisc add dev ib0 clsact
+	tc filter add dev ib0 ingress matchall action pass
 	link_up a
 	wait_for pings b "${IP4[a]}"
 	ip_on c neighbour replace 198.51.100.1 dev ib0 lladdr "$(</sys/class/net/ib0/address)"
 	on c bash -c 'echo >/dev/udp/198.51.100.1/9'
 	exchange a b 256K
 	expect "$(nstat -asz UdpNoPorts)" =~ 'UdpNoPorts +0 '
+	expect "$(tc -s filter show dev ib0 ingress)" =~ 'Sent 0 bytes'
+	ip link set ib0 up
+	wait_for pings c 198.51.100.1
 }
 
 test_children_follow_their_parent_to_verbs()

@@ -46,6 +46,9 @@ static const struct {
 	[IPOR_STAT_RX_BAD_HEADER] = {
 		"rx_drop_bad_header", SKB_DROP_REASON_DEV_HDR
 	},
+	[IPOR_STAT_RX_PROTOCOL] = {
+		"rx_drop_protocol", SKB_DROP_REASON_UNHANDLED_PROTO
+	},
 	[IPOR_STAT_RX_NO_MEMORY] = { "rx_drop_no_memory" },
 	[IPOR_STAT_RX_ERROR] = { "rx_drop_error" },
 	[IPOR_STAT_RX_FOREIGN] = { "rx_drop_foreign" },

@@ -245,7 +245,8 @@ void ipor_ud_exit(struct ipor_ud *ud)
  * @ud: the link's UD, which wants the vendor
  * @reason: why
  *
- * Children that receive through its queues stop now, and restart with verbs.
+ * The link stops now, and the caller must see that it restarts. Children that
+ * receive through its queues stop too, and restart with verbs.
  *
  * Context: RTNL.
  */
@@ -255,6 +256,8 @@ void ipor_ud_leave_vendor(struct ipor_ud *ud, enum ipor_datapath_reason reason)
 
 	ASSERT_RTNL();
 	WRITE_ONCE(ud->reason, reason);
+	ipor_io_stop(ud->io);
+	ipor_vendor_down(ud);
 	list_for_each_entry(child, &ud->vendor->children, sibling) {
 		if (ipor_ud_wants_vendor(child->ud))
 			WRITE_ONCE(child->ud->reason, reason);

@@ -128,16 +128,11 @@ int ipor_vendor_init(struct ipor_vendor *vendor)
 		return err;
 
 	ipor_vendor_init_senders(vendor);
-	err = ipor_vendor_hook(vendor);
+	err = ipor_vendor_init_netdev(vendor);
 	if (err)
 		return err;
 
-	err = ipor_vendor_init_netdev(vendor);
-	if (err) {
-		ipor_vendor_unhook(vendor);
-		return err;
-	}
-
+	ipor_vendor_add_tap(vendor);
 	vendor->initialized = true;
 	if (vendor->parent)
 		list_add(&vendor->sibling, &vendor->parent->children);
@@ -178,9 +173,10 @@ void ipor_vendor_uninit(struct ipor_vendor *vendor)
 		ipor_vendor_stats(vendor, &vendor->last_stats);
 	/* hfi1 may free its counters, so their readers must have left. */
 	smp_store_release(&vendor->initialized, false);
+	__dev_remove_pack(&vendor->tap);
 	synchronize_net();
-	vendor->ops.netdev->ndo_uninit(dev);
-	ipor_vendor_unhook(vendor);
+	if (!vendor->deaf)
+		vendor->ops.netdev->ndo_uninit(dev);
 	list_del(&vendor->sibling);
 }
 

@@ -12,8 +12,6 @@
 #ifndef _IPOR_UD_VENDOR_H
 #define _IPOR_UD_VENDOR_H
 
-#include <linux/netfilter.h>
-
 #include "ud/ud.h"
 
 /* Under the queue's transmit lock */
@@ -33,7 +31,7 @@ struct ipor_vendor {
 	netdev_features_t		features;
 	bool				owns_qp;	/* mlx5's flavour */
 	struct ipor_vendor		*parent;	/* has our queues */
-	struct nf_hook_ops		hook;
+	struct packet_type		tap;
 
 	/* Under RTNL */
 	bool				initialized;	/* read under RCU too */
@@ -43,6 +41,7 @@ struct ipor_vendor {
 	bool				in_use;		/* by its own link */
 	unsigned int			users;	/* that, and children in use */
 	bool				is_open;
+	bool				deaf;	/* to its own QPN */
 	u16				pkey_index;	/* while open */
 
 	bool				stalled;	/* any context */
@@ -73,8 +72,7 @@ void ipor_vendor_send(struct ipor_ud *ud, struct ipor_queue *queue,
 void ipor_vendor_flush(struct ipor_ud *ud, struct ipor_queue *queue);
 
 /* vendor_rx.c */
-int ipor_vendor_hook(struct ipor_vendor *vendor);
-void ipor_vendor_unhook(struct ipor_vendor *vendor);
+void ipor_vendor_add_tap(struct ipor_vendor *vendor);
 
 static inline bool ipor_vendor_owns_qp(const struct ib_device *ibdev)
 {

@@ -86,6 +86,30 @@ static void ipor_vendor_put(struct ipor_vendor *vendor)
 		ipor_vendor_close_queues(vendor);
 }
 
+/*
+ * A parent's queues open for a child. mlx5 would pass the parent's own packets
+ * up too, unless its ndo_uninit has made it forget the parent's QPN.
+ */
+static int ipor_vendor_get_parent(struct ipor_vendor *parent, int mtu)
+{
+	if (!parent->is_open && !parent->deaf) {
+		parent->ops.netdev->ndo_uninit(parent->ctx->dev);
+		parent->deaf = true;
+	}
+	return ipor_vendor_get(parent, mtu);
+}
+
+/* Undo that for a parent's own link, without disturbing its children. */
+static int ipor_vendor_listen(struct ipor_vendor *vendor)
+{
+	int err = 0;
+
+	if (vendor->deaf)
+		err = vendor->ops.netdev->ndo_init(vendor->ctx->dev);
+	vendor->deaf = err;
+	return ipor_verb_check(vendor->ctx, "the vendor's ndo_init", err);
+}
+
 static int ipor_vendor_use(struct ipor_vendor *vendor)
 {
 	const struct ipor_binding *binding = vendor->ud->binding;
@@ -106,11 +130,13 @@ static int ipor_vendor_use(struct ipor_vendor *vendor)
 	vendor->pkey_index = pkey_index;
 
 	if (vendor->parent)
-		err = ipor_vendor_get(vendor->parent, binding->group_mtu);
+		err = ipor_vendor_get_parent(vendor->parent,
+					     binding->group_mtu);
 	if (err)
 		return err;
 
-	err = ipor_vendor_get(vendor, binding->group_mtu);
+	err = ipor_vendor_listen(vendor) ?:
+	      ipor_vendor_get(vendor, binding->group_mtu);
 	vendor->in_use = !err;
 	if (!err)
 		return 0;

@@ -1,30 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The vendor passes its packets straight to the stack, so a link first sees
- * them at its netdev's ingress hook. An rx_handler would keep it out of bonds.
+ * The vendor passes its packets straight to the stack, so a link sees them
+ * through a tap. That runs before tc, which may redirect them for good.
  */
 
 #include "io/ip.h"
 #include "ud/vendor.h"
 
-static unsigned int ipor_vendor_ingress(void *priv, struct sk_buff *skb,
-					const struct nf_hook_state *state)
+static void ipor_vendor_inspect(struct ipor_vendor *vendor,
+				const struct sk_buff *skb)
 {
-	struct ipor_vendor *vendor = priv;
 	struct ipor_ud *ud = vendor->ud;
-
-	/* The queues may be open only for a child, or XDP be on its way. */
-	if (unlikely(!ipor_io_is_live(ud->io) || !ipor_ud_wants_vendor(ud)))
-		return NF_DROP;
 
 	if (skb->pkt_type != PACKET_HOST) {
 		/* Verbs have received and seen this one. */
 		if (!vendor->owns_qp)
-			return NF_ACCEPT;
+			return;
 		if (skb->pkt_type == PACKET_MULTICAST)
 			ipor_count(vendor->ctx, IPOR_STAT_RX_MULTICAST);
 	}
-	if (unlikely(ipor_ip_is_discovery(skb, 0, skb->protocol))) {
+	if (unlikely(ipor_ip_is_discovery(skb, 0, skb->protocol)) &&
+	    ipor_io_is_live(ud->io)) {
 		struct ipor_discovery discovery = {
 			.multicast	= skb->pkt_type != PACKET_HOST,
 			.announcement	= ipor_ip_is_announcement(skb),
@@ -33,26 +29,30 @@ static unsigned int ipor_vendor_ingress(void *priv, struct sk_buff *skb,
 		if (ipor_ip_discovery_sender(skb, &discovery.sender))
 			ud->discovered(ud, &discovery);
 	}
-	return NF_ACCEPT;
 }
 
-int ipor_vendor_hook(struct ipor_vendor *vendor)
+static int ipor_vendor_tap(struct sk_buff *skb, struct net_device *dev,
+			   struct packet_type *tap, struct net_device *orig_dev)
 {
-	struct net_device *dev = vendor->ctx->dev;
+	struct ipor_vendor *vendor = container_of(tap, typeof(*vendor), tap);
 
-	vendor->hook = (struct nf_hook_ops) {
-		.hook		= ipor_vendor_ingress,
-		.priv		= vendor,
-		.dev		= dev,
-		.pf		= NFPROTO_NETDEV,
-		.hooknum	= NF_NETDEV_INGRESS,
-		.priority	= INT_MIN,
+	ipor_vendor_inspect(vendor, skb);
+	/* The stack takes a packet for handled even if only a tap gets it. */
+	if (unlikely(!skb_shared(skb)))
+		ipor_drop(vendor->ctx, skb, IPOR_STAT_RX_PROTOCOL);
+	else
+		consume_skb(skb);
+	return NET_RX_SUCCESS;
+}
+
+/* The tap is kept in the netdev, and so follows it to any namespace. */
+void ipor_vendor_add_tap(struct ipor_vendor *vendor)
+{
+	vendor->tap = (struct packet_type) {
+		.type			= htons(ETH_P_ALL),
+		.ignore_outgoing	= true,
+		.dev			= vendor->ctx->dev,
+		.func			= ipor_vendor_tap,
 	};
-	return nf_register_net_hook(dev_net(dev), &vendor->hook);
-}
-
-/* The hook is kept in the netdev, and so has followed it to any namespace. */
-void ipor_vendor_unhook(struct ipor_vendor *vendor)
-{
-	nf_unregister_net_hook(dev_net(vendor->ctx->dev), &vendor->hook);
+	dev_add_pack(&vendor->tap);
 }
