@@ -67,6 +67,18 @@ static int ipor_vendor_set_ringparam(struct net_device *dev,
 	return err;
 }
 
+/*
+ * A link has as many queues as the vendor started with, which may be fewer than
+ * it allows. The core refuses a count above this maximum.
+ */
+static void ipor_vendor_get_channels(struct net_device *dev,
+				     struct ethtool_channels *channels)
+{
+	ipor_vendor_of(dev)->ethtool->get_channels(dev, channels);
+	channels->max_combined = min(channels->max_combined,
+				     ipor_link_queues(ipor_link_of(dev)));
+}
+
 static int ipor_vendor_set_channels(struct net_device *dev,
 				    struct ethtool_channels *channels)
 {
@@ -164,6 +176,7 @@ static void ipor_vendor_merge_ethtool(struct ethtool_ops *ops,
 	if (vendor->set_rxnfc && vendor->get_rxnfc)
 		ops->set_rxnfc = ipor_vendor_set_rxnfc;
 	if (vendor->set_channels) {
+		ops->get_channels = ipor_vendor_get_channels;
 		ops->set_channels = ipor_vendor_set_channels;
 	} else {
 		ops->get_channels = own->get_channels;

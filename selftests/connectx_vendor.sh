@@ -331,6 +331,7 @@ test_child_that_loses_a_queue_to_mlx5_takes_verbs()
 	add_fabric hcas=1
 	load_dropin vendor_datapath=1
 	expect "$(ethtool -l ib0 | xargs)" =~ 'Current.* Combined: 3'
+	refuses 'exceeds maximum' ethtool -L ib0 combined 4
 	ip link add usual link ib0 type ipoib
 	expect "$(datapath usual)" = 'vendor offered'
 	ip link add three numtxqueues 3 numrxqueues 3 link ib0 type ipoib
