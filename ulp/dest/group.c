@@ -311,7 +311,12 @@ void ipor_group_send(struct ipor_groups *groups, struct ipor_queue *queue,
 	if (unlikely(!dest))
 		dest = ipor_group_get(groups, &key, IPOR_MAX_GROUPS_SENDING);
 	ah = ipor_dest_prepare_send(queue->ctx, dest, skb);
-	if (ah)
+	if (unlikely(!ah))
+		return;
+
+	if (ipor_dest_holds_flow(dest, skb))
+		ipor_dest_hold(dest, skb);
+	else
 		ipor_ud_send(groups->ud, queue, skb, ah, IPOR_MULTICAST_QPN);
 }
 

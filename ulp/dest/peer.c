@@ -525,6 +525,8 @@ void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 					  header->encap.proto))) {
 		if (ipor_ud_uses_vendor(peers->ud))
 			ipor_peer_watch_repeats(peer);
+	} else if (ipor_dest_holds_flow(dest, skb)) {
+		verdict = IPOR_RC_HOLD;
 	} else if (addr->flags_qpn & cpu_to_be32(IPOR_ADDR_RC)) {
 		verdict = ipor_rc_send(&peer->rc, queue, skb);
 	}

@@ -173,6 +173,7 @@ void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah, u32 lid);
 
 /* hold.c */
 void ipor_dest_hold(struct ipor_dest *dest, struct sk_buff *skb);
+bool __ipor_dest_holds_flow(struct ipor_dest *dest, struct sk_buff *skb);
 void ipor_dest_resend(struct ipor_dest *dest);
 void ipor_dest_drop_held(struct ipor_dest *dest);
 void ipor_dest_drop_unroutable(struct ipor_ctx *ctx, struct sk_buff *skb,
@@ -212,6 +213,14 @@ static inline struct ipor_ah *ipor_dest_prepare_send(struct ipor_ctx *ctx,
 	if (unlikely(!ah))
 		ipor_dest_hold(dest, skb);
 	return ah;
+}
+
+/* Under a transmit lock: would @skb overtake a held packet of its flow? */
+static inline bool ipor_dest_holds_flow(struct ipor_dest *dest,
+					struct sk_buff *skb)
+{
+	return unlikely(ipor_dest_holds_packets(dest)) &&
+	       __ipor_dest_holds_flow(dest, skb);
 }
 
 /* Has @dest failed before? It then asks in the class of retries. */
