@@ -5,7 +5,6 @@
 
 #define IPOR_BACKOFF_REFUSED	(8 * HZ)
 #define IPOR_BACKOFF_SILENT	(2 * HZ)
-#define IPOR_RETRY_TICK		(HZ / 8)
 
 void ipor_dest_schedule_locked(struct ipor_dest *dest)
 {
@@ -37,13 +36,24 @@ static void ipor_dest_defer(struct ipor_dest *dest, struct list_head *list,
 	spin_unlock_bh(&dest->list->table->lock);
 }
 
+void ipor_dest_timeout(struct timer_list *timer)
+{
+	ipor_dest_schedule(container_of(timer, struct ipor_dest, timer));
+}
+
+static void ipor_dest_await_backoff(struct ipor_dest *dest)
+{
+	ipor_dest_defer(dest, &dest->list->table->retrying, false);
+	mod_timer(&dest->timer, dest->backoff.until);
+}
+
 /* Is the backoff over? If not, @dest is serviced again when it is. */
 bool ipor_dest_may_retry(struct ipor_dest *dest)
 {
 	if (ipor_backoff_is_over(&dest->backoff))
 		return true;
 
-	ipor_dest_defer(dest, &dest->list->table->retrying, false);
+	ipor_dest_await_backoff(dest);
 	return false;
 }
 
@@ -111,26 +121,22 @@ void ipor_dest_fail(struct ipor_dest *dest, enum ipor_error error)
 	ipor_dest_cancel_request(dest);
 	ipor_dest_set_error(dest, error);
 	ipor_backoff_extend(&dest->backoff, limit);
-	ipor_dest_defer(dest, &dest->list->table->retrying, false);
+	ipor_dest_await_backoff(dest);
 	if (!ipor_dest_is_resolved(dest))
 		ipor_dest_drop_held(dest);
 }
 
-/* Service the first destination on @list, if there is one. */
-static bool ipor_dest_service_first(struct ipor_dest_table *table,
-				    struct list_head *list)
+static struct ipor_dest *ipor_dest_dequeue(struct ipor_dest_table *table,
+					   struct list_head *list)
 {
 	struct ipor_dest *dest;
 
+	cond_resched();
 	spin_lock_bh(&table->lock);
 	dest = list_first_entry_or_null(list, struct ipor_dest, queued);
 	if (dest)
 		list_del_init(&dest->queued);
 	spin_unlock_bh(&table->lock);
-
-	if (dest)
-		dest->list->ops->service(dest);
-	cond_resched();
 	return dest;
 }
 
@@ -143,27 +149,20 @@ static bool ipor_dest_service_first(struct ipor_dest_table *table,
 void ipor_dest_table_service(struct ipor_dest_table *table)
 {
 	enum ipor_request_class class;
+	struct ipor_dest *dest;
 	LIST_HEAD(batch);
 
 	/* Later events wait for the next run, or a flood would trap us. */
 	spin_lock_bh(&table->lock);
 	list_splice_init(&table->scheduled, &batch);
-	if (jiffies - table->retried_at >= IPOR_RETRY_TICK) {
-		list_splice_tail_init(&table->retrying, &batch);
-		table->retried_at = jiffies;
-	}
 	spin_unlock_bh(&table->lock);
 
-	while (ipor_dest_service_first(table, &batch))
-		;
+	while ((dest = ipor_dest_dequeue(table, &batch)))
+		dest->list->ops->service(dest);
 	for (class = 0; class < IPOR_NR_REQUEST_CLASSES; class++)
 		while (ipor_pacer_has_room(&table->pacer, class) &&
-		       ipor_dest_service_first(table, &table->waiting[class]))
-			;
-
-	if (!list_empty(&table->retrying))
-		ipor_worker_run_by(&table->ctx->worker,
-				   jiffies + IPOR_RETRY_TICK);
+		       (dest = ipor_dest_dequeue(table, &table->waiting[class])))
+			dest->list->ops->service(dest);
 }
 
 /**
@@ -176,11 +175,15 @@ void ipor_dest_table_service(struct ipor_dest_table *table)
 void ipor_dest_table_retry_soon(struct ipor_dest_table *table)
 {
 	struct ipor_dest *dest;
+	LIST_HEAD(batch);
 
 	spin_lock_bh(&table->lock);
-	list_for_each_entry(dest, &table->retrying, queued) {
+	list_splice_init(&table->retrying, &batch);
+	spin_unlock_bh(&table->lock);
+
+	while ((dest = ipor_dest_dequeue(table, &batch))) {
 		ipor_backoff_reset(&dest->backoff);
 		ipor_backoff_extend(&dest->backoff, IPOR_BACKOFF_SILENT);
+		ipor_dest_await_backoff(dest);
 	}
-	spin_unlock_bh(&table->lock);
 }

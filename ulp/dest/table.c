@@ -20,6 +20,7 @@ struct ipor_dest *ipor_dest_add(struct ipor_dest_list *list,
 	dest->key = *key;
 	dest->list = list;
 	dest->used_at = jiffies;
+	timer_setup(&dest->timer, ipor_dest_timeout, 0);
 	INIT_LIST_HEAD(&dest->queued);
 	INIT_LIST_HEAD(&dest->holder);
 	__skb_queue_head_init(&dest->held);
@@ -55,6 +56,7 @@ static void ipor_dest_remove(struct ipor_dest *dest)
 	struct ipor_dest_table *table = list->table;
 
 	spin_lock_bh(&table->lock);
+	dest->unlinked = true;
 	rhashtable_remove_fast(&table->hash, &dest->hash, ipor_dest_params);
 	/* A sender that sees this can no longer find @dest. */
 	smp_store_release(&table->removals, table->removals + 1);
@@ -64,6 +66,7 @@ static void ipor_dest_remove(struct ipor_dest *dest)
 	ipor_budget_charge(table->ctx->port->budget, IPOR_RES_DESTS, -1);
 	spin_unlock_bh(&table->lock);
 
+	timer_delete_sync(&dest->timer);
 	list->ops->release(dest);
 	ipor_dest_cancel_request(dest);
 	ipor_dest_set_ah(dest, NULL, 0);
@@ -73,31 +76,26 @@ static void ipor_dest_remove(struct ipor_dest *dest)
 
 /*
  * In the worker: remove the oldest members that are @unwanted, until only @keep
- * remain. @unwanted runs under the table's lock, and NULL stands for all.
+ * remain. @unwanted may sleep, and NULL stands for all.
  */
 void ipor_dest_list_prune(struct ipor_dest_list *list, unsigned int keep,
 			  bool (*unwanted)(const struct ipor_dest *dest))
 {
 	struct ipor_dest *dest, *next;
-	LIST_HEAD(unlinked);
-	unsigned int left;
+	unsigned int unseen, left;
 
+	/* Others only append, so the members so far can be walked unlocked. */
 	spin_lock_bh(&list->table->lock);
+	dest = list_first_entry(&list->head, struct ipor_dest, node);
 	left = list->count;
-	list_for_each_entry_safe(dest, next, &list->head, node) {
-		if (left <= keep)
-			break;
-		if (unwanted && !unwanted(dest))
-			continue;
-
-		dest->unlinked = true;
-		list_move_tail(&dest->node, &unlinked);
-		left--;
-	}
 	spin_unlock_bh(&list->table->lock);
 
-	list_for_each_entry_safe(dest, next, &unlinked, node) {
-		ipor_dest_remove(dest);
+	for (unseen = left; unseen && left > keep; unseen--, dest = next) {
+		next = unseen > 1 ? list_next_entry(dest, node) : NULL;
+		if (!unwanted || unwanted(dest)) {
+			ipor_dest_remove(dest);
+			left--;
+		}
 		cond_resched();
 	}
 }
@@ -136,7 +134,7 @@ void ipor_dest_list_walk(struct ipor_dest_list *list,
 	spin_lock_bh(&list->table->lock);
 	/* Only if the cursor's destination has gone does a walk start again. */
 	dest = ipor_dest_find(list->table, &cursor->addr);
-	if (!dest || dest->unlinked || dest->serial != cursor->serial)
+	if (!dest || dest->serial != cursor->serial)
 		dest = list_entry(&list->head, struct ipor_dest, node);
 	list_for_each_entry_continue(dest, &list->head, node) {
 		if (dest->serial <= cursor->serial)

@@ -18,7 +18,7 @@ struct ipor_dest;
 struct ipor_dest_ops {
 	/* Act on what has happened, and send a request if need be. */
 	void (*service)(struct ipor_dest *dest);
-	/* Under the table's lock: has it been unused for long enough to go? */
+	/* Has it been unused for long enough to go? */
 	bool (*expired)(const struct ipor_dest *dest);
 	/* Under RCU: add what only this kind knows. */
 	void (*describe)(const struct ipor_dest *dest,
@@ -42,12 +42,11 @@ struct ipor_dest_table {
 	/* Guards the fields down to @held_bytes, and each ipor_dest_list. */
 	spinlock_t		lock ____cacheline_aligned_in_smp;
 	struct list_head	scheduled;	/* to service at once */
-	struct list_head	retrying;	/* to service after a backoff */
+	struct list_head	retrying;	/* to service by their timers */
 	struct list_head	waiting[IPOR_NR_REQUEST_CLASSES];
 	struct list_head	holders;	/* of packets, oldest first */
 	unsigned int		held_bytes;
 
-	unsigned long		retried_at;	/* the worker's */
 	struct ipor_pacer	pacer;
 };
 
@@ -80,6 +79,7 @@ struct ipor_dest {
 
 	/* The worker's */
 	struct ipor_backoff	backoff;
+	struct timer_list	timer;	/* for the backoff's end */
 	struct ipor_credit	credit;
 
 	/* Under the table's lock */
@@ -182,6 +182,7 @@ void ipor_dest_drop_unroutable(struct ipor_ctx *ctx, struct sk_buff *skb,
 /* retry.c */
 void ipor_dest_schedule(struct ipor_dest *dest);
 void ipor_dest_schedule_locked(struct ipor_dest *dest);
+void ipor_dest_timeout(struct timer_list *timer);
 bool ipor_dest_may_retry(struct ipor_dest *dest);
 bool ipor_dest_begin_request(struct ipor_dest *dest,
 			     enum ipor_request_class class);

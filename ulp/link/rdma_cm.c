@@ -87,51 +87,59 @@ static struct net_device *ipor_cma_routed_dev(struct net_device *dev)
 	return master && !netif_is_l3_master(master) ? master : dev;
 }
 
-/*
- * Hold a link's netdev, or one above it, if the request is for it. A link that
- * has its port and partition to itself takes any address, such as one on lo.
- */
-static struct net_device *ipor_cma_match(struct net_device *dev, u16 pkey,
-					 const union ib_gid *gid,
-					 const struct sockaddr *addr)
+/* Returns @dev, or a netdev above it, if that has @addr. */
+static struct net_device *ipor_cma_find_address(struct net_device *dev,
+						const struct sockaddr *addr)
 {
 	struct ipor_cma_search search = { .addr = addr };
 	struct netdev_nested_priv priv = { .data = &search };
 
-	/* Unregistering closes the netdev, and then waits for readers. */
-	rcu_read_lock();
-	if (ipor_cma_serves(dev, pkey, gid ?: ipor_cma_gid(dev))) {
-		if (addr && !ipor_cma_try(dev, &priv))
-			netdev_walk_all_upper_dev_rcu(dev, ipor_cma_try, &priv);
-		if (!search.found && (!addr || ipor_cma_is_alone(dev, pkey)))
-			search.found = ipor_cma_routed_dev(dev);
-	}
-	if (search.found)
-		dev_hold(search.found);
-	rcu_read_unlock();
+	if (!ipor_cma_try(dev, &priv))
+		netdev_walk_all_upper_dev_rcu(dev, ipor_cma_try, &priv);
 	return search.found;
 }
 
+/*
+ * Hold the netdev that a request is for. A link that has its port and partition
+ * to itself takes any address, such as one on lo.
+ */
 struct net_device *ipor_rdma_cm_find_netdev(struct ib_device *ibdev,
 					    compat_port_num port, u16 pkey,
 					    const union ib_gid *gid,
 					    const struct sockaddr *addr,
 					    void *client_data)
 {
-	struct net_device *netdev = NULL;
+	struct net_device *dev, *serving = NULL, *found = NULL;
+	unsigned int nr_serving = 0;
 	struct ipor_link *link;
 
 	/* rdma_cm would look up a route, in tables that do not exist. */
 	if (addr && addr->sa_family == AF_INET6 && !ipv6_mod_enabled())
 		return NULL;
 
+	/* Unregistering closes the netdev, and then waits for readers. */
+	rcu_read_lock();
 	spin_lock(&ipor_links_lock);
 	list_for_each_entry(link, &ipor_links, node) {
-		if (link->ctx.ibdev == ibdev && link->ctx.port->num == port)
-			netdev = ipor_cma_match(link->ctx.dev, pkey, gid, addr);
-		if (netdev)
+		dev = link->ctx.dev;
+		if (link->ctx.ibdev != ibdev || link->ctx.port->num != port ||
+		    !ipor_cma_serves(dev, pkey, gid ?: ipor_cma_gid(dev)))
+			continue;
+
+		serving = dev;
+		nr_serving++;
+		found = addr ? ipor_cma_find_address(dev, addr) :
+			       ipor_cma_routed_dev(dev);
+		if (found)
 			break;
 	}
 	spin_unlock(&ipor_links_lock);
-	return netdev;
+
+	/* Only a walk of all netdevs finds stock's links. */
+	if (!found && nr_serving == 1 && ipor_cma_is_alone(serving, pkey))
+		found = ipor_cma_routed_dev(serving);
+	if (found)
+		dev_hold(found);
+	rcu_read_unlock();
+	return found;
 }
