@@ -4,6 +4,9 @@
  * shows itself by ARP or neighbour discovery, which puts it in a class of its
  * own. A port that floods such packets gets one credit of that class at a time,
  * whatever senders it names.
+ *
+ * The vendor's datapath hides the port. There a sender stays among the
+ * strangers, with any flood, until it asks again or is sent something else.
  */
 
 #include <linux/hash.h>
@@ -19,13 +22,16 @@ static u32 ipor_sender_hash(const struct ipor_addr *key)
 	return jhash(key, sizeof(*key), 0) | 1;
 }
 
-/* From NAPI. @source is the remote port, whatever the packet says. */
+/* From NAPI. @source is the remote port whatever the packet says, or else 0. */
 void ipor_pacer_hint(struct ipor_pacer *pacer, u32 source,
 		     const struct ipor_addr *key)
 {
-	struct ipor_hint *hint = &pacer->hints[hash_32(source, IPOR_HINT_BITS)];
+	u32 sender = ipor_sender_hash(key);
+	struct ipor_hint *hint;
 
-	WRITE_ONCE(hint->sender, ipor_sender_hash(key));
+	hint = &pacer->hints[hash_32(source ?: sender, IPOR_HINT_BITS)];
+	WRITE_ONCE(hint->port_known, !!source);
+	WRITE_ONCE(hint->sender, sender);
 	WRITE_ONCE(hint->at, jiffies);
 }
 
@@ -51,6 +57,9 @@ bool ipor_pacer_take(struct ipor_pacer *pacer, struct ipor_credit *credit,
 
 	if (*class != IPOR_REQUEST_GROUP)
 		hint = ipor_pacer_find_hint(pacer, key);
+	if (hint && *class == IPOR_REQUEST_STRANGER &&
+	    !READ_ONCE(hint->port_known))
+		hint = NULL;
 	if (hint)
 		*class = IPOR_REQUEST_DISCOVERED;
 	if (!ipor_pacer_has_room(pacer, *class))

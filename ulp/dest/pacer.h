@@ -11,7 +11,8 @@
 enum ipor_request_class {
 	IPOR_REQUEST_GROUP,
 	IPOR_REQUEST_DISCOVERED,	/* a peer that has just sent ARP */
-	IPOR_REQUEST_NEW,		/* a peer of which nothing is known */
+	IPOR_REQUEST_NEW,		/* a peer that packets wait for */
+	IPOR_REQUEST_STRANGER,		/* one that only an ARP reply waits for */
 	IPOR_REQUEST_RETRY,		/* a peer that has asked before */
 	IPOR_NR_REQUEST_CLASSES,
 };
@@ -20,6 +21,7 @@ enum ipor_request_class {
 struct ipor_hint {
 	unsigned long	at;
 	u32		sender;		/* a hash of its address */
+	bool		port_known;	/* so that it cannot be a flood's */
 	bool		in_use;		/* by a credit; the worker's */
 };
 

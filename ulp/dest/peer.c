@@ -17,6 +17,7 @@
 enum ipor_peer_flag {
 	IPOR_PEER_STALE,	/* its path wants checking */
 	IPOR_PEER_DISCOVERED,	/* it has sent ARP, which ends its backoffs */
+	IPOR_PEER_NEEDED,	/* more waits for it than a first ARP reply */
 };
 
 struct ipor_peer_query {
@@ -33,6 +34,8 @@ struct ipor_peer_query {
 
 struct ipor_peer {
 	struct ipor_dest	dest;
+
+	unsigned long		created_at;
 
 	/* Any context */
 	unsigned int		epoch;		/* of its path's check */
@@ -154,14 +157,17 @@ void ipor_peer_discovered(struct ipor_peers *peers,
 	struct ipor_path_key path_key;
 	struct ipor_peer *peer;
 
-	ipor_pacer_hint(&peers->list.table->pacer,
-			discovery->source ?: ipv6_addr_hash(&key.gid), &key);
 	ipor_query_key(binding, &key.gid, &path_key);
 	if (lid || assume_move)
 		ipor_path_suspect(binding->ctx, &path_key, lid);
 
 	rcu_read_lock();
 	peer = ipor_peer_find(peers, &key);
+	/* A flood may repeat its made-up senders, which have failed by then. */
+	if (discovery->source || !peer || ipor_dest_is_resolved(&peer->dest) ||
+	    !ipor_dest_has_failed(&peer->dest))
+		ipor_pacer_hint(&peers->list.table->pacer, discovery->source,
+				&key);
 	if (peer)
 		ipor_peer_take_discovery(peer, discovery, lid, assume_move);
 	rcu_read_unlock();
@@ -376,9 +382,17 @@ static bool ipor_peer_needs_query(const struct ipor_peer *peer)
 	return ipor_dest_holds_packets(&peer->dest);
 }
 
+static enum ipor_request_class ipor_peer_class(const struct ipor_peer *peer)
+{
+	if (peer->path || ipor_dest_has_failed(&peer->dest))
+		return IPOR_REQUEST_RETRY;
+	if (test_bit(IPOR_PEER_NEEDED, &peer->flags))
+		return IPOR_REQUEST_NEW;
+	return IPOR_REQUEST_STRANGER;
+}
+
 static void ipor_peer_service(struct ipor_dest *dest)
 {
-	enum ipor_request_class class = IPOR_REQUEST_NEW;
 	struct ipor_peer *peer = ipor_peer_of(dest);
 	bool had_path = peer->path;
 
@@ -394,9 +408,8 @@ static void ipor_peer_service(struct ipor_dest *dest)
 	if (peer->path && (!had_path || !ipor_rc_peer_connect(&peer->rc)))
 		ipor_dest_resend(dest);
 
-	if (peer->path || ipor_dest_has_failed(dest))
-		class = IPOR_REQUEST_RETRY;
-	if (ipor_peer_needs_query(peer) && ipor_dest_begin_request(dest, class))
+	if (ipor_peer_needs_query(peer) &&
+	    ipor_dest_begin_request(dest, ipor_peer_class(peer)))
 		ipor_peer_start_query(peer);
 }
 
@@ -469,9 +482,19 @@ static struct ipor_dest *ipor_peer_create(struct ipor_peers *peers,
 	if (!peer)
 		return ERR_PTR(-ENOMEM);
 
+	peer->created_at = jiffies;
 	peer->discovered_at = jiffies - 2 * HZ;
 	ipor_rc_peer_init(&peer->rc, peers->rc, &peer->dest.key, peer->conns);
 	return ipor_dest_add(&peers->list, &peer->dest, key, allowed);
+}
+
+/* A live peer whose ARP goes unanswered asks again, and a flood moves on. */
+static void ipor_peer_note_held(struct ipor_peer *peer, bool discovery)
+{
+	if (discovery && jiffies - peer->created_at < IPOR_REPEAT_MIN)
+		return;
+	if (!test_and_set_bit(IPOR_PEER_NEEDED, &peer->flags))
+		ipor_dest_schedule(&peer->dest);
 }
 
 /*
@@ -508,21 +531,26 @@ void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 	struct ipor_dest *dest;
 	struct ipor_peer *peer;
 	struct ipor_ah *ah;
+	bool discovery;
 
+	discovery = ipor_ip_is_discovery(skb, IPOR_HARD_LEN,
+					 header->encap.proto);
 	dest = ipor_dest_find_for(peers->list.table, queue, &key);
 	if (unlikely(!dest))
 		dest = ipor_peer_create(peers, &key);
 	ah = ipor_dest_prepare_send(queue->ctx, dest, skb);
-	if (unlikely(!ah))
+	if (unlikely(!ah)) {
+		if (!IS_ERR(dest))
+			ipor_peer_note_held(ipor_peer_of(dest), discovery);
 		return;
+	}
 
 	peer = ipor_peer_of(dest);
 	if (unlikely(READ_ONCE(peer->epoch) != READ_ONCE(peers->epoch)))
 		ipor_peer_refresh(peer);
 
 	/* Discovery must work when connections do not, and opens none. */
-	if (unlikely(ipor_ip_is_discovery(skb, IPOR_HARD_LEN,
-					  header->encap.proto))) {
+	if (unlikely(discovery)) {
 		if (ipor_ud_uses_vendor(peers->ud))
 			ipor_peer_watch_repeats(peer);
 	} else if (ipor_dest_holds_flow(dest, skb)) {

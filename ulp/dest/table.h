@@ -227,7 +227,7 @@ static inline bool ipor_dest_holds_flow(struct ipor_dest *dest,
 /* Has @dest failed before? It then asks in the class of retries. */
 static inline bool ipor_dest_has_failed(const struct ipor_dest *dest)
 {
-	return dest->error;
+	return READ_ONCE(dest->error);
 }
 
 static inline bool ipor_dest_is_requesting(const struct ipor_dest *dest)
