@@ -13,6 +13,9 @@
 /* ARP and neighbour discovery are repeated after about a second. */
 #define IPOR_REPEAT_MIN		(HZ / 2)
 #define IPOR_REPEAT_MAX		(3 * HZ)
+/* Guesses at a move grow rarer after this many, until they pause this long. */
+#define IPOR_EAGER_GUESSES	4
+#define IPOR_GUESS_PAUSE	(60 * HZ)
 
 enum ipor_peer_flag {
 	IPOR_PEER_STALE,	/* its path wants checking */
@@ -42,6 +45,8 @@ struct ipor_peer {
 	unsigned long		flags;
 	unsigned long		discovered_at;
 	unsigned long		solicited_at;	/* we last sent it discovery */
+	unsigned long		guessed_at;
+	unsigned int		guesses;	/* since its path changed */
 	u64			doubt_at;	/* share no older path */
 	u32			path_mtu;
 
@@ -104,6 +109,21 @@ static void ipor_peer_doubt_path(struct ipor_peer *peer)
 	WRITE_ONCE(peer->doubt_at, get_jiffies_64());
 }
 
+/*
+ * Without the source LID, repeated ARP and announcements suggest a move. But
+ * monitors send both for ever, so the checks back off while they find none.
+ */
+static bool ipor_peer_guess_move(struct ipor_peer *peer)
+{
+	unsigned int guesses = 1;
+
+	if (jiffies - READ_ONCE(peer->guessed_at) < IPOR_GUESS_PAUSE)
+		guesses += READ_ONCE(peer->guesses);
+	WRITE_ONCE(peer->guesses, guesses);
+	WRITE_ONCE(peer->guessed_at, jiffies);
+	return guesses <= IPOR_EAGER_GUESSES || is_power_of_2(guesses);
+}
+
 /* Without the sender's @lid a move does not show, and may be assumed. */
 static void ipor_peer_take_discovery(struct ipor_peer *peer,
 				     const struct ipor_discovery *discovery,
@@ -117,7 +137,7 @@ static void ipor_peer_take_discovery(struct ipor_peer *peer,
 
 	peer->discovered_at = jiffies;
 	set_bit(IPOR_PEER_DISCOVERED, &peer->flags);
-	if (moved) {
+	if (moved && (!discovery->announcement || ipor_peer_guess_move(peer))) {
 		ipor_peer_doubt_path(peer);
 		/*
 		 * Every host gets a multicast, and they must not all ask at
@@ -225,6 +245,8 @@ static void ipor_peer_set_path(struct ipor_peer *peer, struct ipor_path *path)
 	mtu = rdma_mtu_enum_to_int(ctx->ibdev, ctx->port->num,
 				   path->record.mtu);
 	WRITE_ONCE(peer->path_mtu, max(mtu, 0));
+	if (changed)
+		WRITE_ONCE(peer->guesses, 0);
 	peer->path = path;
 	ipor_dest_set_ah(&peer->dest, ipor_ah_get(path->ah),
 			 ipor_path_lid(path));
@@ -506,7 +528,8 @@ static void ipor_peer_watch_repeats(struct ipor_peer *peer)
 	unsigned long gap = jiffies - READ_ONCE(peer->solicited_at);
 
 	WRITE_ONCE(peer->solicited_at, jiffies);
-	if (gap >= IPOR_REPEAT_MIN && gap <= IPOR_REPEAT_MAX) {
+	if (gap >= IPOR_REPEAT_MIN && gap <= IPOR_REPEAT_MAX &&
+	    ipor_peer_guess_move(peer)) {
 		ipor_peer_doubt_path(peer);
 		ipor_peer_refresh(peer);
 	}
