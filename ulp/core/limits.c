@@ -127,7 +127,6 @@ int ipor_limits_derive(struct ipor_limits *limits,
 		     (u32)IPOR_UD_REPLY_DEPTH);
 	/* The SA and the CM need address handles too. mthca states no limit. */
 	limits->max_dests = attr->max_ah / 2 ?: INT_MAX;
-	limits->max_peers = min_t(u32, limits->max_dests, IPOR_MAX_PEERS);
 	ipor_limits_derive_rc(limits, attr);
 	if (footprint == IPOR_FOOTPRINT_SMALL)
 		ipor_limits_shrink_rc(limits);

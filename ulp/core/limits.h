@@ -17,7 +17,6 @@
 struct ipor_limits {
 	u32	cq_size;
 	u32	max_dests;	/* of the device */
-	u32	max_peers;
 	u32	send_sges;
 	u32	ud_send_depth;	/* by default */
 	u32	ud_recv_depth;	/* by default */

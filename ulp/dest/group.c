@@ -4,9 +4,6 @@
 #include "dest/group.h"
 #include "trace.h"
 
-#define IPOR_MAX_GROUPS		4096
-/* Send-only groups stop early, and so cannot crowd out those we listen to. */
-#define IPOR_MAX_GROUPS_SENDING	2048
 #define IPOR_SEND_ONLY_IDLE	(60 * HZ)
 
 struct ipor_group {
@@ -270,16 +267,22 @@ static const struct ipor_dest_ops ipor_group_ops = {
 	.release	= ipor_group_release,
 };
 
-/* Under RCU: find a group, or add it unless there are @limit. */
+/* Under RCU: find a group, or add it if there is room. */
 static struct ipor_dest *ipor_group_get(struct ipor_groups *groups,
 					const struct ipor_addr *key,
-					unsigned int limit)
+					bool send_only)
 {
 	struct ipor_dest *dest = ipor_dest_find(groups->list.table, key);
 	struct ipor_group *group;
+	unsigned int limit;
 
 	if (likely(dest))
 		return dest;
+
+	/* Send-only groups stop early, and so crowd out none we listen to. */
+	limit = ipor_dest_list_allowed(&groups->list);
+	if (send_only)
+		limit /= 2;
 
 	group = kzalloc(sizeof(*group), GFP_ATOMIC | __GFP_NOWARN);
 	if (!group)
@@ -309,7 +312,7 @@ void ipor_group_send(struct ipor_groups *groups, struct ipor_queue *queue,
 	if (ipor_group_key(groups, &key))
 		dest = ipor_dest_find_for(groups->list.table, queue, &key);
 	if (unlikely(!dest))
-		dest = ipor_group_get(groups, &key, IPOR_MAX_GROUPS_SENDING);
+		dest = ipor_group_get(groups, &key, true);
 	ah = ipor_dest_prepare_send(queue->ctx, dest, skb);
 	if (unlikely(!ah))
 		return;
@@ -328,7 +331,7 @@ static struct ipor_group *ipor_group_listen(struct ipor_groups *groups,
 
 	/* Only this worker removes groups, so the result outlasts RCU. */
 	rcu_read_lock();
-	dest = ipor_group_get(groups, key, IPOR_MAX_GROUPS);
+	dest = ipor_group_get(groups, key, false);
 	rcu_read_unlock();
 	if (IS_ERR(dest))
 		return ERR_CAST(dest);
@@ -357,7 +360,7 @@ static bool ipor_group_is_user_joined(struct ipor_groups *groups,
 	       !ib_sa_get_mcmember_rec(port->ibdev, port->num, &mgid, &record);
 }
 
-/* Listen to the netdev's multicast list. Returns false if memory ran out. */
+/* Listen to the netdev's multicast list. Returns false if any is left out. */
 static bool ipor_groups_listen_all(struct ipor_groups *groups)
 {
 	struct ipor_ctx *ctx = groups->binding->ctx;
@@ -376,7 +379,7 @@ static bool ipor_groups_listen_all(struct ipor_groups *groups)
 		err = PTR_ERR_OR_ZERO(ipor_group_listen(groups, &key));
 		if (err == -ENOSPC)
 			ipor_count(ctx, IPOR_STAT_GROUPS_OVER_LIMIT);
-		else if (err)
+		if (err)
 			complete = false;
 	}
 	netif_addr_unlock_bh(ctx->dev);
@@ -396,7 +399,7 @@ static void ipor_groups_sync(struct ipor_groups *groups)
 	unsigned long interval;
 
 	/* A sync walks every group, so with many it runs less often. */
-	interval = ipor_dest_count(&groups->list) * HZ / IPOR_MAX_GROUPS;
+	interval = ipor_dest_count(&groups->list) * HZ / IPOR_MAX_DESTS;
 	if (!ipor_worker_elapsed(worker, groups->synced_at, interval))
 		return;
 

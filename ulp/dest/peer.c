@@ -475,21 +475,10 @@ static const struct ipor_dest_ops ipor_peer_ops = {
 	.release	= ipor_peer_release,
 };
 
-static unsigned int ipor_peers_allowed(const struct ipor_peers *peers)
-{
-	const struct ipor_ctx *ctx = peers->binding->ctx;
-	unsigned int allowed;
-
-	allowed = ipor_budget_allowance(ctx->port->budget, IPOR_RES_DESTS,
-					ctx->limits.max_dests,
-					ipor_dest_count(&peers->list));
-	return min(allowed, ctx->limits.max_peers);
-}
-
 static struct ipor_dest *ipor_peer_create(struct ipor_peers *peers,
 					  const struct ipor_addr *key)
 {
-	unsigned int allowed = ipor_peers_allowed(peers);
+	unsigned int allowed = ipor_dest_list_allowed(&peers->list);
 	struct ipor_peer *peer;
 
 	/* Queue pairs 0 and 1 belong to the subnet's management. */
@@ -610,7 +599,7 @@ void ipor_peers_service(struct ipor_peers *peers, bool nearly_full)
 	    ipor_worker_elapsed(worker, peers->shrunk_at, IPOR_SHRINK_TICK)) {
 		peers->nearly_full = false;
 		ipor_dest_list_prune(&peers->list,
-				     ipor_peers_allowed(peers) / 4 * 3,
+				     ipor_dest_list_allowed(&peers->list) / 4 * 3,
 				     ipor_peer_can_spare);
 		peers->shrunk_at = jiffies;
 	}

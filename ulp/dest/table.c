@@ -5,6 +5,18 @@
 
 #define IPOR_EXPIRY_TICK	(10 * HZ)
 
+/* How many members may @list have? Each may need an address handle. */
+unsigned int ipor_dest_list_allowed(const struct ipor_dest_list *list)
+{
+	const struct ipor_ctx *ctx = list->table->ctx;
+	unsigned int allowed;
+
+	allowed = ipor_budget_allowance(ctx->port->budget, IPOR_RES_DESTS,
+					ctx->limits.max_dests,
+					ipor_dest_count(list));
+	return min(allowed, IPOR_MAX_DESTS);
+}
+
 /*
  * Add @dest, which is zeroed, or free it. Returns the destination for @key,
  * which another CPU may have just added, or -ENOSPC if @list has @limit

@@ -12,6 +12,8 @@
 #include "fabric/binding.h"
 #include "io/queue.h"
 
+#define IPOR_MAX_DESTS	65536U	/* of each kind */
+
 struct ipor_dest;
 
 /* All but @describe are called by the worker. */
@@ -166,6 +168,7 @@ struct ipor_dest *ipor_dest_add(struct ipor_dest_list *list,
 				struct ipor_dest *dest,
 				const struct ipor_addr *key,
 				unsigned int limit);
+unsigned int ipor_dest_list_allowed(const struct ipor_dest_list *list);
 void ipor_dest_list_prune(struct ipor_dest_list *list, unsigned int keep,
 			  bool (*unwanted)(const struct ipor_dest *dest));
 void ipor_dest_list_expire(struct ipor_dest_list *list);
