@@ -56,30 +56,62 @@ bool ipor_path_equal(struct sa_path_rec *a, struct sa_path_rec *b)
 }
 
 /**
- * ipor_path_lookup() - take a path that makes a query needless
+ * ipor_path_lookup() - take the last answer that the port has got
  * @ctx: the link's context
  * @key: names the path
- * @since: when the caller last had reason to doubt its path, or 0
  *
  * Return: the path with a reference, or NULL.
  */
 struct ipor_path *ipor_path_lookup(struct ipor_ctx *ctx,
-				   const struct ipor_path_key *key, u64 since)
+				   const struct ipor_path_key *key)
 {
 	struct ipor_path_table *table = &ctx->port->paths;
 	struct ipor_path *path;
 
 	mutex_lock(&table->lock);
 	path = ipor_path_find(table, key);
-	if (path && path->queried_at > since &&
-	    get_jiffies_64() - path->queried_at < IPOR_PATH_MAX_AGE &&
-	    path->queried_at > READ_ONCE(path->suspected_at) &&
-	    path->queried_at > READ_ONCE(table->invalidated_at))
+	if (path)
 		path->users++;
-	else
-		path = NULL;
 	mutex_unlock(&table->lock);
 	return path;
+}
+
+/**
+ * ipor_path_is_fresh() - test whether a path makes a query needless
+ * @ctx: the link's context
+ * @path: the path
+ * @since: when the caller last had reason to doubt its path, or 0
+ *
+ * Return: true if it does.
+ */
+bool ipor_path_is_fresh(struct ipor_ctx *ctx, const struct ipor_path *path,
+			u64 since)
+{
+	u64 queried_at = READ_ONCE(path->queried_at);
+
+	return queried_at > since &&
+	       get_jiffies_64() - queried_at < IPOR_PATH_MAX_AGE &&
+	       queried_at > READ_ONCE(path->suspected_at) &&
+	       queried_at > READ_ONCE(ctx->port->paths.invalidated_at);
+}
+
+/**
+ * ipor_path_is_last() - test whether the port would forget a remote port
+ *	without the caller's reference
+ * @ctx: the link's context
+ * @path: the path
+ *
+ * Return: true if it would.
+ */
+bool ipor_path_is_last(struct ipor_ctx *ctx, const struct ipor_path *path)
+{
+	struct ipor_path_table *table = &ctx->port->paths;
+	bool last;
+
+	mutex_lock(&table->lock);
+	last = path->users == 1 && ipor_path_find(table, &path->key) == path;
+	mutex_unlock(&table->lock);
+	return last;
 }
 
 static struct ipor_path *ipor_path_create(struct ipor_ctx *ctx,
@@ -157,7 +189,7 @@ struct ipor_path *ipor_path_add(struct ipor_ctx *ctx,
 		path = ipor_path_create(ctx, key, record);
 	if (!IS_ERR(path)) {
 		path->users++;
-		path->queried_at = max(path->queried_at, queried_at);
+		WRITE_ONCE(path->queried_at, max(path->queried_at, queried_at));
 		if (path != old)
 			ipor_path_publish(table, old, path);
 	}

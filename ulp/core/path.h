@@ -55,7 +55,10 @@ void ipor_path_table_exit(struct ipor_path_table *table);
 void ipor_path_table_invalidate(struct ipor_path_table *table);
 
 struct ipor_path *ipor_path_lookup(struct ipor_ctx *ctx,
-				   const struct ipor_path_key *key, u64 since);
+				   const struct ipor_path_key *key);
+bool ipor_path_is_fresh(struct ipor_ctx *ctx, const struct ipor_path *path,
+			u64 since);
+bool ipor_path_is_last(struct ipor_ctx *ctx, const struct ipor_path *path);
 struct ipor_path *ipor_path_add(struct ipor_ctx *ctx,
 				const struct ipor_path_key *key,
 				struct sa_path_rec *record, u64 queried_at);

@@ -265,15 +265,35 @@ static void ipor_peer_end_query(struct ipor_peer *peer)
 	peer->query = NULL;
 }
 
+static struct ipor_path *ipor_peer_lookup_path(const struct ipor_peer *peer)
+{
+	struct ipor_path_key key;
+
+	ipor_query_key(ipor_peers_of(peer)->binding, &peer->dest.key.gid, &key);
+	return ipor_path_lookup(ipor_peer_ctx(peer), &key);
+}
+
 static void ipor_peer_fail(struct ipor_peer *peer, int err,
 			   enum ipor_error error)
 {
 	struct ipor_ctx *ctx = ipor_peer_ctx(peer);
+	struct ipor_path *path;
 
 	trace_ipor_path(ctx->dev, &peer->dest.key, err);
 	ipor_count(ctx, IPOR_STAT_PATH_FAILURES);
-	if (peer->path)
+	if (peer->path) {
 		ipor_path_suspect(ctx, &peer->path->key, 0);
+	} else {
+		/* The SM may have died, and a doubtful path beats none. */
+		path = ipor_peer_lookup_path(peer);
+		if (path) {
+			ipor_peer_set_path(peer, path);
+			ipor_dest_resend(&peer->dest);
+		}
+		/* Only a packet asks again, and the port may be up by then. */
+		if (error == IPOR_ERROR_REFUSED)
+			ipor_dest_end_backoff(&peer->dest);
+	}
 	ipor_peer_refresh_on_use(peer);
 	ipor_dest_fail(&peer->dest, error);
 }
@@ -381,13 +401,13 @@ static void ipor_peer_take_answer(struct ipor_peer *peer)
 static void ipor_peer_share_path(struct ipor_peer *peer)
 {
 	u64 doubt_at = READ_ONCE(peer->doubt_at);
-	struct ipor_path_key key;
-	struct ipor_path *path;
+	struct ipor_path *path = ipor_peer_lookup_path(peer);
+	struct ipor_ctx *ctx = ipor_peer_ctx(peer);
 
-	ipor_query_key(ipor_peers_of(peer)->binding, &peer->dest.key.gid, &key);
-	path = ipor_path_lookup(ipor_peer_ctx(peer), &key, doubt_at);
-	if (!path)
+	if (!path || !ipor_path_is_fresh(ctx, path, doubt_at)) {
+		ipor_path_put(ctx, path);
 		return;
+	}
 
 	ipor_peer_begin_check(peer);
 	ipor_peer_set_path(peer, path);
@@ -443,10 +463,20 @@ static bool ipor_peer_is_busy(const struct ipor_dest *dest)
 
 static bool ipor_peer_expired(const struct ipor_dest *dest)
 {
-	unsigned long idle = ipor_dest_is_resolved(dest) ? IPOR_PEER_IDLE :
-							   IPOR_UNRESOLVED_IDLE;
+	struct ipor_peer *peer = ipor_peer_of(dest);
 
-	return !ipor_peer_is_busy(dest) && ipor_dest_idle_for(dest, idle);
+	if (ipor_peer_is_busy(dest))
+		return false;
+	if (!peer->path)
+		return ipor_dest_idle_for(dest, IPOR_UNRESOLVED_IDLE);
+	if (!ipor_dest_idle_for(dest, IPOR_PEER_IDLE))
+		return false;
+	if (!ipor_path_is_last(ipor_peer_ctx(peer), peer->path))
+		return true;
+
+	/* The peer stays for its path, since the SA may be away later. */
+	ipor_peer_refresh_on_use(peer);
+	return false;
 }
 
 static void ipor_peer_describe(const struct ipor_dest *dest,
