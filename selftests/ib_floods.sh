@@ -75,14 +75,31 @@ test_groups()
 	start_with_a_silent_sa
 	answered=$(unanswered joins join_failures)
 	crowd groups 2148 1 100
-	# The link was in a few groups already.
-	expect "$(counter a tx_drop_table_full)" -gt 100
-	expect "$(counter a tx_drop_table_full)" -lt 120
-	expect "$(counter a groups_over_limit)" = 0
-	spawn crowd listen 4100
-	wait_for counter_above a groups_over_limit 0
+	expect "$(counter a tx_drop_table_full)" = 0
 	expect $(($(unanswered joins join_failures) - answered)) -le $MAX_UNANSWERED
 	peer_still_works
+	ip_on a link set ib0 down
+}
+
+groups()
+{
+	on a ipor show ib0 | grep -c ff12:
+}
+
+# A lean device has 4096 address handles, and its links may use half.
+test_groups_keep_to_the_devices_address_handles()
+{
+	start_subnet lean=1 auto auto
+	set_port sm drop_mads 100
+	defer set_port sm drop_mads 0
+	crowd groups 1100 1 100
+	counter_above a tx_drop_table_full 0
+	expect "$(groups)" -le 1024
+	expect "$(counter a groups_over_limit)" = 0
+	spawn crowd listen 2100
+	wait_for counter_above a groups_over_limit 0
+	expect "$(groups)" -le 2048
+	pings a "${IP4[b]}" -W "$IPOR_TEST_DEADLINE"
 	ip_on a link set ib0 down
 }
 

@@ -6,6 +6,7 @@ Sends the REQ that rdma_cm would for those IP addresses, whether this host has t
 """
 
 import ipaddress
+import os
 import pathlib
 import struct
 import sys
@@ -26,7 +27,7 @@ lids = [int(port_attr(device, 'lid'), 0) for device in devices]
 gids = [ipaddress.ip_address(port_attr(device, 'gids/0')).packed for device in devices]
 version = addresses[0].version
 # The CM takes a second request from one QPN for a duplicate.
-qpn = 0x1000 + version
+qpn = 0x1000 + os.getpid()
 
 body = roce.cm_request(TCP_PORT_SPACE + port, qpn, gids, lids)
 body += struct.pack('>xBH', version << 4, port)
