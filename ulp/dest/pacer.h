@@ -12,7 +12,7 @@ enum ipor_request_class {
 	IPOR_REQUEST_GROUP,
 	IPOR_REQUEST_DISCOVERED,	/* a peer that has just sent ARP */
 	IPOR_REQUEST_NEW,		/* a peer that packets wait for */
-	IPOR_REQUEST_STRANGER,		/* one that only an ARP reply waits for */
+	IPOR_REQUEST_STRANGER,		/* one owed only an ARP reply */
 	IPOR_REQUEST_RETRY,		/* a peer that has asked before */
 	IPOR_NR_REQUEST_CLASSES,
 };

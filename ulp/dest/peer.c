@@ -627,9 +627,10 @@ void ipor_peers_service(struct ipor_peers *peers, bool nearly_full)
 	peers->nearly_full |= nearly_full;
 	if (peers->nearly_full &&
 	    ipor_worker_elapsed(worker, peers->shrunk_at, IPOR_SHRINK_TICK)) {
+		unsigned int allowed = ipor_dest_list_allowed(&peers->list);
+
 		peers->nearly_full = false;
-		ipor_dest_list_prune(&peers->list,
-				     ipor_dest_list_allowed(&peers->list) / 4 * 3,
+		ipor_dest_list_prune(&peers->list, allowed / 4 * 3,
 				     ipor_peer_can_spare);
 		peers->shrunk_at = jiffies;
 	}

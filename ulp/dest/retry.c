@@ -159,10 +159,13 @@ void ipor_dest_table_service(struct ipor_dest_table *table)
 
 	while ((dest = ipor_dest_dequeue(table, &batch)))
 		dest->list->ops->service(dest);
-	for (class = 0; class < IPOR_NR_REQUEST_CLASSES; class++)
+	for (class = 0; class < IPOR_NR_REQUEST_CLASSES; class++) {
+		struct list_head *waiting = &table->waiting[class];
+
 		while (ipor_pacer_has_room(&table->pacer, class) &&
-		       (dest = ipor_dest_dequeue(table, &table->waiting[class])))
+		       (dest = ipor_dest_dequeue(table, waiting)))
 			dest->list->ops->service(dest);
+	}
 }
 
 /**
