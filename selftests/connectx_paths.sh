@@ -86,6 +86,7 @@ test_packet_that_waits_for_a_connection_holds_up_only_its_flow()
 start_arp_flood()
 {
 	start_strangers auto auto auto
+	defer adapter sm delay_ns="$(adapter sm delay_ns)"
 	adapter sm delay_ns=100000000
 	spawn on c "$SELFTESTS/lib/crowd.py" arp "$(link_attr a address)"
 	wait_for counter_above a rx_ud_packets 500
