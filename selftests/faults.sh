@@ -6,6 +6,8 @@
 source "$(dirname "$0")/lib/ipor.sh"
 # shellcheck source=selftests/lib/faults.sh
 source "$SELFTESTS/lib/faults.sh"
+# shellcheck source=selftests/lib/offloads.sh
+source "$SELFTESTS/lib/offloads.sh"
 
 CONNECT_AT_ONCE=1
 
@@ -65,6 +67,26 @@ test_single_pages_stand_in_for_large_ones()
 	wait_for sends_by a lane "${IP4[b]}"
 	failures_injected fail_page_alloc
 	echoes_every_size a b "${IP4[b]}"
+}
+
+# Host b reads some, and segments the others for its Ethernet.
+test_big_messages_need_no_large_pages()
+{
+	needs_fault_injection
+	start_hosts auto auto
+	one_queue a
+	send_large_packets a
+	add_ethernet_host 1500 initcwnd 400
+	receive_big_tcp b
+	send_big_tcp a
+	wait_for sends_by a lane "${IP4[b]}"
+	override $FAULTS/fail_page_alloc/min-order 1
+	inject fail_page_alloc __page_pool_alloc_pages_slow
+	without_errors as_big_tcp crosses_lane a b $MIB $((64 * KIB + 1)) < <(
+		flows_to b
+		flows_to c "${ETHERNET[@]}"
+	)
+	counter_above b rx_no_large_page 0
 }
 
 test_receive_recovers_from_having_no_pages()

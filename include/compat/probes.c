@@ -126,6 +126,7 @@ OPTIONAL(XDP, "XDP",								/* 6.0 */
 OPTIONAL(BIG_IPV6, "BIG TCP over IPv6", static_assert(GSO_MAX_SIZE > SZ_64K))	/* 5.19 */
 OPTIONAL(VNET_UDP_GSO, "UDP GSO on lanes", USE(VIRTIO_NET_HDR_GSO_UDP_L4))	/* 6.2 */
 OPTIONAL(BIG_IPV4, "BIG TCP over IPv4", USE(dev->gso_ipv4_max_size))		/* 6.3 */
+PROBE(POOL_NETDEV, USE_MEMBER(page_pool_params, netdev))			/* 6.8 */
 PROBE(PLAIN_BIG_IPV6, ipv6_set_payload_len(ipv6_hdr(skb), 0))			/* 7.0 */
 
 /* sock.h */

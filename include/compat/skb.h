@@ -24,6 +24,12 @@
 #define COMPAT_PP_FLAG_PAGE_FRAG 0
 #endif
 
+#if IPOR_HAVE_POOL_NETDEV
+#define compat_pool_set_netdev(params, dev) ((params)->netdev = (dev))
+#else
+#define compat_pool_set_netdev(...) do { } while (0)
+#endif
+
 #if !IPOR_HAVE_DROP_REASONS
 #define SKB_DROP_REASON_CPU_BACKLOG 0
 #define SKB_DROP_REASON_DEV_HDR 0

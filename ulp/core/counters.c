@@ -64,6 +64,7 @@ static const struct {
 	[IPOR_STAT_RX_MULTICAST] = { "rx_multicast" },
 	[IPOR_STAT_RX_STEERED] = { "rx_steered" },
 	[IPOR_STAT_RX_LANE_SEGMENTED] = { "rx_lane_segmented" },
+	[IPOR_STAT_RX_NO_LARGE_PAGE] = { "rx_no_large_page" },
 	[IPOR_STAT_JOINS] = { "joins" },
 	[IPOR_STAT_JOIN_FAILURES] = { "join_failures" },
 	[IPOR_STAT_GROUPS_OVER_LIMIT] = { "groups_over_limit" },

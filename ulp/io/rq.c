@@ -7,6 +7,9 @@
  * The stack pays for each page, so in a slot of 64 KiB those after the first
  * are large ones. Where none can be had, single pages do the same job more
  * slowly. A slot of half a page or less takes only a fragment of one.
+ *
+ * Data is copied out of a page that cannot be replaced, or that is too empty
+ * to charge a socket for.
  */
 
 #include "io/queue.h"
@@ -19,8 +22,9 @@
 
 #define IPOR_LARGE_ORDER	get_order(SZ_32K)
 #define IPOR_LARGE_SIZE		(PAGE_SIZE << IPOR_LARGE_ORDER)
-/* Shorter data is copied, since a socket is charged for the whole page. */
-#define IPOR_LARGE_MIN_USE	(IPOR_LARGE_SIZE / 4)
+
+/* A pool keeps this much for reuse at most, which covers a full TCP window. */
+#define IPOR_MAX_SPARE		SZ_8M
 
 static struct ib_device *ipor_rq_ibdev(const struct ipor_rq *rq)
 {
@@ -51,8 +55,11 @@ static __always_inline int ipor_recv_slot_refill(struct ipor_recv_slot *slot,
 					    gfp);
 	else
 		page = page_pool_alloc_pages(ipor_rq_pool(rq, index), gfp);
-	if (unlikely(!page))
+	if (unlikely(!page)) {
+		if (ipor_rq_page_is_large(rq, index))
+			ipor_count(rq->queue->ctx, IPOR_STAT_RX_NO_LARGE_PAGE);
 		return -ENOMEM;
+	}
 
 	slot->pages[index] = page;
 	slot->frag_offset = offset;
@@ -119,74 +126,144 @@ void ipor_frame_copy(const struct ipor_frame *frame, u32 offset, void *buf,
 	}
 }
 
+/*
+ * Returns the skb that takes the next fragment of @skb, or NULL. In single
+ * pages a big message has too many for one, and goes on in a frag_list.
+ */
+static struct sk_buff *ipor_skb_find_room(struct sk_buff *skb)
+{
+	struct sk_buff **next = &skb_shinfo(skb)->frag_list;
+
+	if (likely(skb_shinfo(skb)->nr_frags < MAX_SKB_FRAGS))
+		return skb;
+
+	for (; *next; next = &(*next)->next)
+		if (skb_shinfo(*next)->nr_frags < MAX_SKB_FRAGS)
+			return *next;
+
+	*next = alloc_skb(0, GFP_ATOMIC | __GFP_NOWARN);
+	if (*next) {
+		skb_mark_for_recycle(*next);
+		skb->truesize += (*next)->truesize;
+	}
+	return *next;
+}
+
+/* @room is what ipor_skb_find_room() returned for @skb. */
+static void ipor_skb_add_frag(struct sk_buff *skb, struct sk_buff *room,
+			      struct page *page, u32 offset, u32 len,
+			      u32 truesize)
+{
+	skb_add_rx_frag(room, skb_shinfo(room)->nr_frags, page, offset, len,
+			truesize);
+	if (likely(room == skb))
+		return;
+
+	skb->len += len;
+	skb->data_len += len;
+	skb->truesize += truesize;
+	skb->pfmemalloc |= room->pfmemalloc;
+}
+
 /* Give a page to @skb, if it can be replaced. */
 static int ipor_recv_slot_move_page(struct ipor_recv_slot *slot, u32 index,
-				    struct sk_buff *skb, u32 offset, u32 len,
-				    gfp_t gfp)
+				    struct sk_buff *skb, u32 offset, u32 len)
 {
+	struct sk_buff *room = ipor_skb_find_room(skb);
 	u32 start = slot->frag_offset + offset;
 	u64 addr = slot->page_sges[index].addr;
 	struct page *page = slot->pages[index];
 	struct ipor_rq *rq = slot->rq;
+	gfp_t gfp;
 
-	if (ipor_recv_slot_refill(slot, index, gfp))
+	/* A large page spares the reserves, since a copy will do. */
+	gfp = ipor_rq_page_is_large(rq, index) ? GFP_NOWAIT : GFP_ATOMIC;
+	if (unlikely(!room || ipor_recv_slot_refill(slot, index, gfp)))
 		return -ENOMEM;
 
 	ib_dma_sync_single_for_cpu(ipor_rq_ibdev(rq), addr, offset + len,
 				   DMA_FROM_DEVICE);
-	skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, page, start, len,
-			rq->frag_size ?: page_size(page));
+	ipor_skb_add_frag(skb, room, page, start, len,
+			  rq->frag_size ?: page_size(page));
 	compat_release_page(ipor_rq_pool(rq, index), page);
 	return 0;
 }
 
-static int ipor_recv_slot_take_large_page(struct ipor_recv_slot *slot,
-					  u32 index, struct sk_buff *skb,
-					  u32 len)
+/* Returns @len bytes, at most a page, for an skb's fragment, or NULL. */
+static void *ipor_alloc_frag(u32 len)
 {
 	struct page *page;
-	u32 offset, part;
 
-	/* GFP_NOWAIT spares the reserves, since we can fall back to copying. */
-	if (len >= IPOR_LARGE_MIN_USE &&
-	    likely(skb_shinfo(skb)->nr_frags < MAX_SKB_FRAGS) &&
-	    likely(!ipor_recv_slot_move_page(slot, index, skb, 0, len,
-					     GFP_NOWAIT)))
-		return 0;
+	/* The fragment cache asks for large pages first, which may be short. */
+	if (len < PAGE_SIZE)
+		return napi_alloc_frag(len);
 
-	for (offset = 0; offset < len; offset += part) {
-		/* A big message may not fit an skb in single pages. */
-		if (unlikely(skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS))
+	page = dev_alloc_page();
+	return page ? page_address(page) : NULL;
+}
+
+/* Give @skb a copy of a page's data, in no more memory than that needs. */
+static int ipor_recv_slot_copy_page(struct ipor_recv_slot *slot, u32 index,
+				    struct sk_buff *skb, u32 offset, u32 len)
+{
+	struct sk_buff *room;
+	struct page *page;
+	void *buf;
+	u32 part;
+
+	for (; len; offset += part, len -= part) {
+		part = min_t(u32, len, PAGE_SIZE);
+		room = ipor_skb_find_room(skb);
+		buf = room ? ipor_alloc_frag(part) : NULL;
+		if (unlikely(!buf))
 			return -ENOMEM;
 
-		page = dev_alloc_page();
-		if (unlikely(!page))
-			return -ENOMEM;
-
-		part = min_t(u32, len - offset, PAGE_SIZE);
-		ipor_rq_read(slot, index, offset, page_address(page), part);
-		skb_add_rx_frag(skb, skb_shinfo(skb)->nr_frags, page, 0, part,
-				PAGE_SIZE);
+		ipor_rq_read(slot, index, offset, buf, part);
+		page = virt_to_head_page(buf);
+		ipor_skb_add_frag(skb, room, page, buf - page_address(page),
+				  part, SKB_DATA_ALIGN(part));
 	}
 	return 0;
+}
+
+/*
+ * A socket is charged for the empty part of a page too, and a datagram socket
+ * then holds fewer packets. A packet above the MTU is GSO, for which the time
+ * of a copy matters more, since TCP compacts a queue that is too empty.
+ */
+static bool ipor_recv_slot_is_wasteful(const struct ipor_recv_slot *slot,
+				       u32 index, u32 used, u32 packet_len)
+{
+	const struct ipor_rq *rq = slot->rq;
+	u32 empty;
+
+	if (rq->frag_size)
+		return false;
+
+	empty = page_size(slot->pages[index]) - used;
+	if (empty <= SZ_4K)
+		return false;
+	if (packet_len > READ_ONCE(rq->queue->ctx->dev->mtu))
+		return empty > 2 * used;
+	return empty > packet_len / 3;
 }
 
 static int ipor_recv_slot_take_pages(struct ipor_recv_slot *slot,
 				     struct sk_buff *skb, u32 offset, u32 len)
 {
-	u32 i, part;
-	int err = 0;
+	u32 i, part, left;
 
-	for (i = 0; len && !err; i++, len -= part, offset = 0) {
-		part = min(len, slot->page_sges[i].length - offset);
-		if (ipor_rq_page_is_large(slot->rq, i))
-			err = ipor_recv_slot_take_large_page(slot, i, skb,
-							     part);
-		else
-			err = ipor_recv_slot_move_page(slot, i, skb, offset,
-						       part, GFP_ATOMIC);
+	for (i = 0, left = len; left; i++, left -= part, offset = 0) {
+		part = min(left, slot->page_sges[i].length - offset);
+		if (!ipor_recv_slot_is_wasteful(slot, i, part, len) &&
+		    likely(!ipor_recv_slot_move_page(slot, i, skb, offset,
+						     part)))
+			continue;
+
+		if (ipor_recv_slot_copy_page(slot, i, skb, offset, part))
+			return -ENOMEM;
 	}
-	return err;
+	return 0;
 }
 
 /* The skb has room for a link header. Returns NULL if memory is short. */
@@ -442,11 +519,11 @@ int ipor_rq_resize(struct ipor_rq *rq, u32 depth)
 static struct page_pool *ipor_rq_create_pool(const struct ipor_rq *rq,
 					     u32 order, u32 nr_pages)
 {
+	u32 max_spare = IPOR_MAX_SPARE >> (PAGE_SHIFT + order);
 	struct ib_device *ibdev = ipor_rq_ibdev(rq);
 	struct page_pool_params params = {
 		.order = order,
-		/* Room for a full TCP window */
-		.pool_size = 2 * nr_pages,
+		.pool_size = min(2 * nr_pages, max_spare),
 		.nid = NUMA_NO_NODE,
 		.dev = ibdev->dma_device,
 		.dma_dir = DMA_FROM_DEVICE,
@@ -458,6 +535,12 @@ static struct page_pool *ipor_rq_create_pool(const struct ipor_rq *rq,
 		params.flags = PP_FLAG_DMA_MAP | PP_FLAG_DMA_SYNC_DEV;
 	if (rq->frag_size)
 		params.flags |= COMPAT_PP_FLAG_PAGE_FRAG;
+	/*
+	 * The kernel warns of a pool without a netdev if a socket keeps its
+	 * pages. A pool made after the netdev is unregistered never reaches
+	 * NAPI, and so ends before the netdev is freed.
+	 */
+	compat_pool_set_netdev(&params, rq->queue->ctx->dev);
 	pool = page_pool_create(&params);
 	return IS_ERR(pool) ? NULL : pool;
 }
@@ -513,7 +596,7 @@ struct ipor_rq *ipor_rq_create(struct ipor_queue *queue,
 	u32 after_first = PAGE_ALIGN(attr->size) - PAGE_SIZE;
 	struct ipor_rq *rq = NULL;
 
-	if (after_first > IPOR_LARGE_SIZE)
+	if (IPOR_LARGE_ORDER && after_first > IPOR_LARGE_SIZE)
 		rq = ipor_rq_build(queue, attr,
 				   DIV_ROUND_UP(after_first, IPOR_LARGE_SIZE));
 	/* A larger slot of single pages would have too many SGEs. */

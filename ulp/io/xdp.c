@@ -179,6 +179,7 @@ static int ipor_xdp_queue_init(struct ipor_xdp_queue *queue,
 	};
 	int err;
 
+	compat_pool_set_netdev(&params, dev);
 	queue->pool = page_pool_create(&params);
 	if (IS_ERR(queue->pool))
 		return PTR_ERR(queue->pool);
