@@ -88,11 +88,13 @@ def both_ways():
     near, far = connect(buffer=1 << 15)
     in_background(send_for_ever, far)
     in_background(receive, near, 1 << 62)
-    transfer(near, far, 16)
+    transfer(near, far, 6)
 
 
 def sctp():
-    transfer(*connect(protocol=socket.IPPROTO_SCTP), 48)
+    sender, receiver = connect(protocol=socket.IPPROTO_SCTP)
+    for _ in range(12):
+        transfer(sender, receiver, 4)
 
 
 def has_timestamp(end):

@@ -68,7 +68,9 @@ struct ipor_conn_cm {
 struct ipor_credits {
 	struct ib_cqe	cqe;
 	atomic_t	posted;	/* receives, or reports */
-	u32		due_at;	/* the count of messages for the next report */
+	u32		granted;	/* by the last report */
+	u32		granted_at;	/* the count of messages in that */
+	u32		due_at;	/* the count for the next */
 	bool		probed;	/* since the last report */
 	unsigned long	period;	/* in which it last counted as a sharer */
 };

@@ -101,6 +101,23 @@ static u32 ipor_credits_share(struct ipor_conn *conn)
 }
 
 /*
+ * Credit grows only as it is used. Otherwise, of many lanes that wake at once,
+ * the first would get the shares of those that are yet to be counted.
+ */
+static u32 ipor_credits_grant(struct ipor_conn *conn)
+{
+	struct ipor_credits *credits = &conn->credits;
+	u32 earned = credits->granted + conn->received - credits->granted_at;
+
+	if (!credits->granted || ipor_credits_period() - credits->period > 1)
+		earned = IPOR_MIN_CREDIT;
+	credits->granted = min(earned, ipor_credits_share(conn));
+	credits->granted_at = conn->received;
+	credits->period = ipor_credits_period();
+	return credits->granted;
+}
+
+/*
  * Send a report if one is due. The last must have been acknowledged, unless a
  * probe suggests that it was lost.
  */
@@ -119,8 +136,7 @@ static void ipor_credits_report(struct ipor_conn *conn)
 		    (credits->probed ? IPOR_MAX_REPORTS : 1))
 		return;
 
-	credit = ipor_credits_share(conn);
-	credits->period = ipor_credits_period();
+	credit = ipor_credits_grant(conn);
 	credits->probed = false;
 	/* Moderation at both ends may hold a quarter back each. */
 	credits->due_at = conn->received + max(credit / 4, IPOR_MIN_CREDIT / 2);
