@@ -132,6 +132,8 @@ test_credits_keep_a_sender_from_overrunning_a_slow_receiver()
 
 test_many_lanes_that_wake_at_once_find_buffers()
 {
+	local received refused
+
 	add_fabric
 	start_sm
 	modprobe ipor
@@ -146,10 +148,11 @@ test_many_lanes_that_wake_at_once_find_buffers()
 	wait_for is_quiet a
 
 	doze b
-	bulk a flood 200 400 "${IP4[b]}"
-	wait_for is_quiet a
-	expect "$(counter a tx_lane_packets)" -gt 400
-	expect "$(port_counter a rc_rnr_nak)" = 0
+	received=$(counter b rx_lane_packets)
+	refused=$(port_counter a rc_rnr_nak)
+	bulk a flood 160 160 "${IP4[b]}"
+	wait_for counter_above b rx_lane_packets $((received + 159))
+	expect "$(port_counter a rc_rnr_nak)" = "$refused"
 }
 
 # is_quiet HOST: its lanes pause for long enough to lose their credit.

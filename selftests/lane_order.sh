@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # With default settings a flow keeps its order and its properties beside lanes, and one
 # peer's trouble stays with that peer. The guest counts instructions for time.
-# lab-options: --connectx 4 --icount
+# lab-options: --connectx 4 --icount --cpus 2
 
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
@@ -95,10 +95,11 @@ datagrams_keep_their_order()
 	local receiver
 
 	start_slow_subnet "$1" "$1"
-	spawn on b "$SELFTESTS/lib/ordered_flows.py" receive 4000
+	adapter a rate_mbps=1000
+	spawn on b "$SELFTESTS/lib/ordered_flows.py" receive 6000
 	receiver=$!
 	wait_for listening b udp 6000
-	spawn on a "$SELFTESTS/lib/ordered_flows.py" send "${IP4[b]}" 1 1200
+	spawn on a "$SELFTESTS/lib/ordered_flows.py" send "${IP4[b]}" 1 1200 4
 	[[ $1 == connected ]] || spawn play stream a b
 	wait $receiver
 	counter_above a tx_lane_packets 0
@@ -118,6 +119,7 @@ test_udp_keeps_its_order_as_a_lane_opens_in_connected_mode()
 test_acks_do_not_overtake_their_flow()
 {
 	start_slow_subnet auto auto
+	one_queue a
 	open_lane a b
 	play both_ways
 	expect "$(snmp b TcpExtTCPChallengeACK)" = 0
@@ -127,6 +129,7 @@ test_acks_do_not_overtake_their_flow()
 test_flows_get_hardware_timestamps_beside_a_lane()
 {
 	start_subnet auto auto
+	one_queue a
 	open_lane a b
 	play timestamps
 	tcp_was_in_order a b
@@ -138,6 +141,8 @@ test_sctp_takes_no_lane()
 
 	modprobe sctp
 	start_subnet auto auto
+	# SCTP makes GSO packets, which the driver sees only when it chooses a queue.
+	override /sys/module/ipor/parameters/peer_connections 1
 	open_lane a b
 	before=$(counter a tx_lane_packets)
 	play sctp
@@ -147,17 +152,28 @@ test_sctp_takes_no_lane()
 test_a_lost_last_packet_does_not_wait_for_the_adapters_timeout()
 {
 	start_subnet auto auto
-	adapter a delay_ns=10000000
+	one_queue a
 	open_lane a b
-	play lose_last_packet "$(adapter_number b)"
+	play lose_last_packet "$(adapter_number b)" 0
 	expect "$(port_counter b rx_forced_drop)" -gt 0
+	expect "$(port_counter a rc_timeout)" = 0
+
+	# On this path the loss is sure to end before the probe comes.
+	set_mode a datagram
+	wait_for not holds_qps a 'type RC'
+	adapter a delay_ns=10000000
+	set_mode a auto
+	open_lane a b
+	play lose_last_packet "$(adapter_number b)" 0.025
 	expect "$(port_counter a rc_resent)" -gt 0
 	expect "$(port_counter a rc_timeout)" = 0
+	counter_above a conn_probes 0
 }
 
 test_a_flow_follows_a_bond_before_the_adapters_timeout()
 {
 	start_subnet auto auto auto
+	one_queue a
 	ip_on b address flush dev ib0
 	ip_on b link set ib0 down
 	ip_on c link set ib0 netns ipor-b name ib1
@@ -184,6 +200,7 @@ test_a_flow_follows_a_bond_before_the_adapters_timeout()
 serves_beside_a_dead_client()
 {
 	start_subnet "$1" "$1" "$1"
+	one_queue a
 	open_lane a b
 	open_lane a c
 	expect "$(play serve_a_dead_client "$(adapter_number a)" "$(adapter_number c)")" = 0

@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -IS
 # SPDX-License-Identifier: GPL-2.0
-"""Usage: ordered_flows.py send ADDRESS FLOWS [SIZE] | receive COUNT
+"""Usage: ordered_flows.py send ADDRESS FLOWS [SIZE BURST] | receive COUNT
 
 Sends bursts of numbered datagrams for ever, or checks the order of COUNT within each flow.
 """
@@ -10,15 +10,15 @@ import socket
 import struct
 import sys
 
-PORT, UDP_SEGMENT, BURST, SO_RCVBUFFORCE = 6000, 103, 50, 33
+PORT, UDP_SEGMENT, SO_RCVBUFFORCE = 6000, 103, 33
 
 if sys.argv[1] == "send":
-    size = int(sys.argv[4]) if sys.argv[4:] else 8
+    size, count = map(int, sys.argv[4:] or (8, 50))
     flows = [socket.socket(type=socket.SOCK_DGRAM) for _ in range(int(sys.argv[3]))]
     for flow in flows:
         flow.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, size)
-    for first in itertools.count(step=BURST):
-        burst = struct.pack(">" + f"Q{size - 8}x" * BURST, *range(first, first + BURST))
+    for first in itertools.count(step=count):
+        burst = struct.pack(">" + f"Q{size - 8}x" * count, *range(first, first + count))
         for flow in flows:
             flow.sendto(burst, (sys.argv[2], PORT))
 

@@ -82,7 +82,7 @@ def stream(source, sink):
 def both_ways():
     """A connection with small windows, beside flows that keep the lane full"""
     for _ in range(4):
-        sender, receiver = connect()
+        sender, receiver = connect(buffer=1 << 17)
         in_background(send_for_ever, sender)
         in_background(receive, receiver, 1 << 62)
     near, far = connect(buffer=1 << 15)
@@ -126,14 +126,13 @@ def timestamps():
     assert has_timestamp(sender), 'a TCP flow got no timestamp'
 
 
-def lose_last_packet(lossy):
-    """The path is long enough for the loss to end before the sender notices it."""
+def lose_last_packet(lossy, seconds):
     sender, receiver = connect()
     transfer(sender, receiver, 8)
     time.sleep(0.3)
     adapter(lossy, 'loss_ppm=1000000')
     sender.sendall(BLOCK[:8000])
-    time.sleep(0.025)
+    time.sleep(float(seconds))
     adapter(lossy, 'loss_ppm=0')
     receive(receiver, 8000)
 

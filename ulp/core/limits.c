@@ -16,7 +16,7 @@
 #define IPOR_RC_DEPTH_STEP	8
 #define IPOR_SRQ_BYTES		SZ_4M
 #define IPOR_BIG_SRQ_BYTES	SZ_8M
-#define IPOR_SRQ_GROWTH		5
+#define IPOR_SRQ_GROWTH		6
 /* A page, and then 32 KiB each */
 #define IPOR_BIG_SGES		(1 + IPOR_BIG_MESSAGE / SZ_32K)
 /* 4.096 us * 2^14 is 67 ms. */

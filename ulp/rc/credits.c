@@ -107,8 +107,11 @@ static u32 ipor_credits_share(struct ipor_conn *conn)
 static u32 ipor_credits_grant(struct ipor_conn *conn)
 {
 	struct ipor_credits *credits = &conn->credits;
-	u32 earned = credits->granted + conn->received - credits->granted_at;
+	u32 earned = credits->granted;
 
+	/* A probe shows that we are late, which more credit would not mend. */
+	if (!credits->probed)
+		earned += conn->received - credits->granted_at;
 	if (!credits->granted || ipor_credits_period() - credits->period > 1)
 		earned = IPOR_MIN_CREDIT;
 	credits->granted = min(earned, ipor_credits_share(conn));

@@ -129,11 +129,14 @@ static int ipor_srq_create(struct ipor_rc_queue *shared,
 	return ipor_rq_fill(shared->srq_ring, NULL, srq);
 }
 
-/* All its lanes may wake at once, each with the least credit and a probe. */
+/*
+ * All its lanes may wake at once, each with the least credit and a probe. One
+ * more buffer each leaves room for the credit of those that wake first.
+ */
 static void ipor_srq_grow(struct ipor_rc_queue *shared,
 			  struct ipor_queue *queue)
 {
-	u32 depth = min(shared->nr_inbound * (IPOR_MIN_CREDIT + 1),
+	u32 depth = min(shared->nr_inbound * (IPOR_MIN_CREDIT + 2),
 			queue->ctx->limits.rc_max_recv_depth);
 
 	if (depth <= shared->srq_ring->depth)
