@@ -42,6 +42,13 @@ send_numbered()
 	on a "$SELFTESTS/lib/numbered.py" send "$@"
 }
 
+# delay_sa NANOSECONDS, each way
+delay_sa()
+{
+	defer adapter sm delay_ns="$(adapter sm delay_ns)"
+	adapter sm delay_ns="$1"
+}
+
 # netem sends from a timer, and so goes on while the link's worker resends.
 pace_from_a_timer()
 {
@@ -52,6 +59,7 @@ test_packets_that_wait_for_a_path_are_not_overtaken()
 {
 	start_strangers auto auto
 	keep_quiet a b
+	delay_sa 1000000
 	pace_from_a_timer
 	expect_in_order "${IP4[b]}" 1000
 	send_numbered "${IP4[b]}" 1000 4
@@ -86,16 +94,24 @@ test_packet_that_waits_for_a_connection_holds_up_only_its_flow()
 start_arp_flood()
 {
 	start_strangers auto auto auto
-	defer adapter sm delay_ns="$(adapter sm delay_ns)"
-	adapter sm delay_ns=100000000
+	delay_sa 100000000
 	spawn on c "$SELFTESTS/lib/crowd.py" arp "$(link_attr a address)"
 	wait_for counter_above a rx_ud_packets 500
 }
 
+# One in six would be answered by luck, so a forgets b and meets it again.
 test_new_peer_is_answered_during_an_arp_flood()
 {
 	start_arp_flood
 	pings b "${IP4[a]}" -W 5
+	for _ in 1 2; do
+		ip_on a link set ib0 down
+		link_up a
+		wait_for has_carrier a
+		wait_for counter_above a rx_ud_packets $(($(counter a rx_ud_packets) + 500))
+		ip_on b neighbour flush all
+		pings b "${IP4[a]}" -W 5
+	done
 	expect "$(counter a path_queries)" -lt $(($(counter a rx_ud_packets) / 5))
 }
 
@@ -167,7 +183,7 @@ test_new_link_on_a_known_port_is_reached_without_an_sa()
 # With a static neighbour no ARP tells that the peer is back, and stock asks for each packet.
 test_refused_peer_is_reached_as_soon_as_its_port_is_up()
 {
-	start_strangers auto auto
+	start_strangers auto stock-datagram
 	keep_quiet a b
 	set_port b link down
 	wait_for grep -q 'Removed port' "$TMP/sm/log"
