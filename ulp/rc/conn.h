@@ -193,6 +193,7 @@ void ipor_credits_consume(struct ipor_conn *conn, bool probe);
 
 /* gro.c */
 bool ipor_gro_accepts(const struct ipor_rc *rc, enum ipor_transport transport);
+void ipor_gro_await_closing(const struct ipor_rc *rc);
 struct ipor_offer ipor_gro_offer(const struct net_device *dev);
 void ipor_gro_deliver(struct ipor_queue *queue, struct sk_buff *skb);
 

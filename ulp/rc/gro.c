@@ -7,6 +7,7 @@
  * other message that GRO would not have merged is cut into its packets here.
  */
 
+#include <linux/iopoll.h>
 #include <net/ip.h>
 #include <net/tcp.h>
 
@@ -15,6 +16,10 @@
 
 /* As UDP_GRO_CNT_MAX, which no header has */
 #define IPOR_GRO_MAX_DATAGRAMS	64
+/* Enough for a tunnel's headers and those of the packet in it */
+#define IPOR_GRO_HEADERS	128U
+/* By then a connection has closed even if its peer does not answer. */
+#define IPOR_GRO_CLOSE_US	(3 * USEC_PER_SEC)
 
 /* The vendor's steering rules and timestamps do not apply to connections. */
 static bool ipor_gro_needs_vendor(const struct ipor_rc *rc)
@@ -22,6 +27,19 @@ static bool ipor_gro_needs_vendor(const struct ipor_rc *rc)
 	return rc->io->shared_txqs &&
 	       (READ_ONCE(rc->ctx->port->vendor_has_rules) ||
 		READ_ONCE(rc->rx_stamps));
+}
+
+/*
+ * A rule or a timestamp applies to every packet that arrives once the user's
+ * call has returned. The wait has a limit, since the worker may need RTNL.
+ */
+void ipor_gro_await_closing(const struct ipor_rc *rc)
+{
+	unsigned int open;
+
+	if (ipor_gro_needs_vendor(rc))
+		read_poll_timeout(READ_ONCE, open, !open, USEC_PER_MSEC,
+				  IPOR_GRO_CLOSE_US, false, rc->nr_inbound);
 }
 
 /* May the link receive by @transport, with the settings that it has now? */
@@ -123,6 +141,19 @@ static bool ipor_gro_merges(const struct sk_buff *skb)
 	       ipor_gro_merges_udp(skb);
 }
 
+/*
+ * A tunnel has one queue for the skbs that a capture has cloned, and another
+ * for those that a later pull has made private again. So the pull comes first.
+ */
+static void ipor_gro_deliver_finished(struct ipor_queue *queue,
+				      struct sk_buff *skb)
+{
+	if (pskb_may_pull(skb, min(skb->len, IPOR_GRO_HEADERS)))
+		ipor_rx_deliver(queue, skb, false);
+	else
+		ipor_drop(queue->ctx, skb, IPOR_STAT_RX_NO_MEMORY);
+}
+
 /* Pass up a packet as it would have been on the wire. */
 static void ipor_gro_deliver_packet(struct ipor_queue *queue,
 				    struct sk_buff *skb)
@@ -161,7 +192,7 @@ static void ipor_gro_deliver_segments(struct ipor_queue *queue,
 void ipor_gro_deliver(struct ipor_queue *queue, struct sk_buff *skb)
 {
 	if (skb->ip_summed != CHECKSUM_PARTIAL)
-		ipor_rx_deliver(queue, skb, false);
+		ipor_gro_deliver_finished(queue, skb);
 	else if (!skb_is_gso(skb))
 		ipor_gro_deliver_packet(queue, skb);
 	else if (!ipor_gro_merges(skb))

@@ -210,6 +210,7 @@ void ipor_rc_set_rx_rules(struct ipor_rc *rc, bool any)
 {
 	WRITE_ONCE(rc->ctx->port->vendor_has_rules, any);
 	ipor_rc_settings_changed(rc);
+	ipor_gro_await_closing(rc);
 }
 
 /* Under RTNL: has the user asked the vendor to timestamp every packet? */
@@ -217,6 +218,7 @@ void ipor_rc_set_rx_stamps(struct ipor_rc *rc, bool all)
 {
 	WRITE_ONCE(rc->rx_stamps, all);
 	ipor_rc_settings_changed(rc);
+	ipor_gro_await_closing(rc);
 }
 
 /**
