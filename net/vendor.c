@@ -125,10 +125,11 @@ static int ipor_vendor_set_rxnfc(struct net_device *dev,
 	int err;
 
 	ipor_vendor_lock(vendor);
-	err = vendor->ethtool->set_rxnfc(dev, command);
-	if (!vendor->ethtool->get_rxnfc(dev, &rules, NULL))
-		ipor_link_set_rx_rules(ipor_link_of(dev), rules.rule_cnt);
+	err = vendor->ethtool->set_rxnfc(dev, command) ?:
+	      vendor->ethtool->get_rxnfc(dev, &rules, NULL);
 	ipor_vendor_unlock(vendor);
+	if (!err)
+		ipor_link_set_rx_rules(ipor_link_of(dev), rules.rule_cnt);
 	return err;
 }
 

@@ -70,14 +70,16 @@ static int ipor_queue_poll(struct napi_struct *napi, int budget)
 		ipor_rq_repost(queue);
 		ipor_rx_flush_list(&queue->rx);
 		done += got;
-	} while (got == asked && done < budget);
+	} while (got == asked && done + queue->rx.segments < budget);
 
+	more |= got == asked;
+	queue->rx.segments = 0;
 	ipor_rx_flush_xdp(&queue->rx);
 	ipor_moderation_count(&queue->moderation, done);
 	if (!queue->index &&
 	    (done == budget || !ipor_steering_is_idle(steering)))
 		ipor_steering_end_poll(queue->io, done, budget);
-	if (done == budget || more)
+	if (more)
 		return budget;
 
 	ipor_moderation_sample(queue);

@@ -12,6 +12,7 @@
 struct ipor_rx {
 	struct ipor_traffic_stats	stats;
 	struct list_head		list;	/* to pass up without GRO */
+	int				segments;	/* made in this poll */
 	bool				redirected;	/* XDP needs a flush */
 };
 

@@ -82,6 +82,7 @@ struct ipor_watchdog {
 	u32			posted;		/* when it was last idle */
 	u32			completed;	/* at the last check */
 	unsigned int		checks;		/* since that changed */
+	u32			probes;		/* so far */
 	u32			probe_end;	/* in the ring, if @probed */
 	bool			probed;
 	bool			stuck;

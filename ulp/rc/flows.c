@@ -9,6 +9,7 @@
 
 #include <linux/jhash.h>
 #include <linux/moduleparam.h>
+#include <net/tcp.h>
 
 #include "io/ip.h"
 #include "rc/lane.h"
@@ -31,28 +32,28 @@ bool ipor_flows_all_connect(const struct ipor_rc *rc)
 	       ipor_rc_mode(rc) == IPOR_MODE_CONNECTED;
 }
 
-static u32 *ipor_flows_bucket(struct ipor_flows *flows, struct sk_buff *skb)
+static struct ipor_flow_bucket *ipor_flows_bucket(struct ipor_flows *flows,
+						  struct sk_buff *skb)
 {
 	return &flows->buckets[skb_get_hash(skb) % IPOR_FLOW_BUCKETS];
 }
 
-/* Keep the flow of @skb on the queue that bulk takes. */
-void ipor_flows_mark_bulk(struct ipor_flows *flows, struct sk_buff *skb)
+/* Writing for each packet would bounce the line among the queues. */
+static void ipor_flows_touch(u32 *time)
 {
-	u32 *time = ipor_flows_bucket(flows, skb);
-
-	/* Writing for each packet would bounce the line among the queues. */
 	if ((u32)jiffies - READ_ONCE(*time) > IPOR_BULK_TIME / 8)
 		WRITE_ONCE(*time, jiffies);
 }
 
-/* Flows share buckets, but a mistake here changes only a flow's queue. */
-static bool ipor_flows_seems_bulk(struct ipor_flows *flows, struct sk_buff *skb)
+static bool ipor_flows_is_recent(const u32 *time)
 {
-	if (ipor_skb_is_tcp_gso(skb))
-		ipor_flows_mark_bulk(flows, skb);
-	return (u32)jiffies - READ_ONCE(*ipor_flows_bucket(flows, skb)) <=
-	       IPOR_BULK_TIME;
+	return (u32)jiffies - READ_ONCE(*time) <= IPOR_BULK_TIME;
+}
+
+/* Keep the flow of @skb on its queue while it has data under way. */
+void ipor_flows_mark_on_lane(struct ipor_flows *flows, struct sk_buff *skb)
+{
+	ipor_flows_touch(&ipor_flows_bucket(flows, skb)->on_lane_at);
 }
 
 /* The vendor gives each CPU a queue, too many to have a connection each. */
@@ -96,6 +97,31 @@ static u16 ipor_flows_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
 			       count);
 }
 
+/* Flows share buckets, but a mistake changes a queue only where that is safe. */
+static u16 ipor_flows_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
+				   struct sock *sk, struct net_device *sb_dev)
+{
+	struct ipor_flow_bucket *bucket = ipor_flows_bucket(&rc->flows, skb);
+	bool on_lane = ipor_flows_is_recent(&bucket->on_lane_at);
+	struct net_device *dev = rc->ctx->dev;
+	int index;
+
+	if (ipor_skb_is_tcp_gso(skb))
+		ipor_flows_touch(&bucket->gso_at);
+	else if (!on_lane && !ipor_flows_is_recent(&bucket->gso_at))
+		return netdev_pick_tx(dev, skb, sb_dev);
+
+	/* What has left a lane's ring may still wait for the receiver's poll. */
+	index = sk_tx_queue_get(sk);
+	if (index >= 0 && index < READ_ONCE(dev->real_num_tx_queues) &&
+	    (!skb->ooo_okay || (on_lane && !tcp_rtx_queue_empty(sk))))
+		return index;
+
+	index = ipor_flows_bulk_queue(rc, skb, sb_dev);
+	sk_tx_queue_set(sk, index);
+	return index;
+}
+
 /**
  * ipor_rc_select_queue() - choose the queue of a packet whose peer takes
  *	connections
@@ -114,7 +140,6 @@ u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
 {
 	struct sock *sk = ipor_skb_socket(skb);
 	struct net_device *dev = rc->ctx->dev;
-	u16 index;
 
 	if (ipor_rc_mode(rc) == IPOR_MODE_DATAGRAM || netdev_get_num_tc(dev))
 		return netdev_pick_tx(dev, skb, sb_dev);
@@ -124,14 +149,7 @@ u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
 		return netdev_pick_tx(dev, skb, sb_dev);
 	if (!net_eq(sock_net(sk), dev_net(dev)))
 		return ipor_flows_bulk_queue(rc, skb, sb_dev);
-
-	if (!ipor_flows_seems_bulk(&rc->flows, skb) ||
-	    (!skb->ooo_okay && sk_tx_queue_get(sk) >= 0))
-		return netdev_pick_tx(dev, skb, sb_dev);
-
-	index = ipor_flows_bulk_queue(rc, skb, sb_dev);
-	sk_tx_queue_set(sk, index);
-	return index;
+	return ipor_flows_socket_queue(rc, skb, sk, sb_dev);
 }
 
 /* Is a connection worth its firmware commands now? Races only lose counts. */
@@ -158,6 +176,10 @@ bool ipor_volume_add(struct ipor_volume *volume, const struct ipor_rc *rc,
 
 void ipor_flows_init(struct ipor_flows *flows)
 {
-	memset32(flows->buckets, jiffies - 2 * IPOR_BULK_TIME,
-		 IPOR_FLOW_BUCKETS);
+	u32 long_ago = jiffies - 2 * IPOR_BULK_TIME, i;
+
+	for (i = 0; i < IPOR_FLOW_BUCKETS; i++) {
+		flows->buckets[i].gso_at = long_ago;
+		flows->buckets[i].on_lane_at = long_ago;
+	}
 }

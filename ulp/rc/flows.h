@@ -11,9 +11,14 @@
 
 struct ipor_rc;
 
-/* When flows were last bulk, in jiffies. Queues share it, unlocked. */
+/* Times in jiffies, of the flows with one hash. Queues share them, unlocked. */
+struct ipor_flow_bucket {
+	u32	gso_at;
+	u32	on_lane_at;
+};
+
 struct ipor_flows {
-	u32	buckets[IPOR_FLOW_BUCKETS];	/* by the flow's hash */
+	struct ipor_flow_bucket	buckets[IPOR_FLOW_BUCKETS];
 };
 
 /* The bulk that a peer was sent lately without a connection */
@@ -23,7 +28,7 @@ struct ipor_volume {
 };
 
 void ipor_flows_init(struct ipor_flows *flows);
-void ipor_flows_mark_bulk(struct ipor_flows *flows, struct sk_buff *skb);
+void ipor_flows_mark_on_lane(struct ipor_flows *flows, struct sk_buff *skb);
 bool ipor_flows_all_connect(const struct ipor_rc *rc);
 bool ipor_flows_is_usual_queue(const struct ipor_rc *rc,
 			       const struct sk_buff *skb, u16 queue);

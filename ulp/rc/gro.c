@@ -180,12 +180,15 @@ static void ipor_gro_deliver_segments(struct ipor_queue *queue,
 		return;
 	}
 
+	queue->rx.segments += skb_shinfo(skb)->gso_segs;
 	consume_skb(skb);
 	ipor_count(queue->ctx, IPOR_STAT_RX_LANE_SEGMENTED);
 	skb_list_walk_safe(segments, skb, next) {
 		skb_mark_not_on_list(skb);
 		ipor_gro_deliver_packet(queue, skb);
 	}
+	/* A whole batch of messages would make too many skbs to keep at once. */
+	ipor_rx_flush_list(&queue->rx);
 }
 
 /* In NAPI: pass up a lane's message, which ipor_lane_decode() has passed. */

@@ -32,11 +32,12 @@
 /* A flow that has sent TCP GSO packets. Times are in microseconds. */
 struct ipor_flow {
 	u32	hash;
-	u32	end;	/* of its last packet, in the ring or by BQL's count */
+	u32	end;	/* of its last packet, by BQL or among a lane's packets */
 	u32	sent_at;
 	u32	bulk_at;
 	u32	since;	/* it has been waiting, or has been patient */
 	bool	on_lane;
+	bool	queued;		/* its last datagram may not have left */
 	bool	waiting;	/* to move */
 	bool	held;		/* the backlog has a packet of it */
 	bool	stamped;	/* it has asked for hardware timestamps */
@@ -48,6 +49,7 @@ struct ipor_order {
 	struct hrtimer		timer;		/* looks at @held again */
 	bool			opening;	/* until @earlier has arrived */
 	bool			closing;
+	bool			crowded;	/* @held is nearly full */
 	struct ipor_flow	earlier;	/* all that went before, by UD */
 	struct ipor_flow	flows[IPOR_FLOW_SETS][IPOR_FLOW_WAYS];
 };
@@ -62,6 +64,7 @@ static void ipor_flow_note_ud(struct ipor_flow *flow,
 			      const struct ipor_conn *conn, u32 len, u32 now)
 {
 	flow->end = conn->qp.queue->txq->dql.num_queued + len;
+	flow->queued = true;
 	flow->sent_at = now;
 }
 
@@ -69,15 +72,25 @@ static void ipor_flow_note_ud(struct ipor_flow *flow,
 static bool ipor_flow_has_drained(struct ipor_flow *flow,
 				  const struct ipor_conn *conn, u32 now)
 {
-	const struct dql *dql = &conn->qp.queue->txq->dql;
-	u32 completed = READ_ONCE(dql->num_completed);
+	const struct netdev_queue *txq = conn->qp.queue->txq;
+	u32 completed = READ_ONCE(txq->dql.num_completed);
+	u32 end = flow->end + conn->watchdog.probes;
 
-	if (flow->on_lane && !ipor_sq_has_delivered(conn->qp.sq, flow->end))
+	/* Each probe since may have gone ahead of the flow's last packet. */
+	if (flow->on_lane && !ipor_sq_has_delivered(conn->qp.sq, end))
 		return now - flow->sent_at > IPOR_BULK_US;
 
-	if (!flow->on_lane && completed != dql->num_queued &&
-	    (s32)(completed - flow->end) < 0)
-		flow->sent_at = now;
+	if (!flow->on_lane && flow->queued) {
+		if (netif_tx_queue_stopped(txq) ||
+		    (completed != txq->dql.num_queued &&
+		     (s32)(completed - flow->end) < 0))
+			return false;
+
+		/* It may have left only now, unless the flow has long paused. */
+		flow->queued = false;
+		if (now - flow->sent_at < IPOR_PATIENCE * IPOR_GUARD_US)
+			flow->sent_at = now;
+	}
 	return now - flow->sent_at >= IPOR_GUARD_US;
 }
 
@@ -151,11 +164,15 @@ static void ipor_flow_try_move(struct ipor_flow *flow, struct ipor_conn *conn,
 		flow->on_lane = !flow->on_lane;
 		flow->waiting = false;
 	} else if (flow->waiting) {
-		if (elapsed < 2 * IPOR_GUARD_US + 4 * wait)
+		if (elapsed < 2 * IPOR_GUARD_US + 4 * wait &&
+		    !conn->order->crowded)
 			return;
 
-		/* A packet was lost, and TCP needs later ones to find out. */
-		flow->on_lane = false;
+		/*
+		 * After a loss TCP needs later packets to find out. A forwarded
+		 * flow that is too fast to hold gets a shorter guard.
+		 */
+		flow->on_lane = !tp && !flow->on_lane && !flow->queued;
 		flow->waiting = false;
 	} else if (flow->on_lane ? flow->stamped :
 		   elapsed > IPOR_PATIENCE * wait && (!tp || ack_is_due) &&
@@ -200,10 +217,21 @@ static void ipor_order_poll_in(struct ipor_order *order, u32 usecs)
 static enum ipor_rc_verdict ipor_order_hold(struct ipor_conn *conn,
 					    struct sk_buff *skb)
 {
-	if (ipor_backlog_is_full(&conn->order->held))
+	struct ipor_order *order = conn->order;
+
+	if (ipor_backlog_is_full(&order->held))
 		ipor_drop(conn->rc->ctx, skb, IPOR_STAT_TX_BACKLOG_FULL);
 	else
-		ipor_backlog_add(&conn->order->held, skb);
+		ipor_backlog_add(&order->held, skb);
+	if (order->held.bytes < IPOR_BACKLOG_BYTES / 4 * 3)
+		return IPOR_RC_CONSUMED;
+
+	if (order->closing) {
+		ipor_throttle_engage(conn->qp.queue);
+	} else if (!order->crowded) {
+		order->crowded = true;
+		ipor_order_poll_in(order, 0);
+	}
 	return IPOR_RC_CONSUMED;
 }
 
@@ -230,9 +258,9 @@ static enum ipor_rc_verdict ipor_order_send_flow(struct ipor_conn *conn,
 		return IPOR_RC_USE_UD;
 	}
 
-	ipor_flows_mark_bulk(&conn->rc->flows, skb);
+	ipor_flows_mark_on_lane(&conn->rc->flows, skb);
 	ipor_conn_send(conn, skb);
-	flow->end = ipor_sq_accepted(conn->qp.sq);
+	flow->end = ipor_sq_accepted(conn->qp.sq) - conn->watchdog.probes;
 	flow->sent_at = now;
 	return IPOR_RC_CONSUMED;
 }
@@ -281,6 +309,7 @@ void ipor_order_release(struct ipor_conn *conn)
 		netdev_start_xmit(ipor_backlog_take(&order->held), txq->dev,
 				  txq, false);
 	}
+	order->crowded = false;
 }
 
 static enum hrtimer_restart ipor_order_poll(struct hrtimer *timer)
@@ -291,10 +320,11 @@ static enum hrtimer_restart ipor_order_poll(struct hrtimer *timer)
 
 	__netif_tx_lock(txq, smp_processor_id());
 	if (order->opening)
-		order->opening = !ipor_flow_has_drained(&order->earlier, conn,
+		order->opening = !order->crowded &&
+				 !ipor_flow_has_drained(&order->earlier, conn,
 							ipor_order_now());
 	if (order->opening)
-		ipor_order_poll_in(order, IPOR_GUARD_US / 2);
+		ipor_order_poll_in(order, IPOR_GUARD_US / 4);
 	else
 		ipor_order_release(conn);
 	__netif_tx_unlock(txq);
@@ -311,7 +341,7 @@ void ipor_order_open(struct ipor_conn *conn)
 
 	order->opening = true;
 	ipor_flow_note_ud(&order->earlier, conn, 0, ipor_order_now());
-	ipor_order_poll_in(order, IPOR_GUARD_US);
+	ipor_order_poll_in(order, IPOR_MIN_POLL_US);
 }
 
 /* From now on, hold what would take @conn until ipor_order_release(). */

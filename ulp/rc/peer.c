@@ -196,7 +196,8 @@ static void ipor_rc_peer_lost(struct ipor_rc_peer *peer, unsigned int txq,
 		break;
 	}
 
-	clear_bit(txq, peer->wanted);
+	if (!ipor_rc_peer_conn(peer, txq))
+		clear_bit(txq, peer->wanted);
 	peer->rc->report(peer->rc, peer->addr, IPOR_RC_CHANGED, errors[reason]);
 }
 

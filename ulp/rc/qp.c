@@ -136,9 +136,13 @@ static int ipor_srq_create(struct ipor_rc_queue *shared,
 static void ipor_srq_grow(struct ipor_rc_queue *shared,
 			  struct ipor_queue *queue)
 {
-	u32 depth = min(shared->nr_inbound * (IPOR_MIN_CREDIT + 2),
-			queue->ctx->limits.rc_max_recv_depth);
+	u32 depth = shared->nr_inbound * (IPOR_MIN_CREDIT + 2);
+	u32 most = queue->ctx->limits.rc_max_recv_depth;
 
+	/* Big buffers are four times as large, and may take twice the memory. */
+	if (shared->srq_ring->buffer_size > SZ_64K)
+		most /= 2;
+	depth = min(depth, most);
 	if (depth <= shared->srq_ring->depth)
 		return;
 

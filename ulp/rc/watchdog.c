@@ -47,6 +47,7 @@ static bool ipor_watchdog_probe(struct ipor_conn *conn)
 
 	watchdog->probed = ipor_sq_probe(sq);
 	watchdog->probe_end = ipor_sq_posted(sq);
+	watchdog->probes += watchdog->probed;
 	return watchdog->probed;
 }
 
@@ -83,6 +84,11 @@ static unsigned long ipor_watchdog_check(struct ipor_conn *conn)
 		WRITE_ONCE(watchdog->stuck, false);
 		ipor_watchdog_set_delay(conn);
 	}
+
+	/* The ring's numbers wrap, so an old probe must not stay on record. */
+	if (!ipor_conn_is_retiring(conn) &&
+	    ipor_sq_has_delivered(sq, watchdog->probe_end))
+		watchdog->probed = false;
 
 	/* The receiver stops reserving buffers for a lane that pauses. */
 	if (!ipor_sq_is_waiting(sq)) {
