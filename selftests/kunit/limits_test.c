@@ -40,7 +40,7 @@ static void frugal_adapter_gets_less(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, limits.srq);
 	KUNIT_EXPECT_EQ(test, limits.rc_recv_size, min(4 * PAGE_SIZE, 65536UL));
 	KUNIT_EXPECT_LE(test, limits.ud_recv_depth, 256);
-	KUNIT_EXPECT_EQ(test, limits.max_peers, 500);
+	KUNIT_EXPECT_EQ(test, limits.max_dests, 500);
 }
 
 /* Asking for a deeper ring that cannot fit would only evict another peer. */

@@ -34,7 +34,7 @@ static inline bool ipor_ip_is_transport_csum(const struct sk_buff *skb,
 	       skb->csum_offset == offsetof(struct tcphdr, check);
 }
 
-/* The IP socket of this host that sent @skb, or NULL if it is being forwarded */
+/* The IP socket of this host that sent @skb, or NULL if it is forwarded */
 static inline struct sock *ipor_skb_socket(const struct sk_buff *skb)
 {
 	struct sock *sk = skb->sk;

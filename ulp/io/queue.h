@@ -53,7 +53,9 @@ struct ipor_io {
 
 	struct ipor_steering		steering ____cacheline_aligned_in_smp;
 	struct ipor_sharing		sharing;	/* of a root qdisc */
-	atomic_t			backlog_bytes ____cacheline_aligned_in_smp;
+
+	/* Of all the backlogs together */
+	atomic_t backlog_bytes ____cacheline_aligned_in_smp;
 };
 
 #define ipor_for_each_queue(queue, io)					\

@@ -165,7 +165,7 @@ static void ipor_credits_send_done(struct ib_cq *cq, struct ib_wc *wc)
 		ipor_credits_report(conn);
 }
 
-/* The lane has brought a message. After a pause its sender has little credit. */
+/* A message has come. After a pause its sender has little credit left. */
 void ipor_credits_consume(struct ipor_conn *conn, bool probe)
 {
 	struct ipor_credits *credits = &conn->credits;

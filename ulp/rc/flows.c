@@ -65,7 +65,7 @@ static u16 ipor_flows_nr_queues(const struct ipor_rc *rc)
 				     count;
 }
 
-/* Map @queue to one of the few, from the peer's first on, that its bulk uses. */
+/* Map @queue to one of the few neighbouring ones that the peer's bulk uses. */
 static u16 ipor_flows_fold(const struct sk_buff *skb, u16 queue, u16 count)
 {
 	unsigned int share = READ_ONCE(ipor_peer_connections), first;
@@ -85,7 +85,7 @@ bool ipor_flows_is_usual_queue(const struct ipor_rc *rc,
 	       ipor_flows_fold(skb, queue, ipor_flows_nr_queues(rc)) == queue;
 }
 
-/* A flow that followed its thread by XPS would open a connection on each CPU. */
+/* A flow that followed its thread by XPS would open a lane on each CPU. */
 static u16 ipor_flows_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
 				 struct net_device *sb_dev)
 {
@@ -97,7 +97,7 @@ static u16 ipor_flows_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
 			       count);
 }
 
-/* Flows share buckets, but a mistake changes a queue only where that is safe. */
+/* Flows share buckets, but a mistake changes a queue only when it is safe. */
 static u16 ipor_flows_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 				   struct sock *sk, struct net_device *sb_dev)
 {
@@ -111,7 +111,7 @@ static u16 ipor_flows_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 	else if (!on_lane && !ipor_flows_is_recent(&bucket->gso_at))
 		return netdev_pick_tx(dev, skb, sb_dev);
 
-	/* What has left a lane's ring may still wait for the receiver's poll. */
+	/* What has left a lane's ring may still await the receiver's poll. */
 	index = sk_tx_queue_get(sk);
 	if (index >= 0 && index < READ_ONCE(dev->real_num_tx_queues) &&
 	    (!skb->ooo_okay || (on_lane && !tcp_rtx_queue_empty(sk))))
@@ -129,9 +129,9 @@ static u16 ipor_flows_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
  * @skb: the packet, with the stack's header in its linear part
  * @sb_dev: for netdev_pick_tx()
  *
- * A flow must not change its queue while it has packets there. Only a TCP socket
- * of this namespace says when that is, so any other flow that may turn out to be
- * bulk takes bulk's queue from the start.
+ * A flow must not change its queue while it has packets there. Only a TCP
+ * socket of this namespace says when that is, so any other flow that may turn
+ * out to be bulk takes bulk's queue from the start.
  *
  * Return: the queue's index.
  */

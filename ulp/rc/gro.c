@@ -187,7 +187,7 @@ static void ipor_gro_deliver_segments(struct ipor_queue *queue,
 		skb_mark_not_on_list(skb);
 		ipor_gro_deliver_packet(queue, skb);
 	}
-	/* A whole batch of messages would make too many skbs to keep at once. */
+	/* A whole batch of messages would make too many skbs to keep. */
 	ipor_rx_flush_list(&queue->rx);
 }
 

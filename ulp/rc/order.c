@@ -24,7 +24,7 @@
  * after the adapter has sent it, which covers a moderated interrupt.
  */
 #define IPOR_GUARD_US		2000U
-/* A flow is held only after it has run this many times as long as that takes. */
+/* A flow is held only once it has run this many times as long as a hold. */
 #define IPOR_PATIENCE		8
 #define IPOR_MIN_POLL_US	50U
 #define IPOR_BULK_US		jiffies_to_usecs(IPOR_BULK_TIME)
@@ -32,7 +32,7 @@
 /* A flow that has sent TCP GSO packets. Times are in microseconds. */
 struct ipor_flow {
 	u32	hash;
-	u32	end;	/* of its last packet, by BQL or among a lane's packets */
+	u32	end;	/* of its last packet, by BQL's count or the lane's */
 	u32	sent_at;
 	u32	bulk_at;
 	u32	since;	/* it has been waiting, or has been patient */
@@ -50,7 +50,7 @@ struct ipor_order {
 	bool			opening;	/* until @earlier has arrived */
 	bool			closing;
 	bool			crowded;	/* @held is nearly full */
-	struct ipor_flow	earlier;	/* all that went before, by UD */
+	struct ipor_flow	earlier;	/* all that UD has sent */
 	struct ipor_flow	flows[IPOR_FLOW_SETS][IPOR_FLOW_WAYS];
 };
 
@@ -86,7 +86,7 @@ static bool ipor_flow_has_drained(struct ipor_flow *flow,
 		     (s32)(completed - flow->end) < 0))
 			return false;
 
-		/* It may have left only now, unless the flow has long paused. */
+		/* It may have left only now, unless the pause was long. */
 		flow->queued = false;
 		if (now - flow->sent_at < IPOR_PATIENCE * IPOR_GUARD_US)
 			flow->sent_at = now;
@@ -136,7 +136,7 @@ static const struct tcp_sock *ipor_flow_socket(const struct sk_buff *skb)
 	return tcp_sk(sk);
 }
 
-/* The bytes before @skb that the peer has not acknowledged. The socket is unlocked. */
+/* The unacknowledged bytes before @skb, read without the socket's lock */
 static int ipor_flow_unacked(const struct tcp_sock *tp,
 			     const struct sk_buff *skb)
 {

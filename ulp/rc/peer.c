@@ -54,8 +54,8 @@ static bool ipor_rc_peer_divert(struct ipor_rc_peer *peer,
 }
 
 /*
- * A flow that never pauses cannot leave its queue for one of the usual ones. Its
- * queue gets a connection only if it is the peer's first.
+ * A flow that never pauses cannot leave its queue for one of the usual ones.
+ * Its queue gets a connection only if it is the peer's first.
  */
 static bool ipor_rc_peer_earns_conn(struct ipor_rc_peer *peer,
 				    const struct ipor_queue *queue,

@@ -139,7 +139,7 @@ static void ipor_srq_grow(struct ipor_rc_queue *shared,
 	u32 depth = shared->nr_inbound * (IPOR_MIN_CREDIT + 2);
 	u32 most = queue->ctx->limits.rc_max_recv_depth;
 
-	/* Big buffers are four times as large, and may take twice the memory. */
+	/* Big buffers are four times as large, and get twice the memory. */
 	if (shared->srq_ring->buffer_size > SZ_64K)
 		most /= 2;
 	depth = min(depth, most);
@@ -349,7 +349,7 @@ static void ipor_qp_set_retries(const struct ipor_conn *conn,
 		rts->rnr_retry = 0;
 }
 
-/* Drivers refuse a rate that is newer than they are, even if it limits nothing. */
+/* Drivers refuse a rate that they do not know, even if it limits nothing. */
 static void ipor_qp_drop_rate_limit(const struct ipor_conn *conn,
 				    struct rdma_ah_attr *ah)
 {

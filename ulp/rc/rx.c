@@ -53,7 +53,7 @@ void ipor_conn_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 
 	if (likely(wc->status == IB_WC_SUCCESS)) {
 		WRITE_ONCE(conn->received, conn->received + 1);
-		/* The answer to a probe says that the stack has all before it. */
+		/* A probe's answer says that the stack has all before it. */
 		if (unlikely(probe))
 			ipor_rx_flush_list(&conn->qp.queue->rx);
 		else

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Watches an outbound connection's send ring, so that trouble on it ends as soon
- * as it would by UD. TCP cannot help: it resends nothing that a driver holds.
+ * Watches a connection's send ring, so that trouble on it ends as soon as it
+ * would by UD. TCP cannot help: it resends nothing that a driver holds.
  *
  * Only a later packet makes an adapter resend a lost one before its own timeout
  * of half a second. So when TCP would send a loss probe, a lane sends an empty
  * message. That also draws a credit report, in case the last one was lost.
  *
- * If the peer's adapter still acknowledges nothing, the connection gives its
- * packets' sockets free before their retransmission timeout, and flows go by UD.
+ * If the peer's adapter still acknowledges nothing, the connection orphans its
+ * packets before TCP's retransmission timeout, and its flows go by UD.
  *
  * The queue's transmit lock guards all of this.
  */
@@ -18,7 +18,7 @@
 /* As TCP's least delay for a loss probe */
 #define IPOR_PROBE_DELAY	(2 * NSEC_PER_MSEC)
 #define IPOR_STUCK_TIME		(HZ / 10)
-/* Time alone might only show that this host was busy, so it is checked often. */
+/* Time alone might only show that this host was busy, so checks count too. */
 #define IPOR_STUCK_CHECKS	4
 #define IPOR_CHECK_PERIOD	(HZ / 50)
 /* A lane that keeps getting stuck is shunned for up to this long. */
@@ -36,7 +36,7 @@ static void ipor_watchdog_set_delay(struct ipor_conn *conn)
 	conn->watchdog.delay = usecs_to_jiffies(div_u64(ns, NSEC_PER_USEC));
 }
 
-/* A probe takes a buffer without credit, so only one is unanswered at a time. */
+/* A probe takes a buffer without credit, so at most one is unanswered. */
 static bool ipor_watchdog_probe(struct ipor_conn *conn)
 {
 	struct ipor_watchdog *watchdog = &conn->watchdog;
@@ -130,7 +130,7 @@ static void ipor_watchdog_expire(struct timer_list *timer)
 	__netif_tx_unlock(queue->txq);
 }
 
-/* Has the peer got all that @conn was given? If not, this hastens the answer. */
+/* Has the peer got all that @conn was given? If not, this asks the peer. */
 bool ipor_watchdog_is_drained(struct ipor_conn *conn)
 {
 	struct ipor_watchdog *watchdog = &conn->watchdog;
