@@ -36,7 +36,7 @@ def ms_to_resume(net: Network) -> float:
     near, far = net.sender, net.receiver
 
     def counts() -> list[int]:
-        return far.port.model("rx_forced_drop") + near.port.model("rc_resent")
+        return far.port.model("rx_forced_drop") + near.port.model("tx_rc")
 
     with (far.host.spawn(far.host.roundtrip, "serve", MESSAGE_BYTES, far.address,
                          ready="listening"),
@@ -56,12 +56,13 @@ def ms_to_resume(net: Network) -> float:
                 start = time.monotonic()
                 flow.sendall(bytes(LAST_BYTES))
                 wait_for("the loss", lambda: counts()[0] > before[0], POLL_SECONDS)
+            by_connection = counts()[1] > before[1]
             if not answers.read(1):
                 raise Failure("the flow was closed")
         except OSError as error:
             raise Failure(f"the flow broke: {error}") from error
         seconds = time.monotonic() - start
-    if net.contender.transport != "ud" and counts()[1] == before[1]:
+    if net.contender.transport != "ud" and not by_connection:
         raise Failure("the packet that was lost was not a connection's")
     return seconds * 1e3
 
