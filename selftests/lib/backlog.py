@@ -6,8 +6,8 @@
 pass: the host OTHER answers while packets to FROZEN are stuck in the link.
 fill: for each address, the send ring fills and then empties with no more sent.
 
-A socket is charged for a packet until its send completes, which shows how many
-are in the link.
+A socket is charged for a packet while that waits for a ring, unless the
+connection is stuck.
 """
 
 import fcntl
@@ -36,12 +36,16 @@ def charged(sock):
     return struct.unpack('i', fcntl.ioctl(sock, termios.TIOCOUTQ, bytes(4)))[0]
 
 
+def statistic(name):
+    with open(f'/sys/class/net/ib0/statistics/{name}') as file:
+        return int(file.read())
+
+
 def pass_by(frozen, other):
+    sent, dropped = statistic('tx_packets'), statistic('tx_dropped')
     sock = open_socket()
     for _ in range(COUNT):
         sock.sendto(bytes(SIZE), (frozen, 9))
-    stuck = charged(sock)
-    assert stuck > COUNT * SIZE, f'only {stuck} bytes are stuck'
 
     with socket.socket() as probe:
         probe.settimeout(deadline)
@@ -49,7 +53,8 @@ def pass_by(frozen, other):
             probe.connect((other, 9))
         except ConnectionRefusedError:
             pass
-    assert charged(sock) == stuck, f'{other} answered only once the link gave up on {frozen}'
+    assert statistic('tx_dropped') == dropped, f'{other} answered only once the link gave up on {frozen}'
+    assert statistic('tx_packets') - sent < COUNT / 2, f'too few packets to {frozen} are stuck'
 
 
 def fill(address):
