@@ -106,7 +106,7 @@ static u16 ipor_flows_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 	struct net_device *dev = rc->ctx->dev;
 	int index;
 
-	if (ipor_skb_is_tcp_gso(skb))
+	if (ipor_skb_is_tcp_gso(skb) && ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM)
 		ipor_flows_touch(&bucket->gso_at);
 	else if (!on_lane && !ipor_flows_is_recent(&bucket->gso_at))
 		return netdev_pick_tx(dev, skb, sb_dev);
@@ -131,7 +131,7 @@ static u16 ipor_flows_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
  *
  * A flow must not change its queue while it has packets there. Only a TCP
  * socket of this namespace says when that is, so any other flow that may turn
- * out to be bulk takes bulk's queue from the start.
+ * out to be bulk takes bulk's queue from the start, and in every mode.
  *
  * Return: the queue's index.
  */
@@ -141,9 +141,10 @@ u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
 	struct sock *sk = ipor_skb_socket(skb);
 	struct net_device *dev = rc->ctx->dev;
 
-	if (ipor_rc_mode(rc) == IPOR_MODE_DATAGRAM || netdev_get_num_tc(dev))
+	if (netdev_get_num_tc(dev))
 		return netdev_pick_tx(dev, skb, sb_dev);
-	if (!sk || ipor_flows_all_connect(rc))
+	if (!sk || (ipor_flows_all_connect(rc) &&
+		    ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM))
 		return ipor_flows_bulk_queue(rc, skb, sb_dev);
 	if (!ipor_sock_is_tcp(sk))
 		return netdev_pick_tx(dev, skb, sb_dev);
