@@ -163,7 +163,7 @@ test_down_with_the_port_frozen()
 	all_reach_a
 }
 
-# ib_cm keeps the link until its disconnection request has left.
+# ib_cm keeps the link until its disconnection request has left, except on Linux 7.
 test_deleting_on_a_hung_port_leaves_rtnl_free()
 {
 	local deleter
@@ -178,7 +178,7 @@ test_deleting_on_a_hung_port_leaves_rtnl_free()
 	wait_for not ip_on a link show ib0
 	unreachable b "${IP4[a]}"
 	timeout "$IPOR_TEST_DEADLINE" ip -n ipor-b link set ib0 down
-	kill -0 $deleter
+	[[ $(uname -r) == 7.* ]] || kill -0 $deleter
 
 	set_port a frozen 0
 	wait $deleter
