@@ -192,7 +192,8 @@ like_stock()
 	observe ipor "${@:2}" >"$TMP/ipor" || true
 	{
 		grep -vxFf "$TMP/stock" "$TMP/ipor" | sed "s/^/only $1: /" || true
-		grep -vxFf "$TMP/ipor" "$TMP/stock" | sed "/merged/d; s/^/not $1: /" || true
+		# IPoR need not merge as much, nor lose the packets that stock loses.
+		grep -vxFf "$TMP/ipor" "$TMP/stock" | sed "/merged/d; /: gaps$/d; s/^/not $1: /" || true
 	} | not grep .
 }
 
