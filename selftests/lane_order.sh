@@ -178,16 +178,7 @@ test_a_flow_follows_a_bond_before_the_adapters_timeout()
 	ip_on b link set ib0 down
 	ip_on c link set ib0 netns ipor-b name ib1
 	defer ip_on b link del ib1
-	modprobe bonding max_bonds=0
-	ip_batch b <<-EOF
-		link add bond0 type bond mode active-backup miimon 100
-		link set ib0 master bond0
-		link set ib1 master bond0
-		address add ${IP4[b]}/24 dev bond0
-		link set bond0 up
-	EOF
-	wait_for has_carrier b ib0
-	wait_for has_carrier b ib1
+	add_bond b
 	wait_for ip_on b link set bond0 type bond active_slave ib0
 	wait_for pings b "${IP4[a]}"
 	open_lane a b
