@@ -7,7 +7,6 @@
 
 #define IPOR_UD_MAX_DEPTH	2048
 #define IPOR_UD_REPLY_DEPTH	256
-#define IPOR_MAX_PEERS		65536
 /* An outbound connection's requests beside its packets */
 #define IPOR_RC_EXTRA_WRS	(IPOR_REPORT_DEPTH + IPOR_RC_SPARE_SENDS)
 /* With those, these stay within a power of two, which drivers round up to. */
