@@ -30,21 +30,6 @@ ip_batch()
 	ip_on "$1" -batch -
 }
 
-# From now on a ping opens a connection, and every packet and queue may use one.
-connect_at_once()
-{
-	override /sys/module/ipor/parameters/connect_threshold 0
-	override /sys/module/ipor/parameters/peer_connections 0
-}
-
-# load_ipor [PARAMETER...]: a script sets CONNECT_AT_ONCE to have that in every case.
-# shellcheck disable=SC2120
-load_ipor()
-{
-	modprobe ipor "$@"
-	[[ -z ${CONNECT_AT_ONCE-} ]] || connect_at_once
-}
-
 # add_host HOST: only the namespace, named ipor-HOST
 add_host()
 {
