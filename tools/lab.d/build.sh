@@ -6,9 +6,15 @@
 # each kernel gets a copy of them.
 copy_sources()
 {
-	rsync -rcm --delete --exclude={/build,/.git,/probed.h,'*.mod.c'} \
+	rsync -rcm --delete --exclude={/build,/.git,/probed.h,'*.mod.c','*-headers.h'} \
 		--include={'*/','*.[ch]','*.awk',Kbuild,Makefile} --exclude='*' \
 		"$top/" "$1"
+}
+
+# precompile_headers DIR: in that copy of the sources
+precompile_headers()
+{
+	find "$1" -name Kbuild -exec sed -i "\$a include $support/precompiled.mk" {} +
 }
 
 build_modules()
@@ -19,13 +25,15 @@ build_modules()
 	case $kernel in
 	5.10) variables=() ;;
 	ofed) variables=(OFED_DIR="$kernel_dir/ofa_kernel") ;;
-	# tools/lint reads these builds' warnings, so that CI compiles only once.
-	6.12 | 6.1 | 7) variables+=(W=1) ;;
+	# tools/lint reads these builds' warnings, so that CI compiles only once. It runs
+	# kernel-doc itself, on all files at once.
+	6.12 | 6.1 | 7) variables+=(W=1 cmd_checkdoc=) ;;
 	esac
 	[[ -z $cross ]] || variables+=(ARCH="$arch" CROSS_COMPILE="$cross")
 	# Debugging information takes a quarter of the compiler's time.
 	[[ $kernel == debug ]] || variables+=(KCFLAGS=-g0)
 	copy_sources "$build/src"
+	precompile_headers "$build/src"
 	make -s -C "$kernel_dir/kdir" M="$build/src" -j"$(nproc)" \
 		CONFIG_DEBUG_INFO_BTF_MODULES= "${variables[@]}" modules
 }
