@@ -31,9 +31,23 @@ add_adapters()
 		write "/sys/bus/pci/devices/$(pci_address $i)/driver_override" "$driver"
 	done
 	defer reset_adapters "$count"
-	defer unload mlx5_core
-	defer unload mlx5_ib
+	defer remove_adapters
 	modprobe mlx5_ib
+	for ((i = 0; i < count; i++)); do
+		[[ -e $MLX5_CORE/$(pci_address $i) ]] || write "$MLX5_CORE/bind" "$(pci_address $i)"
+	done
+}
+
+# Loading mlx5 takes longer than most cases, so it stays. Unbinding resets the firmware.
+remove_adapters()
+{
+	local device
+
+	for device in "$MLX5_CORE"/0000:*; do
+		[[ ! -e $device ]] || write "$MLX5_CORE/unbind" "${device##*/}" || return
+	done
+	# Nothing may keep the modules from unloading. mlx5_ib holds mlx5_core.
+	prints $'1\n0' cat /sys/module/mlx5_{core,ib}/refcnt
 }
 
 reset_adapters()

@@ -15,7 +15,16 @@ TRANSFERS=0
 # on HOST COMMAND...
 on()
 {
-	ip netns exec "ipor-$1" "${@:2}"
+	case $2 in
+	ethtool | nstat | ping | socat | ss | sysctl | tc) on_network "$@" ;;
+	*) ip netns exec "ipor-$1" "${@:2}" ;;
+	esac
+}
+
+# on_network HOST COMMAND...: it starts sooner, but sees none of the host's links in /sys.
+on_network()
+{
+	nsenter "--net=/run/netns/ipor-$1" "${@:2}"
 }
 
 # ip_on HOST ARG...: the same as "on HOST ip ARG...", and faster
@@ -105,11 +114,13 @@ has_carrier()
 # counter HOST REGEX: the sum of the "ethtool -S" counters so named
 counter()
 {
-	local line sum=''
+	local value sum=''
 
-	while read -r line; do
-		[[ $line =~ ^($2):\ ([0-9]+)$ ]] && sum=$((sum + BASH_REMATCH[-1]))
-	done <<<"$(on "$1" ethtool -S ib0)"
+	# A link on mlx5 has hundreds, which bash would take long to match.
+	while IFS=: read -r _ value; do
+		sum=$((sum + value))
+	done < <(exec grep -xE " *($2): [0-9]+" < <(
+		exec nsenter "--net=/run/netns/ipor-$1" ethtool -S ib0))
 	[[ $sum ]] || fail "$1 has no counter '$2'"
 	echo "$sum"
 }
@@ -183,9 +194,9 @@ transfer()
 
 	[[ $address == *:* ]] && address=[$address]
 	random_file sent "${4:-2M}"
-	spawn on "$2" "${limit[@]}" socat -u -b 262144 "TCP6-LISTEN:$port" "CREATE:$TMP/received"
+	spawn on_network "$2" "${limit[@]}" socat -u -b 262144 "TCP6-LISTEN:$port" "CREATE:$TMP/received"
 	receiver=$!
-	on "$1" "${limit[@]}" socat -u -b 262144 "OPEN:$TMP/sent" \
+	on_network "$1" "${limit[@]}" socat -u -b 262144 "OPEN:$TMP/sent" \
 		"TCP:$address:$port,forever,interval=0.1"
 	wait "$receiver"
 	cmp "$TMP/sent" "$TMP/received"
@@ -260,7 +271,7 @@ flood_forever()
 {
 	# Sending fails while the link is down or gone.
 	while :; do
-		on "$1" nice socat -u -b "${3:-900}" /dev/zero "UDP-SENDTO:$2:9" 2>/dev/null ||
+		on_network "$1" nice socat -u -b "${3:-900}" /dev/zero "UDP-SENDTO:$2:9" 2>/dev/null ||
 			sleep 0.2
 	done
 }

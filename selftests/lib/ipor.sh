@@ -45,7 +45,7 @@ add_ports()
 {
 	local host ports port
 
-	if [[ ${LAB_CONNECTX-} && ! -d /sys/module/mlx5_ib ]]; then
+	if [[ ${LAB_CONNECTX-} && -z ${HAS_FABRIC-} ]]; then
 		add_fabric hcas=4
 		start_sm
 	fi

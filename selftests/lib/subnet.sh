@@ -22,6 +22,8 @@ add_fabric()
 	defer stop_sm standby
 	defer stop_sm sm
 	add_adapters "$@"
+	# shellcheck disable=SC2034
+	HAS_FABRIC=1
 	defer unload ib_ipoib
 	set_partitions 'Default=0x7fff,ipoib:ALL=full'
 }

@@ -74,8 +74,8 @@ preload_programs()
 	local programs
 
 	mapfile -t programs < <(PATH=/usr/sbin:/usr/bin which bash cat cmp cut dmesg env \
-		ethtool grep head ip ln mkdir mktemp mount ping rdma rm sed sleep socat ss tail tc \
-		tee timeout)
+		ethtool grep head ip ln mkdir mktemp mount nsenter ping rdma rm sed sleep socat ss \
+		tail tc tee timeout)
 	cp -a "$base/root" "$1"
 	cp -P /bin /lib /lib64 /sbin "$1"
 	ldd "${programs[@]}" "$1"/usr/{bin/kmod,sbin/opensm} | grep -oP '/\S+(?= \()' |

@@ -18,7 +18,8 @@ KERNEL_ARGS=(
 )
 
 # QEMU 7.2 can corrupt the flags after cmpxchg16b, which the slab allocator uses.
-TCG_CPU=qemu64,-cx16
+# Without RDRAND the first reader of random bytes spins for seconds, for entropy.
+TCG_CPU=qemu64,-cx16,+rdrand
 
 x86_options()
 {
@@ -34,8 +35,7 @@ x86_options()
 		# With a thread each, a CPU of QEMU 7.2 may run a stale translation of code
 		# that the kernel has just patched, and the guest dies of "Oops: int3".
 		[[ $threads == single ]] || ((connectx)) || use_newer_qemu
-		# Without RDRAND the first reader of random bytes waits 2 s for entropy.
-		qemu+=(-accel "tcg,thread=$threads" -cpu "$TCG_CPU,+rdrand")
+		qemu+=(-accel "tcg,thread=$threads" -cpu "$TCG_CPU")
 		# A guest that measures the TSC on a busy host can get a clock that runs
 		# several times too fast. It has the host's TSC, whose rate BogoMIPS reflects.
 		KERNEL_ARGS+=("tsc_early_khz=$(awk '/^bogomips/ { print int($3 * 500); exit }' /proc/cpuinfo)")
@@ -59,7 +59,8 @@ machine_options()
 	       -virtfs "local,mount_tag=root,path=/,readonly=on,security_model=none,multidevs=remap"
 	       -virtfs "local,mount_tag=out,path=${LAB_OUT//,/,,},security_model=none"
 	       -serial "file:$run/console" -monitor "pipe:$run/monitor"
-	       -device virtio-serial-pci)
+	       # QEMU's main loop polls two descriptors for each possible port.
+	       -device "virtio-serial-pci,max_ports=4")
 }
 
 # add_port NAME: what the guest writes to the port goes to $run/NAME.
@@ -92,6 +93,7 @@ run_command()
 	# In its own session QEMU outlives a signal to ours, for interrupt_guest.
 	setsid setpriv --pdeathsig KILL "${qemu[@]}" </dev/null &
 	qemu_pid=$!
+	echo $qemu_pid >"$LAB_OUT/qemu.pid"
 	trap 'interrupt_guest "the lab was told to stop"' TERM HUP
 	timeout --foreground "$timeout" tail -s 0.1 -f --pid "$qemu_pid" /dev/null &
 	wait $! || [[ $stopped ]] || interrupt_guest "the guest still ran after $timeout s"
