@@ -93,7 +93,7 @@ run_command()
 	# In its own session QEMU outlives a signal to ours, for interrupt_guest.
 	setsid setpriv --pdeathsig KILL "${qemu[@]}" </dev/null &
 	qemu_pid=$!
-	echo $qemu_pid >"$LAB_OUT/qemu.pid"
+	echo "$qemu_pid" >"$LAB_OUT/qemu.pid"
 	trap 'interrupt_guest "the lab was told to stop"' TERM HUP
 	timeout --foreground "$timeout" tail -s 0.1 -f --pid "$qemu_pid" /dev/null &
 	wait $! || [[ $stopped ]] || interrupt_guest "the guest still ran after $timeout s"
