@@ -62,7 +62,8 @@ index_modules()
 		[[ $dir/extra/${module##*/} -nt $module ]] ||
 			"${cross}strip" --strip-debug -o "$dir/extra/${module##*/}" "$module"
 	done
-	if [[ ! -e $dir/modules.dep || $(find "$dir/extra" -newer "$dir/modules.dep") ]]; then
+	if [[ ! -e $dir/modules.dep ||
+	      $(find -H "$dir"/{extra,modules.order} -newer "$dir/modules.dep") ]]; then
 		depmod -b "$build" "$release"
 	fi
 }

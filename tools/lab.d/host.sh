@@ -7,6 +7,14 @@
 
 apt_options=()
 
+# rxe has 1024 GIDs, and three files in sysfs for each. The debug kernel takes seconds to
+# make and remove those, in every case.
+RXE_GIDS=64
+
+# What "--few-modules" leaves out of the debug kernel: NFS, SCTP and nftables
+RARE_MODULES=(SUNRPC LOCKD NFS_FS NFSD IP_SCTP NF_TABLES NF_CONNTRACK NF_NAT NFT_LIMIT NFT_NAT
+	NFT_MASQ NF_DEFRAG_IPV4 NF_DEFRAG_IPV6 NET_PKTGEN)
+
 # cached NAME FUNCTION [ARG...]: have FUNCTION fill $cache/NAME, once.
 cached()
 {
@@ -182,12 +190,23 @@ configure_kernel()
 	fi
 }
 
-# build_kernel DIR IMAGE: the one that is configured there
+shrink_rxe_gid_table()
+{
+	local header=$cache/source/drivers/infiniband/sw/rxe/rxe_param.h
+
+	grep -q "RXE_PORT_GID_TBL_LEN\s*= $RXE_GIDS," "$header" ||
+		sed -i "/RXE_PORT_GID_TBL_LEN/s/=.*/= $RXE_GIDS,/" "$header"
+}
+
+# build_kernel DIR IMAGE [MAKE_ARG...]: the one that is configured there
 build_kernel()
 (
 	cd "$1" || exit
-	say "building a kernel in $PWD (10 to 30 minutes on two cores)"
-	make_kernel "$2" modules |
+	say "building a kernel in $PWD (up to 30 minutes on two cores)"
+	shrink_rxe_gid_table
+	# Nobody reads the kernel's own warnings, which take a tenth of the time.
+	make_kernel "$2" modules "${@:3}" \
+		KCFLAGS='-w -Wno-all -Wno-extra -ftrack-macro-expansion=0' |
 		awk 'NR % 100 == 0 { print "lab: " NR " files built"; fflush() }'
 	make_kernel -s INSTALL_MOD_PATH="$PWD" INSTALL_MOD_STRIP=1 modules_install
 	ln -sfn lib/modules/* modules
@@ -199,14 +218,22 @@ unsanitized_paths()
 	grep '^[a-z]' "$support/debug.unsanitized" | xargs
 }
 
+# build_debug_kernel DIR [MAKE_ARG...]
 build_debug_kernel()
 {
 	local verdict
 
 	# From the environment, these yield to the exceptions in the kernel's Makefiles.
 	verdict="\$(if \$(filter $(unsanitized_paths),\$@ \$(@D)),n)"
+	KASAN_SANITIZE=$verdict UBSAN_SANITIZE=$verdict build_kernel "$1" bzImage "${@:2}"
+}
+
+start_debug_kernel()
+{
+	local without=("${RARE_MODULES[@]/%/=}")
+
 	configure_kernel debug
-	KASAN_SANITIZE=$verdict UBSAN_SANITIZE=$verdict build_kernel . bzImage
+	build_debug_kernel . "${without[@]/#/CONFIG_}"
 }
 
 # Sets kernel_dir to the folder of $kernel in the cache.
@@ -236,8 +263,9 @@ prepare_kernel()
 		return
 		;;
 	debug)
-		name=debug-$({ config_of debug && unsanitized_paths; } | digest)
-		cached "$name" build_debug_kernel
+		name=debug-$({ config_of debug && unsanitized_paths && echo $RXE_GIDS; } | digest)
+		cached "$name" start_debug_kernel
+		((few_modules)) || cached "$name/complete" build_debug_kernel "$cache/$name"
 		;;
 	esac
 	# shellcheck disable=SC2034
