@@ -14,7 +14,10 @@ copy_sources()
 # precompile_headers DIR: in that copy of the sources
 precompile_headers()
 {
-	find "$1" -name Kbuild -exec sed -i "\$a include $support/precompiled.mk" {} +
+	local rules
+
+	rules=$(realpath "${BASH_SOURCE[0]%/*}/precompiled.mk")
+	find "$1" -name Kbuild -exec sed -i "\$a include $rules" {} +
 }
 
 build_modules()
