@@ -9,6 +9,8 @@ source "$(dirname "$0")/../lib/ipor.sh"
 source "$SELFTESTS/lib/manual.sh"
 # shellcheck source=selftests/lib/programs.sh
 source "$SELFTESTS/lib/programs.sh"
+# shellcheck source=selftests/install/compiler.sh
+source "$SELFTESTS/install/compiler.sh"
 
 WORK=${IPOR_TEST_WORK:?use selftests/install/run}
 MODULES=/lib/modules/$(uname -r)
@@ -16,7 +18,7 @@ MODULES=/lib/modules/$(uname -r)
 # Nothing of the checkout's may be found.
 unset IP_LIB_DIR
 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin
-export DEBIAN_KERNEL_USE_CCACHE=1 CCACHE_DIR=$WORK/ccache CCACHE_SLOPPINESS=locale
+share_compiler_cache "$WORK"
 export DEBIAN_FRONTEND=noninteractive
 
 # Only those that the cases load, since depmod reads every one each time.
