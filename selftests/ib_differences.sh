@@ -88,6 +88,8 @@ test_manual_lists_every_difference()
 	# shellcheck disable=SC2016
 	sed -n '/^\.\. differences/,/^\.\. end/p' "$SELFTESTS/../Documentation/dropin.rst" |
 		grep -oP '^``\K[^`]+' | sort >"$TMP/listed"
+	# Stock's queue has the kernel's default length there too.
+	[[ $(uname -r) != 7.* ]] || sed -i '/txqlen\|tx_queue_len/d' "$TMP/listed"
 	cut -f1 "$TMP/found" | sort | diff "$TMP/listed" -
 }
 

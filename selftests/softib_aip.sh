@@ -56,7 +56,8 @@ test_frozen_port_stops_the_ring()
 	local sent
 
 	start_aip
-	# The qdisc and the socket must hold all 400 packets. The ring takes 256.
+	# The qdisc and the socket must hold all 400 packets. The ring takes txqueuelen.
+	ip_on a link set ib0 txqueuelen 256
 	tc -n ipor-a qdisc replace dev ib0 root pfifo limit 1000
 	override /proc/sys/net/core/wmem_default 4000000
 	random_file burst 40000
@@ -85,6 +86,8 @@ test_unload_under_traffic()
 		link_up $host
 	done
 	wait_for_hosts
+	# The ring takes that many, which the flood's socket must be able to exceed.
+	ip_on a link set ib0 txqueuelen 256
 	override /proc/sys/net/core/wmem_default 4000000
 	flood a "${IP4[b]}"
 	flood b "${IP4[a]}"
