@@ -76,7 +76,7 @@ bench: ## compare IPoR with ib_ipoib, in guests
 	@tools/bench/bench
 
 clean: ## remove what was built, but not the lab's kernels
-	rm -rf build probed.h
+	rm -rf build probed.h selftests/bulk
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name Module.symvers \
 		-o -name modules.order \) -exec rm {} +

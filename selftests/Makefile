@@ -8,7 +8,7 @@ export KSFT_DIR
 
 TEST_PROGS := $(sort $(wildcard *.sh))
 TEST_FILES := lib
-TEST_GEN_FILES := $(patsubst %.c,%.o,$(wildcard *.bpf.c))
+TEST_GEN_FILES := bulk $(patsubst %.c,%.o,$(wildcard *.bpf.c))
 
 OUTPUT ?= $(CURDIR)
 CFLAGS += -O2 -Wall -Wextra

@@ -202,6 +202,22 @@ check_traffic_returns()
 	expect "$(<"$TMP/corrupt")" = ""
 }
 
+# The next operations meet lanes in the default mode. A host that was refused one asks
+# for none for a minute, unless it starts anew or its peer calls. So a does both.
+open_lanes()
+{
+	local host
+
+	for host in a b c; do
+		ip_batch $host <<<"link set ib0 type ipor mode auto"
+	done
+	down_and_up a
+	for host in b c; do
+		open_lane a $host
+		open_lane $host a
+	done
+}
+
 report()
 {
 	local delays
@@ -227,7 +243,7 @@ test_chaos()
 	else
 		start_subnet offload=1
 	fi
-	load_ipor
+	modprobe ipor
 	ip netns add ipor-spare
 	defer ip netns del ipor-spare
 	for host in a b c; do
@@ -236,6 +252,9 @@ test_chaos()
 		create $host
 	done
 	start_witnesses
+	open_lanes
+	flood_tcp b a
+	keeps_counting a rx_lane_packets
 
 	for ((i = 1; i <= IPOR_CHAOS_COUNT; i++)); do
 		pick a b c
@@ -243,7 +262,9 @@ test_chaos()
 		pick "${urn[@]}"
 		echo "chaos $i: $PICKED $host" >/dev/kmsg
 		"$PICKED" "$host"
-		((i % OPERATIONS_PER_CHECK && i < IPOR_CHAOS_COUNT)) || check_traffic_returns
+		((i % OPERATIONS_PER_CHECK && i < IPOR_CHAOS_COUNT)) && continue
+		check_traffic_returns
+		open_lanes
 	done
 	for host in a b c; do
 		no_checksum_errors $host

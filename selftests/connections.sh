@@ -5,9 +5,9 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 QUEUES=8
+# What one peer gets of those
+LANES=4
 LIMIT=/sys/module/ipor/parameters/max_connections
 
 # start_connected HOST...: each takes in the flows and does not answer them.
@@ -17,7 +17,7 @@ start_connected()
 
 	add_fabric
 	start_sm
-	load_ipor
+	modprobe ipor
 	for host; do
 		add_host "$host"
 		ip link add ib0 netns "ipor-$host" numtxqueues $QUEUES numrxqueues $QUEUES \
@@ -64,15 +64,15 @@ test_peer_that_was_down_leaves_no_mtu_and_no_pause()
 {
 	start_connected a b
 	start_flows a b
-	wait_for has_lanes a b $QUEUES
+	wait_for has_lanes a b $LANES
 
 	ip_on b link set ib0 down
 	# The seventh refusal starts a pause of 16 s.
 	wait_for counter_above a conn_rejected_by_peer 6
 	expect "$(counter a tx_drop_too_big)" = 0
 	link_up b
-	IPOR_TEST_DEADLINE=12 wait_for has_lanes a b '[1-8]'
-	wait_for has_lanes a b $QUEUES
+	IPOR_TEST_DEADLINE=12 wait_for has_lanes a b '[1-4]'
+	wait_for has_lanes a b $LANES
 	carries_every_flow a
 	not route_mtu_is_lowered a b
 }
@@ -81,13 +81,13 @@ test_peer_that_was_cut_off_leaves_no_mtu()
 {
 	start_connected a b
 	start_flows a b
-	wait_for has_lanes a b $QUEUES
+	wait_for has_lanes a b $LANES
 
 	set_port b link down
 	wait_for counter_above a 'tx_drop_unresolved|tx_drop_too_big' 0
 	expect "$(counter a tx_drop_too_big)" = 0
 	set_port b link up
-	wait_for has_lanes a b $QUEUES
+	wait_for has_lanes a b $LANES
 	carries_every_flow a
 	not route_mtu_is_lowered a b
 }
@@ -114,14 +114,14 @@ test_live_peer_that_gives_no_connection_is_left_to_ud()
 test_callers_share_the_limit()
 {
 	start_connected a b c
-	override $LIMIT $QUEUES
+	override $LIMIT $LANES
 	start_flows a b
-	wait_for has_lanes a b $QUEUES
+	wait_for has_lanes a b $LANES
 
 	start_flows c b
-	wait_for has_lanes c b $((QUEUES / 2))
-	wait_for has_lanes a b $((QUEUES / 2))
-	counter_above b 'conn_displaced|conn_closed_idle' 3
+	wait_for has_lanes c b $((LANES / 2))
+	wait_for has_lanes a b $((LANES / 2))
+	counter_above b 'conn_displaced|conn_closed_idle' $((LANES / 2 - 1))
 	wait_for counter_above a conn_rejected_by_peer 0
 	wait_for counter_above c conn_rejected_by_peer 0
 	carries_every_flow a
@@ -132,13 +132,13 @@ test_peers_share_the_limit()
 {
 	start_connected a b c
 	start_flows a b
-	wait_for has_lanes a b $QUEUES
+	wait_for has_lanes a b $LANES
 
 	# A limit that is lowered closes nothing, and what is open is still shared.
-	override $LIMIT $((QUEUES / 2))
+	override $LIMIT $((LANES / 2))
 	start_flows a c
-	wait_for has_lanes a c $((QUEUES / 2))
-	wait_for has_lanes a b $((QUEUES / 2))
+	wait_for has_lanes a c $((LANES / 2))
+	wait_for has_lanes a b $((LANES / 2))
 	wait_for counter_above a conn_over_limit 1
 	carries_every_flow a
 	# Each peer had a lane at all times, which its other queues could borrow.
@@ -165,7 +165,7 @@ test_new_rings_leave_connections_open()
 
 	start_connected a b
 	start_flows a b
-	wait_for has_lanes a b $QUEUES
+	wait_for has_lanes a b $LANES
 	for size in 16 1024 64; do
 		for host in a b; do
 			on $host ethtool -G ib0 tx $size rx $size
@@ -174,7 +174,7 @@ test_new_rings_leave_connections_open()
 		wait_for pings b "${IP4[a]}"
 	done
 	carries_every_flow a
-	expect "$(counter a 'conn_opened|faults')" = $QUEUES
+	expect "$(counter a 'conn_opened|faults')" = $LANES
 	expect "$(counter b faults)" = 0
 }
 

@@ -8,8 +8,6 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/programs.sh
 source "$SELFTESTS/lib/programs.sh"
 
-CONNECT_AT_ONCE=1
-
 [[ ${LAB_CONNECTX-} ]] || {
 	ktap_skip_all 'needs "tools/lab --connectx 4 --iommu"'
 	exit "$KSFT_SKIP"
@@ -23,7 +21,7 @@ test_every_transport()
 	# The debug kernel has no ACPI to find the IOMMU by, and checks DMA itself.
 	[[ -e /sys/kernel/debug/dma-api ]] ||
 		expect "$(<"/sys/class/infiniband/${DEVICE[a]}/device/iommu_group/type")" = DMA
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	exchange a b 4M
 	exchange b c
 	echoes_every_size a b "${IP4[b]}"
@@ -56,10 +54,9 @@ test_ring_of_any_size_takes_the_longest_requests()
 	on a ethtool -G ib0 tx 42
 	on a tee /sys/class/net/ib0/queues/tx-0/byte_queue_limits/limit_min <<<10000000 >/dev/null
 	adapter a rate_mbps=1
-	python3 -IS - "${IP6[b]}" "$IPOR_TEST_DEADLINE" <<-EOF
-		import ctypes, os, socket, sys
-		def enter(host):
-		    assert ctypes.CDLL(None).setns(os.open("/run/netns/ipor-" + host, os.O_RDONLY), 0) == 0
+	PYTHONPATH=$SELFTESTS/lib python3 -BS - "${IP6[b]}" "$IPOR_TEST_DEADLINE" <<-EOF
+		import os, socket, sys
+		from namespaces import enter
 		socket.setdefaulttimeout(int(sys.argv[2]))
 		enter("b")
 		server = socket.create_server(("", 5000), family=socket.AF_INET6, backlog=64)
@@ -86,7 +83,7 @@ test_lanes_on_a_lossy_cable()
 {
 	start_subnet auto auto
 	one_queue a
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	adapter b loss_ppm=5000
 	wait_for eval "transfer a b ${IP4[b]} 1M && port_counter_above a rc_resent 0"
 	expect "$(counter a 'conn_stalled|faults')" -eq 0
@@ -95,11 +92,16 @@ test_lanes_on_a_lossy_cable()
 test_fatal_error_under_traffic()
 {
 	start_subnet auto auto
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by b lane "${IP4[a]}"
+	one_queue a
+	one_queue b
+	open_lane a b
+	open_lane b a
 	flood a "${IP4[b]}"
 	flood b "${IP4[a]}"
-	wait_for counter_above b rx_lane_packets 100
+	flood_tcp a b
+	flood_tcp b a
+	keeps_counting b rx_lane_packets
+	keeps_counting b tx_lane_packets
 	adapter b fatal=1
 
 	# mlx5 removes the device, and adds it again.
@@ -107,7 +109,7 @@ test_fatal_error_under_traffic()
 	wait_for add_link b
 	link_up b
 	wait_for pings b "${IP4[a]}"
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 }
 
 queue_pairs()
@@ -134,8 +136,8 @@ test_caller_leaves_during_firmware_commands()
 	idle=$(queue_pairs b)
 
 	adapter b command_us=1000000
-	set_mode a auto
-	spawn on a ping -nq -i 0.2 "${IP4[b]}"
+	set_mode a connected
+	spawn on a ping -nq -i 0.2 -s $PAST_UD "${IP4[b]}"
 	wait_for has_more_queue_pairs b "$idle"
 	ip_on a link set ib0 down
 	wait_for prints "" memberships a

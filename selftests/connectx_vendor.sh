@@ -8,8 +8,6 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/datapath.sh
 source "$SELFTESTS/lib/datapath.sh"
 
-CONNECT_AT_ONCE=1
-
 [[ ${LAB_CONNECTX-} ]] || {
 	ktap_skip_all 'needs "tools/lab --connectx 4 --cpus 4"'
 	exit "$KSFT_SKIP"
@@ -114,17 +112,7 @@ test_hardware_timestamps()
 {
 	start_subnet auto stock-datagram
 	expect "$(on a ethtool -T ib0 | xargs)" =~ 'software-transmit hardware-receive .* Clock: 0'
-	on a python3 -IS - <<-EOF
-		import array, fcntl, socket, struct
-		SIOCSHWTSTAMP, SIOCGHWTSTAMP, TX_ON, FILTER_ALL = 0x89b0, 0x89b1, 1, 1
-		def ask(command, *values):
-		    config = array.array("i", values)
-		    request = struct.pack("16sP16x", b"ib0", config.buffer_info()[0])
-		    fcntl.ioctl(socket.socket(), command, request)
-		    return list(config)
-		ask(SIOCSHWTSTAMP, 0, TX_ON, FILTER_ALL)
-		assert ask(SIOCGHWTSTAMP, 0, 0, 0) == [0, TX_ON, FILTER_ALL]
-	EOF
+	"$SELFTESTS/lib/scenes.py" "$IPOR_TEST_DEADLINE" stamps_both_ways
 	talk a b
 }
 
@@ -133,9 +121,9 @@ test_batch_that_ends_in_a_lane_packet_leaves()
 {
 	local lanes
 
-	start_subnet auto auto stock-datagram
+	start_subnet connected auto stock-datagram
 	one_queue a
-	wait_for sends_by a lane "${IP4[b]}"
+	open_by_ping a b lane
 	keep_quiet a b
 	keep_quiet a c
 	# netem lets go of both at once, and the filter drops all that could follow.
@@ -168,7 +156,8 @@ test_segments_wait_for_room_in_the_ring()
 test_tuning_beside_a_lane_and_stock()
 {
 	start_subnet auto auto stock-datagram
-	wait_for sends_by b lane "${IP4[a]}"
+	open_lane b a
+	open_lane a b
 	flood c "${IP4[a]}"
 	flood a "${IP4[c]}"
 	start_stream a b "${IP4[b]}"

@@ -7,8 +7,6 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
-CONNECT_AT_ONCE=1
-
 TRACING=/sys/kernel/tracing
 
 # Host a has the GID fe80::1, and so on. No host has sent to another yet.
@@ -78,9 +76,10 @@ fails_often_for_a_made_up_peer()
 test_dead_peer_is_asked_for_only_while_in_use()
 {
 	start_strangers a b
-	set_mode a auto
+	# In this mode a keeps asking for a connection, though no bulk can flow.
+	set_mode a connected
 	set_mode b auto
-	wait_for sends_by a lane "${IP4[b]}"
+	open_by_ping a b lane
 	ip_batch a <<-EOF
 		neighbour replace ${IP4[b]} dev ib0 lladdr $(link_attr b address)
 		neighbour add 192.0.2.9 dev ib0 lladdr 00:00:00:09:fe:80$(printf ':00%.0s' {1..13}):09
@@ -88,7 +87,7 @@ test_dead_peer_is_asked_for_only_while_in_use()
 
 	cable b down
 	ip neighbour flush dev roce-a
-	spawn on a ping -nq -i 0.2 "${IP4[b]}"
+	spawn on a ping -nq -i 0.2 -s $PAST_UD "${IP4[b]}"
 	wait_for counter_above a path_failures 0
 	stop $!
 	# Without lanes, no connection that times out can prompt a query.

@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 TRACING=/sys/kernel/tracing
 
 # setting HOST OPTION NAME: the current value, which ethtool prints last
@@ -50,18 +48,23 @@ test_tuning_under_traffic()
 
 	start_subnet auto auto
 	changes=$(link_attr a carrier_changes)
+	open_two_lanes a b
 	start_stream a b "${IP4[b]}"
+	keeps_counting a tx_lane_packets
 
 	for host in a b; do
 		on $host ethtool -G ib0 tx 16 rx 16
 		on $host ethtool -L ib0 combined 1
 		on $host ethtool -C ib0 adaptive-rx off rx-usecs 50 rx-frames 8
-		on $host ethtool -K ib0 tso off
 	done
 	expect "$(setting a -g TX) $(setting a -g RX)" = "16 16"
 	expect "$(setting a -l Combined)" = 1
 	expect "$(setting a -c rx-usecs)" = 50
-	wait_for sends_by a lane "${IP4[b]}"
+	keeps_counting a tx_lane_packets
+	# Without GSO packets, no flow is bulk.
+	on a ethtool -K ib0 tso off
+	on b ethtool -K ib0 tso off
+	keeps_counting a tx_ud_packets
 
 	for host in a b; do
 		on $host ethtool -G ib0 tx 1024 rx 2048
@@ -69,6 +72,7 @@ test_tuning_under_traffic()
 		on $host ethtool -C ib0 adaptive-rx on
 		on $host ethtool -K ib0 tso on
 	done
+	keeps_counting a tx_lane_packets
 	finish_stream
 	expect "$(link_attr a carrier_changes)" = "$changes"
 	expect "$(counter a faults)" = 0
@@ -80,7 +84,6 @@ test_one_channel_uses_one_queue()
 
 	start_subnet auto auto
 	queue_per_cpu a
-	queue_per_cpu b
 	one_queue a
 	sent=$(counter a tx_queue_1_packets)
 	for cpu in 0 1; do
@@ -89,9 +92,7 @@ test_one_channel_uses_one_queue()
 	expect "$(counter a tx_queue_1_packets)" = "$sent"
 
 	received=$(counter a rx_queue_1_packets)
-	for cpu in 0 1; do
-		wait_for on b taskset -c $cpu ping -nq -c 3 -i 0.1 "${IP4[a]}"
-	done
+	open_two_lanes b a
 	expect "$(counter a rx_queue_1_packets)" = "$received"
 }
 
@@ -197,8 +198,8 @@ test_bulk_is_not_moderated_beside_requests()
 	start_subnet connected connected
 	one_queue a
 	one_queue b
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by b lane "${IP4[a]}"
+	open_lane a b
+	open_lane b a
 	override "$TRACING/events/timer/hrtimer_start/enable" 1
 	wait_for delays_interrupts 64 250
 	wait_for delays_interrupts 60000 125
@@ -212,11 +213,12 @@ test_bulk_is_not_moderated_beside_requests()
 
 test_tracepoints()
 {
-	load_ipor
+	modprobe ipor
 	write "$TRACING/trace" ''
 	override "$TRACING/events/ipor/enable" 1
 
 	start_subnet auto auto
+	open_lane a b
 	wait_for grep -q 'ipor_conn: dev=ib0 .* outbound lane conn_opened' "$TRACING/trace"
 	grep -q 'ipor_state: dev=ib0 state=running' "$TRACING/trace"
 	grep -q 'ipor_join: dev=ib0 gid=ff12:401b:ffff::ffff:ffff err=0' "$TRACING/trace"

@@ -9,8 +9,6 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/faults.sh
 source "$SELFTESTS/lib/faults.sh"
 
-CONNECT_AT_ONCE=1
-
 # The first allocation fails, and then every Nth from a start that differs between
 # runs. A stride of 1 takes an emulated guest about an hour.
 : "${IPOR_FAULT_STRIDE:=7}" "${IPOR_FAULT_START:=$((2 + RANDOM % IPOR_FAULT_STRIDE))}"
@@ -25,7 +23,7 @@ start_quiet_hosts()
 	needs_fault_injection
 	add_fabric "$@"
 	start_sm
-	load_ipor
+	modprobe ipor
 	for host in a b; do
 		add_host $host
 		on $host sysctl -q net.ipv6.conf.default.disable_ipv6=1 \
@@ -214,7 +212,7 @@ after_connect()
 
 pings_by_rc()
 {
-	pings a "${IP4[b]}" -W 0.3 && port_counter_above a tx_rc "$1"
+	pings a "${IP4[b]}" -W 0.3 -s 3000 && port_counter_above a tx_rc "$1"
 }
 
 # The pool of a receive ring may have a page to spare for one more buffer. But each

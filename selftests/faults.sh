@@ -2,14 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # Memory allocations fail. Needs a kernel with fault injection.
 
-# shellcheck source=selftests/lib/ipor.sh
-source "$(dirname "$0")/lib/ipor.sh"
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/faults.sh
 source "$SELFTESTS/lib/faults.sh"
 # shellcheck source=selftests/lib/offloads.sh
 source "$SELFTESTS/lib/offloads.sh"
-
-CONNECT_AT_ONCE=1
 
 # inject failslab|fail_page_alloc FUNCTION|ipor: fail what is allocated below it.
 inject()
@@ -37,8 +35,9 @@ test_needs_no_higher_order_pages()
 {
 	needs_fault_injection
 	start_hosts connected auto datagram
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by a rc "${IP4[c]}"
+	one_queue a
+	open_by_ping a b lane
+	open_by_ping a c rc
 	override $FAULTS/fail_page_alloc/min-order 1
 	inject fail_page_alloc ipor
 	transfer a b "${IP4[b]}" 1M
@@ -53,8 +52,8 @@ test_single_pages_stand_in_for_large_ones()
 	start_hosts connected connected
 	one_queue a
 	one_queue b
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by b lane "${IP4[a]}"
+	open_by_ping a b lane
+	open_by_ping b a lane
 	override $FAULTS/fail_page_alloc/min-order 1
 	inject fail_page_alloc __page_pool_alloc_pages_slow
 	echoes_every_size a b "${IP4[b]}"
@@ -64,7 +63,7 @@ test_single_pages_stand_in_for_large_ones()
 	write $FAULTS/fail_page_alloc/times 1000000
 	ip_on b link set ib0 down
 	link_up b
-	wait_for sends_by a lane "${IP4[b]}"
+	open_by_ping a b lane
 	failures_injected fail_page_alloc
 	echoes_every_size a b "${IP4[b]}"
 }
@@ -74,12 +73,11 @@ test_big_messages_need_no_large_pages()
 {
 	needs_fault_injection
 	start_hosts auto auto
-	one_queue a
 	send_large_packets a
 	add_ethernet_host 1500 initcwnd 400
 	receive_big_tcp b
 	send_big_tcp a
-	wait_for sends_by a lane "${IP4[b]}"
+	open_only_lane a b
 	override $FAULTS/fail_page_alloc/min-order 1
 	inject fail_page_alloc __page_pool_alloc_pages_slow
 	without_errors as_big_tcp crosses_lane a b $MIB $((64 * KIB + 1)) < <(
@@ -91,13 +89,18 @@ test_big_messages_need_no_large_pages()
 
 test_receive_recovers_from_having_no_pages()
 {
-	local floods=()
+	local floods=() host
 
 	needs_fault_injection
 	start_hosts connected auto datagram
 	one_queue a
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by a rc "${IP4[c]}"
+	open_by_ping a b lane
+	open_by_ping a c rc
+	# Unread datagrams keep their pages, so the pools run out of spare ones.
+	override /proc/sys/net/core/rmem_default 4000000
+	for host in b c; do
+		spawn on $host socat -u UDP4-RECV:9 'EXEC:sleep infinity'
+	done
 	override $FAULTS/fail_page_alloc/min-order 0
 	inject fail_page_alloc __page_pool_alloc_pages_slow
 	flood a "${IP4[b]}" 4000
@@ -151,16 +154,14 @@ test_vetoed_mtu_is_taken_back()
 set_up_fails_in()
 {
 	needs_fault_injection
-	add_ports a b
-	start_link a
-	start_link b
+	# With each allocation's stack searched, rxe would be too slow for bulk.
+	start_subnet auto auto
 	inject failslab "$1"
-	wait_for pings a "${IP4[b]}"
-	wait_for failures_injected failslab
+	send_bulk_until a b failures_injected failslab
 	transfer a b "${IP4[b]}" 256K
 	expect "$(counter a tx_lane_packets)" = 0
 	relent failslab
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 }
 
 test_ud_stands_in_while_qps_cannot_be_had()

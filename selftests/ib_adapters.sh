@@ -5,14 +5,12 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 # carries_every_transport: lanes between a and b, RC from a to c, UD back
 carries_every_transport()
 {
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by b lane "${IP4[a]}"
-	wait_for sends_by a rc "${IP4[c]}"
+	open_lane a b
+	open_lane b a
+	open_by_ping a c rc
 	wait_for sends_by c ud "${IP4[a]}"
 	exchange a b
 	exchange a c
@@ -33,8 +31,8 @@ test_lean()
 test_lean_beside_stock()
 {
 	start_subnet lean=1 connected stock-datagram auto
-	exchange a b
-	exchange c b
+	exchange a b 4M
+	exchange c b 4M
 }
 
 test_opa()
@@ -45,7 +43,7 @@ test_opa()
 	start_sm
 	wait_for_hosts
 	expect "$(link_attr a mtu)" -eq 2044
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	exchange a b
 	exchange a c
 	wait_for pings_at_mtu b "${IP4[c]}" 65520
@@ -71,8 +69,8 @@ test_offload()
 test_offload_with_connections()
 {
 	start_subnet offload=1 connected auto stock-connected
-	wait_for sends_by a rc "${IP4[c]}"
-	wait_for sends_by a lane "${IP4[b]}"
+	open_by_ping a c rc
+	open_lane a b
 	exchange a b
 	exchange a c
 	exchange b c
@@ -84,6 +82,8 @@ test_second_port()
 	DEVICE[b]=${DEVICE[a]}
 	PORT[b]=2
 	start_subnet ports=2 vectors=1 auto connected stock-connected
+	open_lane a b
+	open_lane b a
 	exchange a b
 	exchange b c
 	set_port a link down

@@ -7,8 +7,6 @@ source "$(dirname "$0")/lib/aip.sh"
 # shellcheck source=selftests/lib/datapath.sh
 source "$SELFTESTS/lib/datapath.sh"
 
-CONNECT_AT_ONCE=1
-
 # start_aip KIND...
 start_aip()
 {
@@ -39,7 +37,7 @@ test_links_share_a_port_in_a_partition_with_its_own_qkey()
 	add_node c datagram pkey 0x8002
 	expect "$(datapath ib0 a), $(datapath ib0 c)" = 'vendor offered, vendor offered'
 	talk b c
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	ip_on a link del ib0
 	ip_on c link set ib0 down
 	link_up c

@@ -6,8 +6,6 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 SWIOTLB_USED=/sys/kernel/debug/swiotlb/io_tlb_used
 
 start_bounced()
@@ -34,8 +32,8 @@ test_every_transport()
 	local host
 
 	start_bounced connected auto datagram
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by a rc "${IP4[c]}"
+	open_lane a b
+	open_by_ping a c rc
 	# Enough to use every receive buffer more than once.
 	exchange a b 8M
 	exchange a c 8M
@@ -49,7 +47,7 @@ test_every_transport()
 test_every_size()
 {
 	start_bounced connected connected stock-connected
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	echoes_every_size a b "${IP4[b]}"
 	echoes_every_size a c "${IP4[c]}"
 	finish_bounced

@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 NET=/sys/class/net
 
 # What tools can see of each link of ib_ipoib's kind, less the QPN
@@ -126,7 +124,7 @@ test_alias_guid()
 	"$SELFTESTS/lib/set_alias_guid.py" "${DEVICE[a]}" "$(port_attr a lid)" \
 		"$(port_attr a sm_lid)" 0x0200000000000007
 	talk a b
-	wait_for sends_by b lane "${IP4[a]}"
+	open_lane b a
 	expect "$(link_attr a address)" = "$address"
 	expect "$(on b ipor show)" =~ ' fe80::200:0:0:7 '
 }
@@ -270,12 +268,13 @@ test_keep_lanes()
 	wait_for_hosts
 	set_mode a datagram
 	ip_on b link set ib0 type ipoib mode datagram
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	expect "$(link_attr a mode)" = datagram
 
 	write /sys/module/ipor/parameters/keep_lanes 0
 	set_mode a datagram
-	wait_for sends_by a ud "${IP4[b]}"
+	wait_for not holds_qps a 'type RC'
+	takes_no_lane a b
 }
 
 test_umcast_leaves_a_joined_group_alone()

@@ -5,11 +5,10 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 : "${IPOR_FUZZ_SEED:=1}" "${IPOR_FUZZ_COUNT:=2000}"
 
-MAX_UNANSWERED=32
+# The SA gets this many requests of a class at a time. Joins have one class, and paths four.
+MAX_UNANSWERED=8
 
 crowd()
 {
@@ -20,8 +19,9 @@ crowd()
 start_with_a_silent_sa()
 {
 	start_subnet auto auto
-	wait_for sends_by a lane "${IP4[b]}"
+	open_only_lane a b
 	start_stream a b "${IP4[b]}"
+	keeps_counting a tx_lane_packets
 	set_port sm drop_mads 100
 	defer set_port sm drop_mads 0
 }
@@ -38,7 +38,7 @@ peer_still_works()
 {
 	finish_stream
 	ip_on a neighbour flush all
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 }
 
 test_packets_to_one_unknown_peer()
@@ -64,7 +64,7 @@ test_unknown_peers()
 	set_mode a connected
 	crowd peers 300 1 60000
 	counter_above a tx_drop_hold_full 0
-	expect $(($(unanswered path_queries path_failures) - answered)) -le $MAX_UNANSWERED
+	expect $(($(unanswered path_queries path_failures) - answered)) -le $((4 * MAX_UNANSWERED))
 	peer_still_works
 }
 

@@ -22,6 +22,8 @@ start_site()
 	set_partitions {Default=0x7fff,One=0x1}',ipoib:ALL=full'
 	start_sm
 	start_udev
+	ip netns attach ipor-a $$
+	defer ip netns del ipor-a
 	add_host b
 }
 
@@ -61,15 +63,6 @@ reaches()
 	ping -n -c 1 -W 2 "$@"
 }
 
-# uses LINK ud|lane ADDRESS: a ping that is answered leaves that way.
-uses()
-{
-	local before
-
-	before=$(ethtool -S "$1" | grep " tx_$2_packets")
-	reaches "$3" && [[ $(ethtool -S "$1" | grep " tx_$2_packets") != "$before" ]]
-}
-
 driver_of()
 {
 	ethtool -i "$1" | sed -n 's/^driver: //p'
@@ -96,7 +89,7 @@ both_links_work()
 reload_ipor()
 {
 	rmmod ipor
-	load_ipor
+	modprobe ipor
 }
 
 # lease_survives COMMAND...: though the links and their hardware addresses do not
@@ -128,8 +121,7 @@ test_network_manager()
 	both_links_work
 	link_is ib0 connected 0xffff
 	link_is ib0.8001 datagram 0x8001
-	connect_at_once
-	wait_for uses ib0.8001 lane $DHCP_SERVER
+	LINK=ib0.8001 open_lane a b $DHCP_SERVER
 	lease_survives reload_ipor
 
 	nmcli connection modify ib0 transport-mode datagram
@@ -138,8 +130,7 @@ test_network_manager()
 	nmcli connection up ib0.8001
 	link_is ib0 datagram 0xffff
 	link_is ib0.8001 connected 0x8001
-	connect_at_once
-	wait_for uses ib0 lane "${IP4[b]}"
+	open_lane a b
 	wait_for reaches $DHCP_SERVER
 
 	nmcli connection delete ib0.8001
@@ -169,8 +160,7 @@ test_networkd()
 	lease_survives switch_from_stock
 	link_is ib0 datagram 0xffff
 	link_is ib0.8001 connected 0x8001
-	connect_at_once
-	wait_for uses ib0 lane "${IP4[b]}"
+	open_lane a b
 	lease_survives reload_ipor
 }
 
@@ -214,7 +204,7 @@ named_link_works()
 test_without_dropin()
 {
 	start_site
-	load_ipor
+	modprobe ipor
 	start_link b
 	rdma dev set softib0 name mlx5_0
 	follow install udev
@@ -230,8 +220,7 @@ test_without_dropin()
 	start_network_manager
 	follow install nm-parent
 	link_is ib0 connected 0xffff
-	connect_at_once
-	wait_for uses ib0 lane "${IP4[b]}"
+	open_lane a b
 }
 
 run_tests "$@"

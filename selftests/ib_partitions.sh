@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 DEFAULT='Default=0x7fff,ipoib:ALL=full'
 
 # start_partitions DEFINITION...: beside the default one
@@ -62,7 +60,7 @@ test_two_partitions()
 	add_node c auto pkey 0x8002
 	wait_for has_carrier c
 	talk a b
-	wait_for sends_by a rc "${IP4[b]}"
+	open_by_ping a b rc
 
 	# Knowing the address is no help either.
 	ip_on c neighbour add "${IP4[a]}" lladdr "$(link_attr a address)" dev ib0
@@ -99,8 +97,8 @@ test_limited_members()
 	add_stock_child c 0x8005
 	talk a b
 	talk a c
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by b lane "${IP4[a]}"
+	open_lane a b
+	open_lane b a
 	unreachable b "${IP4[c]}"
 
 	set_partitions "$DEFAULT" "Star=0x5,ipoib:ALL=full"
@@ -119,6 +117,7 @@ test_pkey_comes_and_goes()
 
 	set_partitions "$DEFAULT" 'Three=0x3,ipoib:ALL=full'
 	talk a b
+	open_lane a b
 
 	set_partitions "$DEFAULT" "Three=0x3,ipoib:$(port_guid b)=full"
 	wait_for in_state a no-pkey
@@ -126,6 +125,7 @@ test_pkey_comes_and_goes()
 
 	set_partitions "$DEFAULT" 'Three=0x3,ipoib:ALL=full'
 	talk_afresh a b
+	open_lane a b
 }
 
 test_first_pkey_changes()

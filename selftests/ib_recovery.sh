@@ -5,9 +5,15 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 BROADCAST=ff12:401b:ffff::ffff:ffff
+
+# Host a is in connected mode, b in the default one, and c runs stock.
+open_connections()
+{
+	open_lane a b
+	open_lane b a
+	open_by_ping a c rc
+}
 
 test_no_sm_yet()
 {
@@ -36,6 +42,7 @@ test_sm_restart()
 	start_subnet connected auto stock-connected
 	talk a b
 	talk a c
+	open_connections
 	stop_sm sm
 	transfer a b "${IP4[b]}" 256K
 	transfer a c "${IP4[c]}" 256K
@@ -43,6 +50,7 @@ test_sm_restart()
 	wait_for is_member a $BROADCAST
 	talk_afresh a b
 	talk_afresh a c
+	open_connections
 }
 
 is_standby()
@@ -84,52 +92,72 @@ test_new_lids()
 {
 	without_enhanced_ipoib c
 	start_subnet connected auto stock-datagram
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by a rc "${IP4[c]}"
+	open_connections
 	renumber b 0x40
 	talk a b
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
+	open_lane b a
 
 	renumber a 0x50
 	talk a b
 	talk a c
-	wait_for sends_by a rc "${IP4[c]}"
+	open_connections
 }
 
 test_port_flap()
 {
 	start_subnet connected auto stock-connected
-	start_stream a b "${IP4[b]}"
+	one_queue b
+	open_connections
+	start_stream b a "${IP4[a]}"
+	keeps_counting b tx_lane_packets
 	set_port a link down
 	wait_for in_state a port-down
 	not has_carrier a
 	set_port a link up
 	finish_stream
 	talk_afresh a c
+	open_connections
 
 	set_port b link down
 	set_port b link up
 	talk_afresh a b
+	open_connections
 }
 
+# gives_up_a_restarted_peers_lane MODE
 # b's DREQ is lost with its port. lane_flow.sh checks how soon the retries come.
-test_restarted_peers_lane_is_given_up()
+gives_up_a_restarted_peers_lane()
 {
-	start_subnet auto auto
+	start_subnet "$1" auto
 	# The lane of queue 1 dies too, and must not be tried in place of queue 0's.
-	queue_per_cpu a
-	wait_for on a taskset -c 1 ping -nq -c 1 -W 2 "${IP4[b]}"
+	open_two_lanes a b
 	one_queue a
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for counter_above a conn_opened 1
 	set_port b link down
 	wait_for not has_carrier b
 	set_port b link up
 	sweep_subnet
 	wait_for pings b "${IP4[a]}"
+	send_bulk_until a b counter_above a conn_opened 2
+	open_lane a b
 	expect "$(counter a 'conn_failed|conn_stalled')" = 1
 	# One lane's first try, and its seven retries
 	expect "$(port_counter a rc_timeout)" -le 8
+}
+
+test_restarted_peers_lane_is_given_up()
+{
+	gives_up_a_restarted_peers_lane auto
+}
+
+test_restarted_peers_lane_is_given_up_in_connected_mode()
+{
+	gives_up_a_restarted_peers_lane connected
+}
+
+announcements()
+{
+	grep -c "who-has ${IP4[b]} tell ${IP4[b]}" "$TMP/seen"
 }
 
 test_announces_itself_three_times()
@@ -139,7 +167,10 @@ test_announces_itself_three_times()
 	spawn eval "on a tcpdump -lni ib0 arp &>$TMP/seen"
 	wait_for grep -q listening "$TMP/seen"
 	link_up b
-	wait_for prints 3 grep -c "who-has ${IP4[b]} tell ${IP4[b]}" "$TMP/seen"
+	wait_for prints 3 announcements
+	# They come a second apart, so a fourth would be here by the end of these.
+	on a ping -nq -c 3 "${IP4[b]}"
+	expect "$(announcements)" = 3
 }
 
 test_group_appears_late()
@@ -207,15 +238,13 @@ reboot()
 test_peers_reboot()
 {
 	start_subnet connected auto stock-connected
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by a rc "${IP4[c]}"
+	open_connections
 	reboot b auto
 	reboot c stock-connected
 	# Until a peer speaks, the stack keeps its old address for half a minute.
 	wait_for pings b "${IP4[a]}"
 	wait_for pings c "${IP4[a]}"
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by a rc "${IP4[c]}"
+	open_connections
 }
 
 run_tests "$@"

@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 BROADCAST=ff12:401b:ffff::ffff:ffff
 
 # interoperates MODE: host a runs IPoR; b and c run stock in each of its modes.
@@ -44,6 +42,8 @@ test_datagram()
 test_auto()
 {
 	interoperates auto
+	send_bulk_until a c counter_above a conn_rejected_by_peer 0
+	takes_no_lane a c
 	expect "$(link_attr a mtu)" -eq 2044
 	expect "$(port_counter a tx_rc)" -eq 0
 }
@@ -55,6 +55,9 @@ test_connected()
 	if [[ $(on b ethtool -i ib0) == *mlx5* ]]; then
 		expect "$(port_counter b rx_rc)" -eq 0
 	else
+		one_queue a
+		open_by_ping a b rc
+		transfer a b "${IP4[b]}" 256K
 		port_counter_above b rx_rc 16
 	fi
 	port_counter_above c rx_rc 16
@@ -66,26 +69,29 @@ test_connected()
 
 test_lanes_only_between_ipor_hosts()
 {
-	local requests
+	local requests messages datagrams
 
 	without_enhanced_ipoib c
 	start_subnet auto auto stock-datagram
 	one_queue a
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by b lane "${IP4[a]}"
-	exchange a b
+	open_lane a b
+	open_lane b a
+	messages=$(counter a tx_lane_packets)
+	datagrams=$(counter a tx_ud_packets)
+	transfer a b "${IP4[b]}" 1M
 	# A lane's messages are larger than the MTU: 1M would take 500 packets.
-	counter_above a tx_lane_packets 16
-	expect "$(counter a tx_ud_packets)" -lt 100
+	counter_above a tx_lane_packets $((messages + 16))
+	expect "$(counter a tx_ud_packets)" -lt $((datagrams + 100))
+	transfer b a "${IP6[a]}" 1M
 
 	# The lanes to b must not add requests while c's are counted.
 	ip_on b link set ib0 down
 	wait_for sends_by a ud "${IP4[c]}"
-	wait_for counter_above a conn_rejected_by_peer 0
+	send_bulk_until a c counter_above a conn_rejected_by_peer 0
 	transfer a c "${IP4[c]}" 256K
 	requests=$(counter a conn_rejected_by_peer)
 	ip_on a neighbour flush all
-	exchange a c
+	exchange a c 4M
 	expect "$(counter a conn_rejected_by_peer)" -eq "$requests"
 	expect "$(port_counter c rx_rc)" -eq 0
 }

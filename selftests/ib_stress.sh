@@ -9,8 +9,6 @@ source "$SELFTESTS/lib/stress.sh"
 # shellcheck source=selftests/lib/tracing.sh
 source "$SELFTESTS/lib/tracing.sh"
 
-CONNECT_AT_ONCE=1
-
 start_load()
 {
 	start_subnet connected auto datagram
@@ -35,7 +33,7 @@ test_unplug_under_traffic()
 	wait_for pings b "${IP4[c]}"
 	set_plugged a 1
 	start_link a mode connected
-	all_reach_a
+	recovers
 }
 
 test_unplug_with_sends_pending()
@@ -51,8 +49,8 @@ test_frozen_peer_holds_up_no_other()
 {
 	start_subnet lean=1 connected auto datagram
 	on a ethtool -G ib0 tx 16 rx 16
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by a rc "${IP4[c]}"
+	open_by_ping a b lane
+	open_by_ping a c rc
 	set_port c frozen 1
 	backlog pass "${IP4[c]}" "${IP4[b]}"
 	flood a "${IP4[c]}"
@@ -60,34 +58,35 @@ test_frozen_peer_holds_up_no_other()
 	transfer a b "${IP4[b]}" 1M
 	stop $!
 	set_port c frozen 0
-	wait_for sends_by a rc "${IP4[c]}"
+	open_by_ping a c rc
 	expect "$(queue_attr tx_timeout)" = 0
 }
 
-# burst COUNT: from every CPU to a lane, an RC peer and the broadcast group
-burst()
+# From every CPU to a lane, an RC peer and the broadcast group. The first may end before
+# the connections that it has asked for are open.
+burst_takes_connections()
 {
-	local cpu to
+	local cpu to size senders=()
 
-	SENDERS=()
 	for ((cpu = 0; cpu < $(nproc); cpu++)); do
 		for to in "${IP4[b]}" "${IP4[c]}" 192.0.2.255; do
-			spawn on a taskset -c $cpu socat -u -b 900 "/dev/zero,readbytes=$(($1 * 900))" \
+			size=3000
+			[[ $to != *.255 ]] || size=900
+			spawn on a taskset -c $cpu socat -u -b $size "/dev/zero,readbytes=$((1000 * size))" \
 				"UDP-SENDTO:$to:9,broadcast,sndbuf=4000000"
-			SENDERS+=($!)
+			senders+=($!)
 		done
 	done
+	wait "${senders[@]}" || fail "a sender failed"
+	counter_above a tx_lane_packets 500 && counter_above a tx_rc_packets 500
 }
 
 survives_mixed_load()
 {
 	on a ethtool -G ib0 tx 16
 	all_reach_a
-	burst 1000
-	wait "${SENDERS[@]}"
+	wait_for burst_takes_connections
 	all_reach_a
-	counter_above a tx_lane_packets 100
-	counter_above a tx_rc_packets 100
 	expect "$(queue_attr tx_timeout)" = 0
 }
 
@@ -148,7 +147,7 @@ test_down_with_the_fabric_cut()
 	set_port c drop_packets 0
 	set_port sm frozen 0
 	link_up a
-	all_reach_a
+	recovers
 }
 
 test_down_with_the_port_frozen()
@@ -160,7 +159,7 @@ test_down_with_the_port_frozen()
 	wait_for not holds_qps a 'type RC'
 	set_port a frozen 0
 	link_up a
-	all_reach_a
+	recovers
 }
 
 # ib_cm keeps the link until its disconnection request has left, except on Linux 7.
@@ -169,7 +168,7 @@ test_deleting_on_a_hung_port_leaves_rtnl_free()
 	local deleter
 
 	start_subnet auto auto
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	set_port a hold_mads 1
 	set_port a frozen 1
 	spawn ip_on a link del ib0
@@ -205,25 +204,30 @@ change_modes()
 test_everything_at_once()
 {
 	start_subnet connected auto stock-connected
-	flood b "${IP4[a]}"
-	flood c "${IP4[a]}"
+	load_a_lane
+	load_udp b a
+	load_udp c a
 	at_once add_and_delete flap_port down_and_up change_modes
-	all_reach_a
+	recovers_from_refusals
 }
 
 test_mode_changes_under_load()
 {
 	start_subnet connected auto stock-connected
-	flood a "${IP4[b]}"
+	load_a_lane
+	load_udp a b $PAST_UD
 	start_stream a c "${IP4[c]}"
+	keeps_counting a tx_lane_packets
+	keeps_counting a tx_rc_packets
 	repeat change_modes
 	finish_stream
+	recovers_from_refusals
 }
 
 test_lossy_fabric()
 {
 	start_subnet connected auto datagram
-	wait_for sends_by a lane "${IP4[b]}"
+	open_only_lane a b
 	set_port b drop_packets 2
 	set_port c drop_packets 2
 	transfer c b "${IP4[b]}" 1M

@@ -5,14 +5,14 @@
 # shellcheck source=selftests/lib/nfs.sh
 source "$(dirname "$0")/lib/nfs.sh"
 
-CONNECT_AT_ONCE=1
-
-# Host a has a lane to b, and only UD to c.
+# Pings take lanes between a and b, and UD to c. receivers.sh has the default mode's bulk.
 start_both_transports()
 {
-	start_subnet auto auto datagram
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by b lane "${IP4[a]}"
+	start_subnet connected connected datagram
+	one_queue a
+	one_queue b
+	open_by_ping a b lane
+	open_by_ping b a lane
 }
 
 test_tcpdump()
@@ -122,6 +122,7 @@ test_nfs()
 	local before
 
 	start_nfs_server
+	open_only_lane a b
 	before=$(counter a tx_lane_packets)
 	copies_over_nfs proto=tcp,port=2049
 	counter_above a tx_lane_packets $((before + 16))

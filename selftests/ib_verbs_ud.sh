@@ -46,7 +46,7 @@ start_with_three_senders()
 {
 	add_fabric
 	start_sm
-	load_ipor
+	modprobe ipor
 	add_host a
 	ip link add ib0 netns ipor-a numtxqueues 3 numrxqueues 2 parentdev "${DEVICE[a]}" \
 		type ipor mode datagram

@@ -17,22 +17,17 @@ bulk()
 	on "$1" "$SELFTESTS/lib/bulk.py" "${@:2}"
 }
 
-# From now on datagrams take lanes too, which lets a case load them as it likes.
-all_flows_take_lanes()
-{
-	override /sys/module/ipor/parameters/connect_threshold 0
-}
-
 # bulk_leaves_by HOST rc|lane TO
 bulk_leaves_by()
 {
 	bulk "$1" flood 1 40 "${IP4[$3]}" && counter_above "$1" "tx_$2_packets" 0
 }
 
-# open_lane FROM TO: the one that all its bulk then takes
-open_lane()
+# open_lane_for_all FROM TO: in connected mode datagrams take it too, which lets a case
+# load it as it likes.
+open_lane_for_all()
 {
-	all_flows_take_lanes
+	set_mode "$1" connected
 	one_queue "$1"
 	wait_for bulk_leaves_by "$1" lane "$2"
 }
@@ -89,6 +84,13 @@ test_only_bulk_tcp_takes_a_lane()
 
 	bulk a talk 8000 "${IP4[b]}"
 	expect "$(counter a tx_lane_packets)" -gt $((before + 20))
+
+	# Nor do small flows follow bulk to the same peer.
+	flood_tcp a b
+	keeps_counting a tx_lane_packets
+	before=$(counter a tx_ud_packets)
+	bulk a talk 0 "${IP4[b]}"
+	counter_above a tx_ud_packets $((before + 20))
 }
 
 test_a_peer_gets_four_lanes_of_eight_queues()
@@ -121,7 +123,7 @@ test_credits_keep_a_sender_from_overrunning_a_slow_receiver()
 	local before
 
 	start_subnet auto auto
-	open_lane a b
+	open_lane_for_all a b
 	doze b
 	before=$(counter b rx_lane_packets)
 	spawn bulk a flood 1 0 "${IP4[b]}"
@@ -143,6 +145,7 @@ test_many_lanes_that_wake_at_once_find_buffers()
 	add_node b auto
 	wait_for_hosts
 	one_queue b
+	# One host stands in for the five that would have 20 lanes.
 	connect_at_once
 	wait_for eval "bulk a flood 200 200 ${IP4[b]} && counter_above a conn_opened 19"
 	wait_for is_quiet a
@@ -173,7 +176,7 @@ test_down_with_unread_completions()
 	start_subnet auto auto auto
 	one_queue b
 	for host in a c; do
-		open_lane $host b
+		open_lane_for_all $host b
 		spawn bulk $host short 1000000 "${IP4[b]}"
 	done
 	wait_for counter_above b rx_lane_packets 5000
@@ -216,7 +219,7 @@ overtakes_without_loss()
 test_bulk_waits_where_priorities_apply()
 {
 	start_subnet auto auto
-	open_lane a b
+	open_lane_for_all a b
 	on a tc qdisc replace dev ib0 root prio
 	adapter a rate_mbps=200
 	wait_for overtakes_without_loss
@@ -226,7 +229,7 @@ test_bulk_waits_where_priorities_apply()
 test_a_slow_peer_holds_up_no_other()
 {
 	start_subnet auto auto datagram
-	all_flows_take_lanes
+	set_mode a connected
 	wait_for bulk_leaves_by a lane b
 	on a tc qdisc replace dev ib0 root pfifo
 	adapter b rate_mbps=100
@@ -241,6 +244,7 @@ test_a_path_does_not_wait_for_firmware_commands()
 	wait_for has_carrier c
 	wait_for pings a "${IP4[b]}"
 	add_crowd 250
+	# The made-up peers speak no TCP.
 	connect_at_once
 	defer adapter a command_us=1000
 	adapter a command_us=50000

@@ -222,4 +222,17 @@ test_a_busy_connection_of_rfc_4755_gives_way_to_a_lane()
 	expect "$(counter a 'tx_drop_(send_error|backlog_full|too_big)')" = 0
 }
 
+# Host b never calls, so nothing tells a that the program has gone.
+test_lanes_return_a_minute_after_xdp()
+{
+	without_enhanced_ipoib b
+	start_subnet auto auto
+	ip_on b link set ib0 xdpdrv object "$SELFTESTS/xdp.bpf.o" program frags
+	send_bulk_until a b counter_above a conn_rejected_by_peer 0
+	ip_on b link set ib0 xdpdrv off
+	sleep 60
+	IPOR_TEST_DEADLINE=2 open_lane a b
+	expect "$(counter b conn_requests)" = 0
+}
+
 run_tests "$@"

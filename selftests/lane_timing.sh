@@ -7,8 +7,6 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 [[ ${LAB_CONNECTX-} ]] || {
 	ktap_skip_all 'needs "tools/lab --connectx 4 --icount"'
 	exit "$KSFT_SKIP"
@@ -24,8 +22,8 @@ send_to_b()
 # RECEIVED is b's count so far.
 start_slow_drain()
 {
-	start_subnet auto auto datagram
-	wait_for sends_by a lane "${IP4[b]}"
+	start_subnet connected auto datagram
+	open_by_ping a b lane
 	# With no other packet to send, only the backlog's progress can calm the watchdog.
 	on a sysctl -q net.ipv6.conf.ib0.disable_ipv6=1
 	ip_on a neighbour replace "${IP4[b]}" dev ib0 lladdr "$(link_attr b address)"
@@ -68,8 +66,8 @@ test_a_long_path_gets_a_deeper_ring_without_loss()
 # By the path's own timeout of 2 s, the lane would be given up after one.
 test_a_lost_last_packet_is_sent_again_and_again()
 {
-	start_subnet auto auto
-	wait_for sends_by a lane "${IP4[b]}"
+	start_subnet connected auto
+	open_by_ping a b lane
 	adapter b loss_ppm=1000000
 	send_to_b 1
 	wait_for port_counter_above a rc_timeout 3

@@ -5,15 +5,12 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
-CONNECT_AT_ONCE=1
-
 start_lane()
 {
 	start_hosts auto auto
-	one_queue a
 	# TCP sizes its packets by its rate, down to two segments in a slow guest.
 	on a sysctl -q net.ipv4.tcp_min_tso_segs=16
-	wait_for sends_by a lane "${IP4[b]}"
+	open_only_lane a b
 }
 
 # transfer_by_lane TO ADDRESS SIZE: a checked transfer from a, over its lane to b.
@@ -46,15 +43,32 @@ test_a_message_holds_many_segments()
 	expect "$(tcpdump -nr "$TMP/large" -Z root)" '=~' 'length [0-9]{5}'
 }
 
+# By UD each host would send twice as many datagrams. Its ACKs do go that way.
+many_flows_take_lanes()
+{
+	local -A lane ud
+	local host
+
+	for host in a b; do
+		lane[$host]=$(counter $host tx_lane_packets)
+		ud[$host]=$(counter $host tx_ud_packets)
+	done
+	on a iperf3 -c "${IP4[b]}" -P 8 -n 8M --bidir || fail "iperf3 failed"
+	for host in a b; do
+		counter_above $host tx_lane_packets $((lane[$host] + 64)) &&
+			not counter_above $host tx_ud_packets $((ud[$host] + 1024)) || return
+	done
+}
+
 test_many_flows_both_ways()
 {
 	start_hosts auto auto
-	wait_for sends_by a lane "${IP4[b]}"
-	spawn on b iperf3 -s -1
+	on a sysctl -q net.ipv4.tcp_min_tso_segs=16
+	on b sysctl -q net.ipv4.tcp_min_tso_segs=16
+	spawn on b iperf3 -s
 	wait_for listening b tcp 5201
-	on a iperf3 -c "${IP4[b]}" -P 8 -n 8M --bidir
-	expect "$(counter a tx_lane_packets)" -gt "$(counter a tx_ud_packets)"
-	expect "$(counter b tx_lane_packets)" -gt "$(counter b tx_ud_packets)"
+	# The first run earns the lanes.
+	wait_for many_flows_take_lanes
 }
 
 # The far end empties its lanes independently, so changing lanes would reorder.
@@ -67,7 +81,8 @@ test_a_flow_keeps_its_lane_across_cpus()
 		type ipor port "${PORT[a]}"
 	link_up a
 	start_link b
-	wait_for sends_by a lane "${IP4[b]}"
+	queue_per_cpu a
+	open_two_lanes a b
 	spawn on b socat TCP-LISTEN:5000 PIPE
 	wait_for listening b tcp 5000
 	for queue in 0 1; do
@@ -78,25 +93,26 @@ test_a_flow_keeps_its_lane_across_cpus()
 		end = socket.create_connection((sys.argv[1], 5000))
 		for turn in range(40):
 		    os.sched_setaffinity(0, {turn % 2})
-		    end.send(bytes(1000))
-		    end.recv(1000, socket.MSG_WAITALL)
+		    end.send(bytes(10000))
+		    end.recv(10000, socket.MSG_WAITALL)
 	EOF
 	for queue in 0 1; do
 		sent+=($(($(counter a tx_queue_${queue}_bytes) - before[queue])))
 	done
-	((sent[0] > 40000 || sent[1] > 40000)) || fail "the queues sent ${sent[*]} bytes"
+	((sent[0] > 400000 || sent[1] > 400000)) || fail "the queues sent ${sent[*]} bytes"
 }
 
-test_first_packet_does_not_wait()
+test_bulk_does_not_wait_for_its_lane()
 {
 	needs_rxe
-	add_ports a b
-	start_link a
-	start_link b
+	start_hosts auto auto
 	drop_cm_messages b
-	# This one packet is answered long before the lane's request times out.
-	pings a "${IP4[b]}" -W 5
+	flood_tcp a b
 	wait_for counter_above a conn_requests 0
+	# These arrive long before the lane's request times out.
+	keeps_counting b rx_ud_packets
+	expect "$(counter a conn_failed)" = 0
+	stop $!
 	transfer a b "${IP4[b]}" 256K
 	expect "$(counter a tx_lane_packets)" = 0
 }
@@ -107,6 +123,7 @@ test_flow_survives_losing_its_lane()
 
 	start_lane
 	start_stream a b "${IP4[b]}"
+	keeps_counting b rx_lane_packets
 	set_mode b datagram
 	before=$(counter b rx_ud_packets)
 	wait_for counter_above b rx_ud_packets $((before + 200))
@@ -181,6 +198,8 @@ udp_gso()
 test_udp_gso()
 {
 	start_lane
+	# Datagrams take a lane only in this mode.
+	set_mode a connected
 	add_ethernet_host 1500
 	udp_gso b "${IP4[b]}"
 	udp_gso c 203.0.113.3
@@ -190,6 +209,8 @@ test_udp_gso()
 test_datagram_mode_refuses_lanes()
 {
 	start_hosts auto datagram
+	send_bulk_until a b counter_above a conn_rejected_by_peer 0
+	counter_above b conn_refused 0
 	transfer a b "${IP4[b]}" 1M
 	expect "$(counter a tx_lane_packets)" = 0
 	expect "$(counter b rx_lane_packets)" = 0
@@ -198,7 +219,7 @@ test_datagram_mode_refuses_lanes()
 # A link at its cap serves the next peer by UD, and soon gives it an idle lane.
 test_capped_and_reaped_when_idle()
 {
-	local host
+	local host sender
 
 	add_ports a b c
 	for host in a b c; do
@@ -209,14 +230,15 @@ test_capped_and_reaped_when_idle()
 	done
 	override /sys/module/ipor/parameters/max_connections 1
 
-	spawn on a ping -nq -i 0.1 "${IP4[b]}"
+	flood_tcp a b
+	sender=$!
 	wait_for counter_above a tx_lane_packets 0
-	wait_for sends_by a ud "${IP4[c]}"
-	wait_for counter_above a conn_over_limit 0
+	send_bulk_until a c counter_above a conn_over_limit 0
+	counter_above c rx_ud_packets 200
 	expect "$(counter c rx_lane_packets)" = 0
 
-	stop $!
-	wait_for sends_by a lane "${IP4[c]}"
+	stop $sender
+	open_lane a c
 	wait_for counter_above a conn_closed_idle 0
 }
 
@@ -234,6 +256,8 @@ test_peer_that_had_no_link_for_a_moment_gets_a_lane_again()
 	start_hosts auto auto
 	address=$(link_attr b address)
 	ip_on a neighbour replace "${IP4[b]}" dev ib0 lladdr "$address"
+	# No bulk can flow to a host that has no link.
+	connect_at_once
 	wait_for sends_by a lane "${IP4[b]}"
 	spawn on a ping -qi 0.1 "${IP4[b]}"
 

@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
-CONNECT_AT_ONCE=1
-
 # link_info HOST JQ-PATH: from "ip -d -j link show"
 link_info()
 {
@@ -84,6 +82,8 @@ test_down_and_up()
 
 	start_hosts auto connected
 	for round in 1 2 3; do
+		open_lane a b
+		open_by_ping b a lane
 		ip_on a link set ib0 down
 		not has_carrier a
 		link_up a
@@ -100,7 +100,7 @@ test_delete_frees_every_qp()
 	start_link b mode connected
 	before=$(qps_in_use a)
 	start_link a mode connected
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	expect "$(qps_in_use a)" -gt "$before"
 	ip_on b link del ib0
 	ip_on a link del ib0
@@ -111,11 +111,13 @@ test_carrier_follows_the_port()
 {
 	needs_rxe
 	start_hosts auto auto
+	open_lane a b
 	cable a down
 	wait_for not has_carrier a
 	cable a up
 	wait_for has_carrier a
 	wait_for pings a "${IP4[b]}"
+	open_lane a b
 
 	ip link set roce-a down
 	wait_for not has_carrier a
@@ -175,11 +177,13 @@ test_bad_options_are_named()
 test_moves_between_namespaces()
 {
 	start_hosts auto auto
+	open_lane b a
 	add_host c
 	ip_on a link set ib0 netns ipor-c
 	link_up c
 	wait_for pings c "${IP4[b]}"
 	transfer b c "${IP6[c]}" 256K
+	open_lane b c
 }
 
 test_dies_with_its_namespace()
@@ -190,7 +194,7 @@ test_dies_with_its_namespace()
 	start_link b
 	before=$(qps_in_use a)
 	start_link a
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	ip_on b link del ib0
 	ip netns del ipor-a
 	wait_for at_most_qps a "$before"
@@ -215,6 +219,7 @@ test_links_share_a_port()
 	link_up a
 	wait_for pings a "${IP4[c]}"
 	wait_for pings c "${IP6[a]}"
+	open_lane a c
 	ip_on a link del ib0
 	ip_on b neigh flush dev ib0
 	wait_for pings b "${IP4[c]}"

@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
-CONNECT_AT_ONCE=1
-
 declare -A UNDERLAY=([a]=198.51.100.1 [b]=198.51.100.2)
 
 # start_ipv4_hosts MODE-OF-A MODE-OF-B, on an underlay without IPv6
@@ -29,15 +27,15 @@ test_carries_ipv4_and_ipv6()
 	start_ipv4_hosts auto auto
 	expect "$(link_attr a address)" '=~' ':ff:ff:c6:33:64:01$'
 	expect "$(ip_on a -d link show ib0)" '=~' "local ${UNDERLAY[a]}"
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by b lane "${IP6[a]}"
+	open_lane a b
+	open_lane b a "${IP6[a]}"
 	transfer a b "${IP6[b]}" 1M
 }
 
 test_standard_wire()
 {
 	start_ipv4_hosts connected datagram
-	wait_for sends_by a rc "${IP4[b]}"
+	open_by_ping a b rc
 	wait_for pings_at_mtu b "${IP4[a]}" 4092
 	transfer b a "${IP4[a]}" 1M
 }
@@ -61,7 +59,7 @@ test_groups_map_into_239()
 test_follows_its_address()
 {
 	start_ipv4_hosts auto auto
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	ip address del "${UNDERLAY[a]}/24" dev roce-a
 	wait_for not has_carrier a
 	ip address add "${UNDERLAY[a]}/24" dev roce-a
@@ -81,8 +79,8 @@ test_waits_for_a_late_address()
 	link_up a
 	wait_for shows_state a no-address
 	ip address add "${UNDERLAY[a]}/24" dev roce-a
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by b lane "${IP4[a]}"
+	open_lane a b
+	open_lane b a
 }
 
 shows_state()

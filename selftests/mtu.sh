@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
-CONNECT_AT_ONCE=1
-
 has_mtu()
 {
 	prints "$2" link_attr "$1" mtu
@@ -55,9 +53,10 @@ test_follows_the_underlay()
 {
 	needs_rxe
 	start_hosts auto auto
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	set_underlay_mtu 2200
 	carries 2044
+	open_lane a b
 	transfer a b "${IP4[b]}" 256K
 	set_underlay_mtu 9000
 	carries 4092
@@ -117,7 +116,7 @@ test_large_unicast_reaches_a_datagram_peer()
 
 	start_hosts connected datagram
 	ip_on a link set ib0 mtu 65520
-	wait_for sends_by a rc "${IP4[b]}"
+	open_by_ping a b rc
 	before=$(counter b rx_rc_packets)
 	wait_for pings_at_mtu a "${IP4[b]}" 65520
 	counter_above b rx_rc_packets "$before"
@@ -159,10 +158,12 @@ test_large_multicast_is_a_counted_drop()
 test_flow_survives_the_switch_to_connected()
 {
 	start_hosts datagram datagram
+	one_queue a
 	start_stream a b "${IP4[b]}"
 	set_mode a connected
 	set_mode b connected
 	set_mtu 65520
+	open_by_ping a b lane
 	wait_for counter_above b 'rx_(rc|lane)_packets' 20
 	finish_stream
 	carries 65520

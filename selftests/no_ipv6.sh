@@ -6,11 +6,9 @@
 # shellcheck source=selftests/lib/nfs.sh
 source "$(dirname "$0")/lib/nfs.sh"
 
-CONNECT_AT_ONCE=1
-
 needs_no_ipv6()
 {
-	load_ipor
+	modprobe ipor
 	[[ ! -e /proc/sys/net/ipv6 ]] || skip "needs ipv6.disable=1"
 }
 
@@ -53,14 +51,14 @@ test_roce_over_ipv4()
 	add_ipv4_port
 	start_link a local 198.51.100.1
 	start_link b local 198.51.100.1
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 }
 
 test_infiniband()
 {
 	needs_no_ipv6
 	start_subnet auto auto stock-datagram
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	wait_for sends_by a ud "${IP4[c]}"
 }
 

@@ -10,15 +10,14 @@ source "$SELFTESTS/lib/sa.sh"
 # shellcheck source=selftests/lib/tracing.sh
 source "$SELFTESTS/lib/tracing.sh"
 
-CONNECT_AT_ONCE=1
-
 # Host a joins its groups, finds a path and connects again, in both directions.
+# Tracing each lock leaves a guest too slow for bulk, so both are in connected mode.
 restart_link()
 {
 	ip_on a link set ib0 down
 	ip_on a link set ib0 up
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by b lane "${IP4[a]}"
+	open_by_ping a b lane
+	open_by_ping b a lane
 }
 
 restart_enters_no_file_system()
@@ -32,7 +31,7 @@ restart_enters_no_file_system()
 
 test_infiniband()
 {
-	start_subnet auto auto
+	start_subnet connected connected
 	restart_enters_no_file_system
 }
 
@@ -40,8 +39,8 @@ test_roce_with_ipor_sa()
 {
 	add_roce
 	start_sa rxe_c 'lease 3'
-	start_link a sa "${GID[c]}"
-	start_link b sa "${GID[c]}"
+	start_link a mode connected sa "${GID[c]}"
+	start_link b mode connected sa "${GID[c]}"
 	restart_enters_no_file_system
 }
 

@@ -5,14 +5,13 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
-CONNECT_AT_ONCE=1
 CHECKOUT=$SELFTESTS/..
 
 test_runs_on_its_structs()
 {
 	grep -q ofed_only "$(modinfo -F ofed ipor)/include/rdma/ib_verbs.h"
 	start_hosts auto connected
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	transfer a b "${IP4[b]}"
 }
 

@@ -213,7 +213,7 @@ compare()
 	rmmod ib_ipoib
 
 	unload ipor
-	load_ipor dropin=1 keep_lanes=1
+	modprobe ipor dropin=1 keep_lanes=1
 	defer unload ipor
 	take_links ib0 ib1
 	like_stock IPoR "$@" || status=1

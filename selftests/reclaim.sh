@@ -7,8 +7,6 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/tracing.sh
 source "$SELFTESTS/lib/tracing.sh"
 
-CONNECT_AT_ONCE=1
-
 SWAP=$SELFTESTS/lib/swap.py
 GFP_IO=0x40
 
@@ -71,9 +69,9 @@ reconnect()
 	wait_for not holds_qps a 'type RC'
 	on a ethtool -G ib0 rx "$1"
 	set_mode a auto
-	wait_for pings a "${IP4[b]}"
-	wait_for counter_above a conn_opened "$opened"
-	wait_for sends_by b lane "${IP4[a]}"
+	open_lane a b
+	counter_above a conn_opened "$opened"
+	open_lane b a
 }
 
 test_reconnects_while_swapping()
@@ -95,7 +93,7 @@ test_reconnects_while_swapping()
 test_set_up_starts_no_io()
 {
 	start_subnet auto auto
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	trace_workers kmem/mm_page_alloc "!(gfp_flags & $GFP_IO)" reconnect 64
 	grep -q '=> ipor_' "$TMP/stacks"
 	trace_workers kmem/mm_page_alloc "gfp_flags & $GFP_IO" reconnect 128

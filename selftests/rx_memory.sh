@@ -28,7 +28,7 @@ test_datagrams_are_charged_much_as_by_stock()
 {
 	local sizes=({4200..65000..2000}) size ours stocks
 
-	CONNECT_AT_ONCE=1 start_subnet connected connected stock-connected
+	start_subnet connected connected stock-connected
 	ip_on c link set ib0 mtu 65520
 	one_queue a
 	wait_for pings_at_mtu a "${IP4[b]}" 65520
@@ -48,7 +48,6 @@ test_tcp_fills_a_third_of_what_it_is_charged()
 
 	start_lane
 	open_lane a b
-	connect_at_once
 	before=$(counter b rx_lane_packets)
 	leave_unread b tcp "${sizes[@]}" >"$TMP/charges"
 	counter_above b rx_lane_packets $((before + ${#sizes[@]} - 1))

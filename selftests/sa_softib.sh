@@ -7,8 +7,6 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/sa.sh
 source "$SELFTESTS/lib/sa.sh"
 
-CONNECT_AT_ONCE=1
-
 : "${IPOR_SA_SEED:=1}" "${IPOR_SA_REQUESTS:=1500}"
 
 # Without a subnet manager, every port takes softib0 for its SA.
@@ -95,7 +93,7 @@ test_omni_path_connections()
 	start_static 'domain 0xffff mtu 10240' opa=1
 	add_nodes connected auto stock-connected
 	wait_for_hosts
-	wait_for sends_by a lane "${IP4[b]}" -s 10000
+	open_by_ping a b lane
 	wait_for sends_by a rc "${IP4[c]}" -s 30000
 }
 

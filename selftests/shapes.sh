@@ -10,8 +10,6 @@ source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/programs.sh
 source "$SELFTESTS/lib/programs.sh"
 
-CONNECT_AT_ONCE=1
-
 # What b does with a packet: its name, the host that gets it, the addresses that
 # a sends to, and that host's own if they differ. Translation changes their sum.
 FATES=(
@@ -186,28 +184,46 @@ add_surroundings()
 	one_queue b
 }
 
-# sweep MODE-OF-A MODE-OF-B TRANSPORT
-sweep()
+# send_shapes ud|rc|lane|bulk: it sets CARRIED to the packets that a sent that way, and
+# TOTAL to all.
+send_shapes()
 {
-	local before total carried host
+	local host
 
-	echo "$1 to $2, by $3"
-	set_mode b "$2"
-	set_mode a "$1"
-	wait_for sends_by a "$3" "${IP4[b]}"
-	wait_for sends_by a "$3" "${IP6[b]}"
-	total=$(counter a 'tx_(ud|rc|lane)_packets')
-	before=$(counter a "tx_$3_packets")
-	"$SELFTESTS/lib/shapes.py" "$IPOR_TEST_DEADLINE" "$3" "${IPOR_SHAPES-}" \
+	TOTAL=$(counter a 'tx_(ud|rc|lane)_packets')
+	CARRIED=$(counter a "tx_${1/bulk/lane}_packets")
+	"$SELFTESTS/lib/shapes.py" "$IPOR_TEST_DEADLINE" "$1" "${IPOR_SHAPES-}" \
 		<"$TMP/destinations"
-
-	# Neighbour discovery always goes by UD.
-	carried=$(($(counter a "tx_$3_packets") - before))
-	total=$(($(counter a 'tx_(ud|rc|lane)_packets') - total))
-	expect $carried -gt $((total * 9 / 10 - 10))
+	CARRIED=$(($(counter a "tx_${1/bulk/lane}_packets") - CARRIED))
+	TOTAL=$(($(counter a 'tx_(ud|rc|lane)_packets') - TOTAL))
 	for host in a b c; do
 		no_checksum_errors $host
 	done
+}
+
+# In the default mode TCP's GSO packets take the lane, and the other shapes pass it by.
+sweep_beside_a_lane()
+{
+	echo 'auto to auto, beside a lane'
+	set_mode b auto
+	set_mode a auto
+	open_lane a b
+	send_shapes bulk
+	[[ ${IPOR_SHAPES-} ]] || expect $CARRIED -gt 100
+}
+
+# sweep MODE-OF-A MODE-OF-B TRANSPORT
+sweep()
+{
+	echo "$1 to $2, by $3"
+	set_mode b "$2"
+	set_mode a "$1"
+	[[ $1 != connected ]] || open_by_ping a b "$3"
+	wait_for sends_by a "$3" "${IP4[b]}"
+	wait_for sends_by a "$3" "${IP6[b]}"
+	send_shapes "$3"
+	# Neighbour discovery always goes by UD.
+	expect $CARRIED -gt $((TOTAL * 9 / 10 - 10))
 }
 
 test_adapter_with_offloads()
@@ -219,7 +235,7 @@ test_adapter_with_offloads()
 	fi
 	add_surroundings ib0
 	sweep datagram datagram ud
-	sweep auto auto lane
+	sweep_beside_a_lane
 	sweep connected connected lane
 	sweep connected datagram rc
 }
@@ -257,6 +273,8 @@ test_bond_on_a_lean_adapter()
 	wait_for has_carrier a bond0
 	add_surroundings bond0
 	sweep datagram datagram ud
+	# Only so does every shape take a lane at the fabric's MTU.
+	connect_at_once
 	sweep auto auto lane
 }
 

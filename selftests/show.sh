@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 # shows HOST FILTER: jq's FILTER holds for its ib0.
 shows()
 {
@@ -23,13 +21,12 @@ shows_peer()
 test_groups_and_peers()
 {
 	start_subnet connected auto stock-connected
+	open_by_ping a b lane
+	open_by_ping a c rc
 	wait_for shows_peer b '.transport == "lane" and .connections > 0 and .path_mtu >= 2048
 		and .last_error == null'
 	wait_for shows_peer c '.transport == "rc" and .mtu == 65520 and
 		.last_error == "lanes-unknown"'
-	set_mode b datagram
-	wait_for shows_peer b '.transport == "ud" and .mtu == 2044 and
-		.last_error == "lanes-refused"'
 
 	shows a '.state == "running" and .device == "softib0" and .pkey == "0xffff"'
 	shows a '.groups[0] | .gid == "ff12:401b:ffff::ffff:ffff" and .resolved and .lid >= 49152'
@@ -39,6 +36,12 @@ test_groups_and_peers()
 
 	expect "$(on a ipor show)" =~ '^ib0: device softib0 .* state running.*ffff:ffff +member'
 	expect "$(on a ipor show)" =~ ' rc +[12] +65520 +[0-9]+ +0 +40000 +lanes-unknown, [0-9]+ s ago'
+
+	set_mode a auto
+	set_mode b datagram
+	send_bulk_until a b counter_above a conn_rejected_by_peer "$(counter a conn_rejected_by_peer)"
+	wait_for shows_peer b '.transport == "ud" and .mtu == 2044 and
+		.last_error == "lanes-refused"'
 }
 
 test_errors_name_the_cause()
@@ -163,7 +166,7 @@ test_link_dump_misses_none_when_one_is_deleted()
 	local number
 
 	add_fabric
-	load_ipor
+	modprobe ipor
 	for number in {1..60}; do
 		echo "link add many$number numtxqueues 1 numrxqueues 1 parentdev softib0 type ipor"
 	done | ip -batch -
@@ -203,7 +206,7 @@ test_bad_use()
 {
 	modprobe -r ipor
 	refuses 'not loaded' ipor show
-	load_ipor
+	modprobe ipor
 	expect "$(setpriv --bounding-set -all ipor show -j | jq -c)" = '[]'
 	refuses 'not an IPoR link' ipor show lo
 	refuses 'no link is named' ipor show nothing

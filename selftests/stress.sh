@@ -7,8 +7,6 @@ source "$(dirname "$0")/lib/ipor.sh"
 # shellcheck source=selftests/lib/stress.sh
 source "$SELFTESTS/lib/stress.sh"
 
-CONNECT_AT_ONCE=1
-
 start_load()
 {
 	start_hosts connected auto datagram
@@ -29,7 +27,7 @@ test_device_removal()
 	not ip_on a link show ib0
 	add_rxe_device a
 	start_link a
-	all_reach_a
+	recovers
 }
 
 test_underlay_removal()
@@ -52,15 +50,16 @@ test_module_unload()
 		not ip_on $host link show ib0
 		start_link $host
 	done
-	all_reach_a
+	recovers
 }
 
-# Each new size resets the queue pair that the flood arrives on.
+# The ring that the flood arrives on changes its size in place.
 test_resizing_under_a_flood()
 {
-	local size
+	local size changes
 
 	start_hosts datagram datagram
+	changes=$(link_attr a carrier_changes)
 	flood b "${IP4[a]}"
 	flood b "${IP4[a]}"
 	wait_for counter_above a rx_ud_packets 100
@@ -68,6 +67,9 @@ test_resizing_under_a_flood()
 		on a ethtool -G ib0 rx "$size"
 	done
 	wait_for pings a "${IP4[b]}"
+	keeps_counting a rx_ud_packets
+	expect "$(link_attr a carrier_changes)" = "$changes"
+	expect "$(counter a faults)" = 0
 }
 
 test_down_with_the_fabric_cut()
@@ -81,16 +83,16 @@ test_down_with_the_fabric_cut()
 	mend b
 	mend c
 	link_up a
-	all_reach_a
+	recovers
 }
 
 test_frozen_peer_holds_up_no_other()
 {
 	needs_rxe
-	start_hosts auto auto auto
+	start_hosts connected auto auto
 	one_queue a
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by a lane "${IP4[c]}"
+	open_by_ping a b lane
+	open_by_ping a c lane
 	impair c loss 100%
 	backlog pass "${IP4[c]}" "${IP4[b]}"
 	flood a "${IP4[c]}"
@@ -109,15 +111,15 @@ queues_are_empty()
 # Nothing but completions may be needed to wake a queue, so nothing else is sent.
 test_full_queues_drain_unaided()
 {
-	local cpu host senders=()
+	local cpu host size senders=()
 
 	needs_rxe
 	start_hosts connected auto datagram
 	on a sysctl -q net.ipv6.conf.ib0.disable_ipv6=1
 	on a ethtool -G ib0 tx 16
 	one_queue a
-	wait_for sends_by a lane "${IP4[b]}"
-	wait_for sends_by a rc "${IP4[c]}"
+	open_by_ping a b lane
+	open_by_ping a c rc
 	# Late acknowledgements let a connection's ring fill.
 	impair a delay 100ms limit 100000
 	backlog fill "${IP4[b]}" "${IP4[c]}" 192.0.2.255
@@ -127,7 +129,10 @@ test_full_queues_drain_unaided()
 	on a ethtool -L ib0 combined 2
 	for cpu in 0 1; do
 		for host in "${IP4[b]}" "${IP4[c]}" 192.0.2.255; do
-			spawn on a taskset -c $cpu socat -u -b 900 /dev/zero,readbytes=450000 \
+			# Each flow asks for the connection of the queue that it is hashed to.
+			size=5000
+			[[ $host != *.255 ]] || size=900
+			spawn on a taskset -c $cpu socat -u -b $size /dev/zero,readbytes=$((500 * size)) \
 				"UDP-SENDTO:$host:9,broadcast,sndbuf=4000000"
 			senders+=($!)
 		done
@@ -148,7 +153,9 @@ test_mode_changes_under_load()
 		set_mode a $mode
 		set_mode b $mode
 	done
+	stop_load
 	finish_stream
+	recovers_from_refusals
 }
 
 flap_port()
@@ -161,8 +168,10 @@ test_everything_at_once()
 {
 	needs_rxe
 	start_hosts connected auto datagram
-	flood b "${IP4[a]}"
+	load_a_lane
+	load_udp b a
 	at_once add_and_delete flap_port down_and_up
+	# Only UD is sure to return: rxe loses QP 1 for good when a cable drops a CM message.
 	all_reach_a
 }
 
@@ -174,7 +183,10 @@ test_bond_fails_over()
 	ip_on c link set ib0 netns ipor-a name ib1
 	defer ip_on a link del ib1
 	start_link b
+	flood_tcp b a
 	bond_and_fail_over
+	open_only_lane b a
+	keeps_counting b tx_lane_packets
 }
 
 run_tests "$@"

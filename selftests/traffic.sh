@@ -5,18 +5,46 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
-CONNECT_AT_ONCE=1
+# Only the few packets that find neighbours or open a socket may take another transport.
+MAX_STRAYS=30
+
+# open_transport FROM TO ud|rc|lane: the one that all its bulk then takes
+open_transport()
+{
+	one_queue "$1"
+	case $3 in
+	ud) wait_for sends_by "$1" ud "${IP4[$2]}" ;;
+	rc) open_by_ping "$@" ;;
+	lane) open_lane "$1" "$2" ;;
+	esac
+}
+
+# arrives_by HOST TRANSPORT BYTES COMMAND...: that brings the host so many bytes that way.
+# It sets STRAYS to the number of packets that came another way.
+arrives_by()
+{
+	local named all
+
+	named=$(counter "$1" "rx_$2_packets")
+	all=$(counter "$1" 'rx_(ud|rc|lane)_packets')
+	"${@:4}"
+	named=$(($(counter "$1" "rx_$2_packets") - named))
+	STRAYS=$(($(counter "$1" 'rx_(ud|rc|lane)_packets') - all - named))
+	expect $named -ge $(($3 / 65536))
+}
 
 # exchange TRANSPORT-OF-A TRANSPORT-OF-B
 exchange()
 {
 	local host transport
 
-	wait_for sends_by a "$1" "${IP4[b]}"
-	wait_for sends_by b "$2" "${IP6[a]}"
+	open_transport a b "$1"
+	open_transport b a "$2"
 	wait_for pings a "${IP6[b]}" -s 20000
-	transfer a b "${IP4[b]}" 512K
-	transfer b a "${IP6[a]}" 512K
+	arrives_by b "$1" $((512 << 10)) transfer a b "${IP4[b]}" 512K
+	expect $STRAYS -le $MAX_STRAYS
+	arrives_by a "$2" $((512 << 10)) transfer b a "${IP6[a]}" 512K
+	expect $STRAYS -le $MAX_STRAYS
 	for host in a b; do
 		for transport in rc lane; do
 			[[ $transport == "$1" ]] ||
@@ -47,6 +75,7 @@ test_connected()
 test_auto_and_datagram()
 {
 	start_hosts auto datagram
+	send_bulk_until a b counter_above a conn_rejected_by_peer 0
 	exchange ud ud
 }
 
@@ -163,11 +192,11 @@ test_pkeys_are_separate_domains()
 test_peer_returns_with_a_new_qpn()
 {
 	start_hosts auto auto
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	ip_on b link del ib0
 	start_link b
 	wait_for pings b "${IP4[a]}"
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 }
 
 switch_has_dropped()
@@ -175,31 +204,28 @@ switch_has_dropped()
 	[[ $(tc -s qdisc show dev roce-b-sw) =~ dropped\ [1-9] ]]
 }
 
-# poor_network MODE-OF-A MODE-OF-B TRANSPORT
-poor_network()
+# A transfer may be lucky, and lose nothing.
+transfer_with_loss()
 {
-	local named all
-
-	needs_rxe
-	start_hosts "$1" "$2"
-	one_queue a
-	wait_for sends_by a "$3" "${IP4[b]}"
-	named=$(counter b "rx_$3_packets")
-	all=$(counter b 'rx_(ud|rc|lane)_packets')
-	impair a loss 1% delay 1ms reorder 5%
-	impair b loss 2% duplicate 1% delay 1ms reorder 5%
-	# A transfer may be lucky, and lose nothing.
 	for _ in 1 2 3 4; do
 		transfer a b "${IP4[b]}" 1M
 		switch_has_dropped && break
 	done
 	switch_has_dropped
+}
 
-	# Only the few packets that find neighbours may take another transport.
-	named=$(($(counter b "rx_$3_packets") - named))
-	all=$(($(counter b 'rx_(ud|rc|lane)_packets') - all))
-	expect $named -ge $(((1 << 20) / 65536))
-	expect $((all - named)) -le 30
+# poor_network MODE-OF-A MODE-OF-B TRANSPORT
+poor_network()
+{
+	needs_rxe
+	start_hosts "$1" "$2"
+	open_transport a b "$3"
+	impair a loss 1% delay 1ms reorder 5%
+	impair b loss 2% duplicate 1% delay 1ms reorder 5%
+	arrives_by b "$3" $((1 << 20)) transfer_with_loss
+	# In the default mode, flows leave a lane while it is stuck.
+	[[ $1 == auto ]] && counter_above a conn_bypassed 0 && return
+	expect $STRAYS -le $MAX_STRAYS
 }
 
 test_ud_under_loss_and_reordering()

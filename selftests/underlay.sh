@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
-CONNECT_AT_ONCE=1
-
 underlay_dropped()
 {
 	[[ $(tc -s qdisc show dev roce-a) != *"(dropped 0,"* ]]
@@ -166,7 +164,7 @@ keeps_b_apart()
 	start_link_over a roce-a.10
 	start_link_over b "$1"
 	start_link_over c roce-b.10
-	wait_for sends_by a lane "${IP4[c]}"
+	open_lane a c
 
 	unreachable a "${IP4[b]}"
 	expect "$(counter b rx_ud_packets)" = 0
@@ -174,6 +172,9 @@ keeps_b_apart()
 
 	ip_on a neighbour replace "${IP4[b]}" dev ib0 lladdr "$(link_attr b address)"
 	unreachable a "${IP4[b]}"
+	# No bulk can flow to b, so only this mode asks it for a connection.
+	set_mode a connected
+	not pings a "${IP4[b]}" -s $PAST_UD -W 0.5
 	wait_for counter_above b conn_refused 0
 	expect "$(counter b 'rx_(ud|rc|lane)_packets')" = 0
 }

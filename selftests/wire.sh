@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ipor.sh
 source "$(dirname "$0")/lib/ipor.sh"
 
-CONNECT_AT_ONCE=1
-
 export IPOR_FUZZ_SEED=${IPOR_FUZZ_SEED:-1} IPOR_FUZZ_COUNT=${IPOR_FUZZ_COUNT:-300}
 
 # Host c has no RDMA device, only a veth on the switch and lib/bad_peer.py.
@@ -25,7 +23,7 @@ add_bad_peer()
 endure()
 {
 	needs_rxe
-	[[ ${HOSTS[*]} ]] || start_hosts auto auto
+	[[ ${HOSTS[*]} ]] || start_hosts auto connected
 	add_bad_peer
 	spawn on a socat -u UDP4-RECV:6000 "CREATE:$TMP/heard"
 	wait_for listening a udp 6000
@@ -37,7 +35,7 @@ endure()
 	fi
 	# Any host of a partition can claim another's address.
 	ip_on a neighbour flush all
-	wait_for sends_by b lane "${IP4[a]}"
+	open_by_ping b a lane
 }
 
 test_short_datagrams()
@@ -48,10 +46,12 @@ test_short_datagrams()
 test_oversize_datagram()
 {
 	needs_rxe
-	start_hosts auto auto
+	start_hosts auto connected
 	# The underlay still lets through more than the link's 2044 bytes.
 	ip link set roce-a mtu 4000
+	ip link set roce-b mtu 4000
 	wait_for prints 2044 link_attr a mtu
+	wait_for has_carrier b
 	wait_for has_carrier a
 	endure ud_oversize rx_drop_oversize 1
 }
@@ -84,6 +84,8 @@ test_a_peer_of_another_lane_version_is_called_once()
 	add_ports a
 	start_link a
 	one_queue a
+	# The made-up peer speaks no TCP.
+	connect_at_once
 	add_bad_peer
 	spawn on c "$SELFTESTS/lib/bad_peer.py" eth0 fe80::bad "$(link_attr a address)" older_listener
 	wait_for listening c udp 4791
@@ -98,7 +100,7 @@ test_a_peer_of_another_lane_version_is_called_once()
 test_request_and_datagram_to_another_gid_of_the_port()
 {
 	needs_rxe
-	start_hosts auto auto
+	start_hosts auto connected
 	ip address add fe80::99/64 dev roce-a nodad
 	wait_for grep -q 'fe80:.*:0099' -r /sys/class/infiniband/rxe_a/ports/1/gids/{1,2}
 	endure other_gid conn_refused 1
@@ -123,15 +125,16 @@ test_bad_tunnel_headers()
 
 test_random_lane_headers()
 {
-	endure lane_random
-	expect "$(counter a 'rx_lane_packets|rx_drop_.*')" -gt "$IPOR_FUZZ_COUNT"
+	# A message with a bad header counts as received too, and a short one does not.
+	endure lane_random 'rx_lane_packets|rx_drop_short' $((IPOR_FUZZ_COUNT + 1))
 	counter_above a rx_drop_bad_header 0
+	expect "$(counter a 'rx_drop_(short|bad_header)')" -lt "$IPOR_FUZZ_COUNT"
 }
 
 test_random_frames()
 {
 	endure frames_random
-	expect "$(counter a 'rx_(ud|rc)_packets|rx_drop_.*')" -gt $((2 * IPOR_FUZZ_COUNT))
+	expect "$(counter a 'rx_(ud|rc)_packets|rx_drop_short')" -gt $((2 * IPOR_FUZZ_COUNT))
 	counter_above a rx_drop_short 0
 }
 
@@ -143,16 +146,14 @@ test_random_requests()
 
 test_flood_of_requests()
 {
-	local failures host
+	local failures
 
 	needs_rxe
 	# A lane that the stream did not use could time out, and spoil the count.
-	add_ports a b
-	for host in a b; do
-		start_link $host
-		one_queue $host
-	done
-	wait_for sends_by b lane "${IP4[a]}"
+	start_hosts auto connected
+	one_queue a
+	one_queue b
+	open_by_ping b a lane
 	override /sys/module/ipor/parameters/max_connections 8
 	start_stream b a "${IP4[a]}"
 	failures=$(counter b 'conn_failed|conn_stalled')
@@ -170,11 +171,11 @@ test_random_netlink_attributes()
 	local accepted
 
 	needs_rxe
-	start_hosts auto auto
+	start_hosts auto connected
 	accepted=$("$SELFTESTS/lib/bad_netlink.py" "${DEVICE[a]}" roce-a)
 	expect "$accepted" -gt $((IPOR_FUZZ_COUNT / 20))
 	expect "$accepted" -lt $((IPOR_FUZZ_COUNT * 9 / 10))
-	wait_for sends_by b lane "${IP4[a]}"
+	open_by_ping b a lane
 }
 
 run_tests "$@"

@@ -5,8 +5,6 @@
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
 
-CONNECT_AT_ONCE=1
-
 DROP=7001 ABORT=7002 TX=7003 REDIRECT=7004 TO_ETHERNET=7005 TRUNCATE=7006
 # With its headroom such a frame does not fit even 64 KiB.
 PAST_ANY_PAGE=65400
@@ -73,25 +71,27 @@ test_a_frame_cut_short_is_dropped()
 	wait_for counts rx_drop_xdp_error $TRUNCATE
 }
 
+# lane_order.sh has the minute after which a asks again by itself.
 test_lanes_give_way_and_return()
 {
 	start_subnet auto auto
-	wait_for sends_by a lane "${IP4[b]}"
+	open_only_lane a b
 	start_stream a b "${IP4[b]}"
+	keeps_counting a tx_lane_packets
 	attach linear
-	wait_for counter_above a conn_rejected_by_peer 0
+	send_bulk_until a b counter_above a conn_rejected_by_peer 0
 	attach frags
 	finish_stream
-	wait_for sends_by a ud "${IP4[b]}"
-	wait_for sends_by b lane "${IP4[a]}"
+	takes_no_lane a b
+	open_lane b a
 
 	ip_on b link set ib0 xdpdrv off
 	# A new lane from b tells a that it may try again.
 	set_mode b datagram
-	wait_for sends_by b ud "${IP4[a]}"
+	wait_for not holds_qps b 'type RC'
 	set_mode b auto
-	wait_for sends_by b lane "${IP4[a]}"
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane b a
+	IPOR_TEST_DEADLINE=$((IPOR_TEST_DEADLINE / 3)) open_lane a b
 }
 
 test_large_frames_need_frags()

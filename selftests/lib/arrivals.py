@@ -7,7 +7,6 @@ merges is none, but that it merges some is.
 
 import array
 import contextlib
-import ctypes
 import fcntl
 import os
 import select
@@ -15,6 +14,8 @@ import socket
 import struct
 from socket import AF_INET, AF_INET6, IPPROTO_GRE, IPPROTO_TCP, IPPROTO_UDP
 from socket import SOCK_DGRAM, SOCK_STREAM, SOL_SOCKET
+
+from namespaces import enter
 
 SO_SNDBUFFORCE, SO_RCVBUFFORCE, SO_TIMESTAMPING = 32, 33, 37
 RX_AND_RAW_HARDWARE = 0x44
@@ -33,14 +34,7 @@ MAX_HEADERS = 300
 GRO_MAX_DATAGRAMS = 64
 TEXT = os.urandom(BUFFER)
 
-libc = ctypes.CDLL(None, use_errno=True)
-namespaces = {host: os.open(f'/run/netns/ipor-{host}', os.O_RDONLY) for host in 'sabc'}
 scratch = memoryview(bytearray(BUFFER))
-
-
-def enter(host):
-    if libc.setns(namespaces[host], 0):
-        raise OSError(ctypes.get_errno(), 'setns')
 
 
 def family_of(address):

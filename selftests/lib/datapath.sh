@@ -53,7 +53,7 @@ xdp_takes_verbs()
 	talk a b
 	exchange a b 256K
 	counter_above a rx_xdp_pass 25
-	wait_for sends_by a lane "${IP4[b]}"
+	open_lane a b
 	# Only a link that listens under its new QPN gets to refuse a lane.
-	wait_for counter_above a conn_refused 0
+	send_bulk_until b a counter_above a conn_refused 0
 }

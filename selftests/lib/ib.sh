@@ -54,7 +54,7 @@ add_node()
 	if [[ $2 == stock-* ]]; then
 		add_stock "$1" "${2#stock-}"
 	else
-		load_ipor
+		modprobe ipor
 		add_link "$1" mode "${@:2}"
 	fi
 	link_up "$1"
@@ -65,7 +65,7 @@ add_node()
 load_dropin()
 {
 	modprobe -r ipor
-	load_ipor dropin=1 "$@"
+	modprobe ipor dropin=1 "$@"
 	defer unload ipor
 }
 
@@ -203,7 +203,9 @@ lane_counts_segments()
 	one_queue a
 	# CoDel would drop some of the burst.
 	on a tc qdisc replace dev ib0 root pfifo
-	wait_for sends_by a lane "${IP4[b]}"
+	# Datagrams take a lane only in this mode.
+	set_mode a connected
+	open_by_ping a b lane
 	for way in tx rx; do
 		packets[$way]=$(counter "${host[$way]}" ${way}_packets)
 		bytes[$way]=$(counter "${host[$way]}" ${way}_bytes)

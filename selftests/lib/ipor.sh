@@ -8,6 +8,8 @@
 source "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 # shellcheck source=selftests/lib/hosts.sh
 source "$SELFTESTS/lib/hosts.sh"
+# shellcheck source=selftests/lib/bulk.sh
+source "$SELFTESTS/lib/bulk.sh"
 # shellcheck source=selftests/lib/rxe.sh
 source "$SELFTESTS/lib/rxe.sh"
 
@@ -25,21 +27,6 @@ needs_rxe()
 	[[ -z ${IPOR_TEST_PORTS-} ]] || skip "needs rxe"
 }
 
-# From now on a ping opens a connection, and every packet and queue may use one.
-connect_at_once()
-{
-	override /sys/module/ipor/parameters/connect_threshold 0
-	override /sys/module/ipor/parameters/peer_connections 0
-}
-
-# load_ipor [PARAMETER...]: a script sets CONNECT_AT_ONCE to have that in every case.
-# shellcheck disable=SC2120
-load_ipor()
-{
-	modprobe ipor "$@"
-	[[ -z ${CONNECT_AT_ONCE-} ]] || connect_at_once
-}
-
 # add_ports HOST...: a namespace and an RDMA port for each, but no link yet
 add_ports()
 {
@@ -49,7 +36,7 @@ add_ports()
 		add_fabric hcas=4
 		start_sm
 	fi
-	load_ipor
+	modprobe ipor
 	read -ra ports <<<"${IPOR_TEST_PORTS-}"
 	((${#ports[@]})) || [[ ${UNDERLAY_MTU-} ]] || add_rxe_switch 9000
 	for host; do
@@ -101,13 +88,4 @@ start_hosts()
 set_mode()
 {
 	on "$1" tee /sys/class/net/ib0/mode <<<"$2" >/dev/null
-}
-
-# sends_by HOST ud|rc|lane ADDRESS: a ping that is answered leaves that way.
-sends_by()
-{
-	local before
-
-	before=$(counter "$1" "tx_$2_packets")
-	pings "$1" "$3" "${@:4}" && counter_above "$1" "tx_$2_packets" "$before"
 }

@@ -15,7 +15,6 @@ start_nfs_server()
 	mkdir "$TMP/mount"
 	touch /var/lib/nfs/{etab,rmtab}
 	start_subnet auto auto
-	wait_for sends_by a lane "${IP4[b]}"
 
 	id _rpc || useradd --system _rpc
 	spawn on b rpcbind -f

@@ -3,6 +3,7 @@
 # Bulk TCP, plain, in tunnels or BIG, and the messages in which it crosses a link.
 # A list of flows has a line "NAME HOST ADDRESS" for each destination.
 
+# shellcheck disable=SC2034
 KIB=1024 MIB=$((1 << 20))
 BIG_TCP_SIZE=$((256 * KIB))
 BIG_TCP_TRACE=/sys/kernel/tracing/instances/ipor-big-tcp
@@ -64,17 +65,6 @@ crosses_by_ud()
 		((messages == 0 && datagrams >= $3 / (4 * KIB))) ||
 			fail "$name: $messages lane messages and $datagrams datagrams"
 	done <"$TMP/counts"
-}
-
-# open_lane FROM TO [ADDRESS]: only bulk earns a connection.
-open_lane()
-{
-	wait_for bulk_takes_lane "$1" "$2" "${3:-${IP4[$2]}}"
-}
-
-bulk_takes_lane()
-{
-	crosses_lane "$1" "$2" $MIB 1 <<<"first $2 $3"
 }
 
 # The counters that are not 0, of wrong checksums and of faults on a's and b's links

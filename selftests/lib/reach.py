@@ -1,4 +1,4 @@
-#!/usr/bin/python3 -IS
+#!/usr/bin/python3 -BES
 # SPDX-License-Identifier: GPL-2.0
 """Usage: reach.py MILLISECONDS
 
@@ -10,12 +10,13 @@ Only its pauses count as time, so that a busy machine does not use it up.
 """
 
 import contextlib
-import ctypes
 import itertools
 import os
 import socket
 import sys
 import time
+
+from namespaces import socket_on
 
 PORT = 7001
 PAUSE_MS = 100
@@ -23,9 +24,7 @@ NUMBER = {'a': 1, 'b': 2, 'c': 3}
 
 
 def open_socket(host):
-    with open(f'/run/netns/ipor-{host}') as namespace:
-        assert ctypes.CDLL(None).setns(namespace.fileno(), 0) == 0
-    sock = socket.socket(socket.AF_INET6, socket.SOCK_DGRAM)
+    sock = socket_on(host, socket.AF_INET6, socket.SOCK_DGRAM)
     sock.bind(('', PORT))
     sock.setblocking(False)
     return sock

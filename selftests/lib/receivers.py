@@ -24,7 +24,8 @@ from socket import AF_INET, AF_INET6, IPPROTO_IP, IPPROTO_IPV6, IPPROTO_TCP, IPP
 from socket import SOCK_RAW, SOL_SOCKET
 
 from arrivals import DEADLINE, PORT, Program, Tcp, Udp
-from arrivals import enter, family_of, link_counters, link_ioctl, open_socket, open_udp, waiting
+from arrivals import family_of, link_counters, link_ioctl, open_socket, open_udp, waiting
+from namespaces import enter
 
 SO_ATTACH_FILTER, IP_MTU_DISCOVER, IP_PMTUDISC_OMIT = 26, 10, 5
 UDP_ENCAP, UDP_ENCAP_L2TPINUDP = 100, 3

@@ -1,4 +1,4 @@
-#!/usr/bin/python3 -IS
+#!/usr/bin/python3 -BES
 # SPDX-License-Identifier: GPL-2.0
 """Usage: scenes.py SECONDS SCENE ARGUMENT...
 
@@ -8,7 +8,6 @@ adapter's setting can change at an exact point.
 """
 
 import array
-import ctypes
 import fcntl
 import os
 import select
@@ -20,25 +19,18 @@ import termios
 import threading
 import time
 
+from namespaces import socket_on
+
 ADDRESS = {'a': '192.0.2.1', 'b': '192.0.2.2', 'c': '192.0.2.3'}
 SO_SNDBUFFORCE, SO_RCVBUFFORCE, SO_TIMESTAMPING, UDP_SEGMENT = 32, 33, 37, 103
-TX_HARDWARE, RAW_HARDWARE, TIMESTAMP_ONLY = 0x1, 0x40, 0x800
-SIOCSHWTSTAMP, HWTSTAMP_TX_ON = 0x89b0, 1
+TX_HARDWARE, RX_HARDWARE, RAW_HARDWARE, TIMESTAMP_ONLY = 0x1, 0x4, 0x40, 0x800
+SIOCSHWTSTAMP, SIOCGHWTSTAMP, HWTSTAMP_TX_ON, HWTSTAMP_FILTER_ALL = 0x89b0, 0x89b1, 1, 1
 BLOCK = os.urandom(1 << 16)
-
-libc = ctypes.CDLL(None, use_errno=True)
-
-
-def socket_on(host, kind=socket.SOCK_STREAM, protocol=0):
-    with open(f'/run/netns/ipor-{host}') as namespace:
-        if libc.setns(namespace.fileno(), 0):
-            raise OSError(ctypes.get_errno(), 'setns')
-    return socket.socket(socket.AF_INET, kind, protocol)
 
 
 def connect(source='a', sink='b', buffer=1 << 19, protocol=0):
-    with socket_on(sink, protocol=protocol) as listener:
-        near = socket_on(source, protocol=protocol)
+    with socket_on(sink, proto=protocol) as listener:
+        near = socket_on(source, proto=protocol)
         for end in listener, near:
             end.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, buffer)
             end.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 1 << 20)
@@ -103,16 +95,44 @@ def has_timestamp(end):
     return waiter.poll(1000) and end.recvmsg(0, 200, socket.MSG_ERRQUEUE)[1]
 
 
+def configure_timestamps(command, tx, rx):
+    config = array.array('i', (0, tx, rx))
+    fcntl.ioctl(socket_on('a'), command, struct.pack('16sP16x', b'ib0', config.buffer_info()[0]))
+    return tuple(config[1:])
+
+
+def hardware_time(messages):
+    assert messages, 'a datagram got no timestamp'
+    stamps, = (data for _, kind, data in messages if kind == SO_TIMESTAMPING)
+    return struct.unpack('32x2q', stamps)
+
+
+def stamps_both_ways():
+    """By the adapter's clock, a request leaves before its answer comes."""
+    wanted = HWTSTAMP_TX_ON, HWTSTAMP_FILTER_ALL
+    configure_timestamps(SIOCSHWTSTAMP, *wanted)
+    assert configure_timestamps(SIOCGHWTSTAMP, 0, 0) == wanted
+    near, far = (socket_on(host, type=socket.SOCK_DGRAM) for host in 'ab')
+    near.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPING,
+                    TX_HARDWARE | RX_HARDWARE | RAW_HARDWARE | TIMESTAMP_ONLY)
+    far.bind(('', 319))
+    near.sendto(bytes(44), (ADDRESS['b'], 319))
+    request = far.recvfrom(44)
+    left = hardware_time(has_timestamp(near))
+    far.sendto(*request)
+    came = hardware_time(near.recvmsg(44, 200)[1])
+    assert (0, 0) < left < came, (left, came)
+
+
 def timestamps():
     """Small flows beside 200 bulk ones, and then one of those, each get theirs."""
-    config = array.array('i', (0, HWTSTAMP_TX_ON, 0))
-    fcntl.ioctl(socket_on('a'), SIOCSHWTSTAMP, struct.pack('16sP16x', b'ib0', config.buffer_info()[0]))
+    configure_timestamps(SIOCSHWTSTAMP, HWTSTAMP_TX_ON, 0)
     flags = TX_HARDWARE | RAW_HARDWARE | TIMESTAMP_ONLY
     flows = [connect() for _ in range(200)]
     for sender, receiver in flows:
         sender.sendall(BLOCK[:8000])
     for _ in range(100):
-        small = socket_on('a', socket.SOCK_DGRAM)
+        small = socket_on('a', type=socket.SOCK_DGRAM)
         small.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPING, flags)
         small.sendto(bytes(44), (ADDRESS['b'], 319))
         assert has_timestamp(small), 'a datagram got no timestamp'
@@ -148,7 +168,7 @@ def fail_over(near, cut):
 
 def serve_a_dead_client(near, cut):
     """One socket sends to b and c. Prints the near adapter's timeouts, once it is empty."""
-    server, client = socket_on('a', socket.SOCK_DGRAM), socket_on('b', socket.SOCK_DGRAM)
+    server, client = socket_on('a', type=socket.SOCK_DGRAM), socket_on('b', type=socket.SOCK_DGRAM)
     server.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, 1200)
     client.bind(('', 7000))
     for burst in range(150):

@@ -1,4 +1,4 @@
-#!/usr/bin/python3 -IS
+#!/usr/bin/python3 -BES
 # SPDX-License-Identifier: GPL-2.0
 """Usage: shapes.py DEADLINE TRANSPORT PATTERN < DESTINATIONS
 
@@ -8,7 +8,6 @@ tunnel's NAME has a slash. Only combinations whose name holds PATTERN are sent.
 """
 
 import _thread
-import ctypes
 import fcntl
 import mmap
 import os
@@ -19,6 +18,8 @@ import sys
 import time
 from socket import AF_INET, AF_INET6, IPPROTO_IP, IPPROTO_IPV6, IPPROTO_TCP, IPPROTO_UDP
 from socket import SOCK_DGRAM, SOCK_STREAM, SOL_SOCKET
+
+from namespaces import enter, socket_on
 
 SO_NO_CHECK, SO_SNDBUFFORCE, SO_RCVBUFFORCE, SO_ZEROCOPY = 11, 32, 33, 60
 MSG_ZEROCOPY = 0x4000000
@@ -43,20 +44,13 @@ IPV6_OPTIONS = bytes((0, 2, 0x1e, 20)) + bytes(20)
 HOST_A = {AF_INET: '192.0.2.1', AF_INET6: '2001:db8::1'}
 TRANSLATED = {'10.3.0.3': '10.2.0.7', '2001:db8:3::3': '2001:db8:2::7'}
 
-libc = ctypes.CDLL(None)
-namespaces = {host: os.open(f'/run/netns/ipor-{host}', os.O_RDONLY) for host in 'sabc'}
 text_file = os.memfd_create('text')
 os.write(text_file, os.urandom(256 << 10))
 TEXT = memoryview(mmap.mmap(text_file, 0))
 
 
-def enter(host):
-    assert libc.setns(namespaces[host], 0) == 0
-
-
 def open_socket(host, *kind):
-    enter(host)
-    sock = socket.socket(*kind)
+    sock = socket_on(host, *kind)
     sock.settimeout(deadline)
     sock.setsockopt(SOL_SOCKET, SO_SNDBUFFORCE, BUFFER)
     sock.setsockopt(SOL_SOCKET, SO_RCVBUFFORCE, BUFFER)

@@ -1,4 +1,4 @@
-#!/usr/bin/python3 -IS
+#!/usr/bin/python3 -BES
 # SPDX-License-Identifier: GPL-2.0
 """Usage: tcp_flows.py SECONDS SIZE FROM VIA
 
@@ -11,13 +11,14 @@ One process does it all, because a guest takes longer to start one than to send.
 """
 
 import array
-import ctypes
 import fcntl
 import os
 import socket
 import struct
 import sys
 import threading
+
+from namespaces import socket_on
 
 SO_SNDBUFFORCE, SO_RCVBUFFORCE = 32, 33
 SIOCETHTOOL, ETHTOOL_GSTRINGS, ETHTOOL_GSTATS, ETH_SS_STATS = 0x8946, 0x1b, 0x1d, 1
@@ -26,15 +27,7 @@ NAME_SIZE, MAX_COUNTERS = 32, 4096
 BUFFER = 1 << 20
 WARM_UP = 1 << 19
 
-libc = ctypes.CDLL(None, use_errno=True)
 scratch = memoryview(bytearray(BUFFER))
-
-
-def socket_on(host, family):
-    with open(f'/run/netns/ipor-{host}') as namespace:
-        if libc.setns(namespace.fileno(), 0):
-            raise OSError(ctypes.get_errno(), 'setns')
-    return socket.socket(family)
 
 
 class Link:

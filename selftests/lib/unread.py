@@ -1,4 +1,4 @@
-#!/usr/bin/python3 -IS
+#!/usr/bin/python3 -BES
 # SPDX-License-Identifier: GPL-2.0
 """Usage: unread.py SECONDS FROM TO ADDRESS udp|tcp SIZE... [then COMMAND...]
 
@@ -7,7 +7,6 @@ TO, which does not read them. Prints SIZE and the memory that the socket is char
 for. Then runs COMMAND, and at last reads the data, which must be intact.
 """
 
-import ctypes
 import fcntl
 import os
 import socket
@@ -17,27 +16,20 @@ import sys
 import termios
 import time
 
+from namespaces import socket_on
+
 SO_RCVBUFFORCE, SO_MEMINFO = 33, 55
 BUFFER = 1 << 28
-
-libc = ctypes.CDLL(None, use_errno=True)
-
-
-def socket_on(host, kind):
-    with open(f'/run/netns/ipor-{host}') as namespace:
-        if libc.setns(namespace.fileno(), 0):
-            raise OSError(ctypes.get_errno(), 'setns')
-    return socket.socket(type=kind)
 
 
 def connect(source, sink, address, protocol):
     kind = {'udp': socket.SOCK_DGRAM, 'tcp': socket.SOCK_STREAM}[protocol]
-    receiver = socket_on(sink, kind)
+    receiver = socket_on(sink, type=kind)
     receiver.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, BUFFER)
     receiver.bind((address, 0))
     if protocol == 'tcp':
         receiver.listen()
-    sender = socket_on(source, kind)
+    sender = socket_on(source, type=kind)
     sender.connect(receiver.getsockname())
     return sender, receiver.accept()[0] if protocol == 'tcp' else receiver
 

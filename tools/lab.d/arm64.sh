@@ -65,6 +65,7 @@ build_arm64_tools()
 			make -s -C "$build/src/tools/${tool%/*}" "${tool#*/}" \
 			CC="${cross}gcc --sysroot=$arm64_root"
 	done
+	make -s -C "$build/src/selftests" bulk CC="${cross}gcc --sysroot=$arm64_root"
 }
 
 # preload_arm64_tools DIR
@@ -72,6 +73,7 @@ preload_arm64_tools()
 {
 	mkdir -p "$1$top/tools"
 	env -C "$build/src/tools" cp --parents -t "$1$top/tools" "${ARM64_TOOLS[@]}"
+	env -C "$build/src" cp --parents -t "$1$top" selftests/bulk
 }
 
 # shellcheck disable=SC2034
