@@ -6,6 +6,7 @@
 #include <linux/skbuff.h>
 #include <linux/tcp.h>
 #include <linux/udp.h>
+#include <net/ip.h>
 
 #include "wire.h"
 
@@ -24,13 +25,43 @@ static inline bool ipor_ip_is_discovery(const struct sk_buff *skb, int offset,
 	return proto == htons(ETH_P_ARP) || proto == htons(ETH_P_RARP);
 }
 
-/* Is @protocol TCP or UDP, and does the partial checksum go into its field? */
-static inline bool ipor_ip_is_transport_csum(const struct sk_buff *skb,
-					     u8 protocol)
+/* The shortest IP header, or INT_MAX if the packet is not IP */
+static inline int ipor_ip_min_header_len(__be16 proto)
 {
-	if (protocol == IPPROTO_UDP)
+	if (proto == htons(ETH_P_IP))
+		return sizeof(struct iphdr);
+	return proto == htons(ETH_P_IPV6) ? sizeof(struct ipv6hdr) : INT_MAX;
+}
+
+/*
+ * Is the partial checksum that of a TCP or UDP header which directly follows
+ * the IP header at @offset? Only such a checksum may stay partial, since NAT
+ * and many adapters take any partial checksum for it. A router also looks for a
+ * GSO packet's transport header where IPv6's extension headers are.
+ */
+static __always_inline bool ipor_ip_is_outer_csum(const struct sk_buff *skb,
+						  int offset, __be16 proto)
+{
+	int start = skb_checksum_start_offset(skb) - offset;
+	const struct ipv6hdr *ip6 = (void *)skb->data + offset;
+	const struct iphdr *ip = (void *)skb->data + offset;
+	u8 transport;
+
+	/* Packet sockets may ask for any start. What precedes it is linear. */
+	if (start < ipor_ip_min_header_len(proto))
+		return false;
+
+	if (proto == htons(ETH_P_IP) && start == ip->ihl * 4 &&
+	    !ip_is_fragment(ip))
+		transport = ip->protocol;
+	else if (proto == htons(ETH_P_IPV6) && start == sizeof(*ip6))
+		transport = ip6->nexthdr;
+	else
+		return false;
+
+	if (transport == IPPROTO_UDP)
 		return skb->csum_offset == offsetof(struct udphdr, check);
-	return protocol == IPPROTO_TCP &&
+	return transport == IPPROTO_TCP &&
 	       skb->csum_offset == offsetof(struct tcphdr, check);
 }
 

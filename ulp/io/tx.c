@@ -19,18 +19,9 @@ static struct ipor_too_big_cb *ipor_too_big_cb(struct sk_buff *skb)
 	return (struct ipor_too_big_cb *)skb->cb;
 }
 
-/**
- * ipor_tx_too_big() - drop a packet, and tell its sender the MTU
- * @queue: the queue
- * @skb: the packet
- * @mtu: what the destination takes
- *
- * The ICMP error may leave by this same queue, so NAPI sends it.
- *
- * Context: The queue's transmit lock.
- */
-void ipor_tx_too_big(struct ipor_queue *queue, struct sk_buff *skb,
-		     unsigned int mtu)
+/* The ICMP error may leave by this same queue, so NAPI sends it. */
+static void ipor_tx_too_big(struct ipor_queue *queue, struct sk_buff *skb,
+			    unsigned int mtu)
 {
 	if (skb_queue_len_lockless(&queue->tx.too_big) >= IPOR_MAX_TOO_BIG) {
 		ipor_drop(queue->ctx, skb, IPOR_STAT_TX_TOO_BIG);
@@ -82,16 +73,9 @@ void ipor_tx_direct(struct net_device *dev, struct sk_buff *skb)
 	__netif_tx_unlock_bh(txq);
 }
 
-/**
- * ipor_tx_segment() - split a GSO packet, and consume it
- * @ctx: the link's context
- * @skb: the packet
- * @keep_partial: whether the segments' checksums may stay partial
- *
- * Return: a list of the segments, or NULL after a counted drop.
- */
-struct sk_buff *ipor_tx_segment(struct ipor_ctx *ctx, struct sk_buff *skb,
-				bool keep_partial)
+/* Consumes @skb. Returns a list, or NULL after a counted drop. */
+static struct sk_buff *ipor_tx_segment(struct ipor_ctx *ctx,
+				       struct sk_buff *skb, bool keep_partial)
 {
 	netdev_features_t features = NETIF_F_SG;
 	struct sk_buff *segments;
@@ -117,14 +101,8 @@ static int ipor_tx_piece_size(const struct sk_buff *skb, unsigned int max_len)
 	return room - room % skb_shinfo(skb)->gso_size;
 }
 
-/**
- * ipor_tx_can_split() - test for a packet that ipor_tx_split() can shorten
- * @skb: a GSO packet, which starts with the stack's header
- * @max_len: the longest IP packet that can be sent
- *
- * Return: true if @skb is too long, and pieces would still hold many segments.
- */
-bool ipor_tx_can_split(const struct sk_buff *skb, unsigned int max_len)
+/* Is @skb too long, and would its pieces still hold many segments? */
+static bool ipor_tx_can_split(const struct sk_buff *skb, unsigned int max_len)
 {
 	const struct iphdr *ip = (void *)skb->data + IPOR_HARD_LEN;
 
@@ -139,16 +117,9 @@ bool ipor_tx_can_split(const struct sk_buff *skb, unsigned int max_len)
 	return ipor_tx_piece_size(skb, max_len) > skb_shinfo(skb)->gso_size;
 }
 
-/**
- * ipor_tx_split() - cut a GSO packet into shorter GSO packets, and consume it
- * @ctx: the link's context
- * @skb: a packet that ipor_tx_can_split() has accepted
- * @max_len: as given to that
- *
- * Return: a list of the pieces, or NULL after a counted drop.
- */
-struct sk_buff *ipor_tx_split(struct ipor_ctx *ctx, struct sk_buff *skb,
-			      unsigned int max_len)
+/* Like ipor_tx_segment(), but the list is of shorter GSO packets. */
+static struct sk_buff *ipor_tx_split(struct ipor_ctx *ctx, struct sk_buff *skb,
+				     unsigned int max_len)
 {
 	unsigned int type = skb_shinfo(skb)->gso_type;
 	unsigned int mss = skb_shinfo(skb)->gso_size;
@@ -173,6 +144,39 @@ struct sk_buff *ipor_tx_split(struct ipor_ctx *ctx, struct sk_buff *skb,
 		skb_shinfo(skb)->gso_segs = DIV_ROUND_UP(payload, mss);
 	}
 	return pieces;
+}
+
+/* The rest of ipor_tx_fit(), for a packet that cannot stay whole */
+struct sk_buff *ipor_tx_cut(struct ipor_queue *queue, struct sk_buff *skb,
+			    const struct ipor_tx_rules *rules,
+			    const void *transport, unsigned int mtu,
+			    unsigned int max_piece)
+{
+	struct sk_buff *packets = NULL, **tail = &packets, *next;
+	struct ipor_ctx *ctx = queue->ctx;
+	bool keep_partial;
+
+	if (!ipor_tx_fits(skb, mtu)) {
+		ipor_tx_too_big(queue, skb, mtu);
+		return NULL;
+	}
+
+	keep_partial = skb->ip_summed == CHECKSUM_PARTIAL &&
+		       rules->takes_checksum(transport, skb);
+	if (!max_piece || !ipor_tx_can_split(skb, max_piece))
+		return ipor_tx_segment(ctx, skb, keep_partial);
+
+	skb = ipor_tx_split(ctx, skb, max_piece);
+	skb_list_walk_safe(skb, skb, next) {
+		skb_mark_not_on_list(skb);
+		if (rules->takes_whole(transport, skb))
+			*tail = skb;
+		else
+			*tail = ipor_tx_segment(ctx, skb, keep_partial);
+		while (*tail)
+			tail = &(*tail)->next;
+	}
+	return packets;
 }
 
 /* In NAPI. The budgets keep a steady sender from trapping us. */

@@ -23,18 +23,28 @@ struct ipor_tx {
 	struct ipor_throttle		throttle;
 };
 
+/**
+ * struct ipor_tx_rules - what a transport carries
+ * @takes_whole: whether it takes a packet as it is, with any GSO still to do
+ * @takes_checksum: whether a packet's partial checksum may stay partial
+ *
+ * The packets start with the stack's header.
+ */
+struct ipor_tx_rules {
+	bool (*takes_whole)(const void *transport, const struct sk_buff *skb);
+	bool (*takes_checksum)(const void *transport,
+			       const struct sk_buff *skb);
+};
+
 void ipor_tx_init(struct ipor_tx *tx);
 void ipor_tx_purge(struct ipor_queue *queue);
 void ipor_tx_poll(struct ipor_queue *queue);
-void ipor_tx_too_big(struct ipor_queue *queue, struct sk_buff *skb,
-		     unsigned int mtu);
 void ipor_tx_divert(struct ipor_queue *to, struct sk_buff *skb);
 void ipor_tx_direct(struct net_device *dev, struct sk_buff *skb);
-struct sk_buff *ipor_tx_segment(struct ipor_ctx *ctx, struct sk_buff *skb,
-				bool keep_partial);
-bool ipor_tx_can_split(const struct sk_buff *skb, unsigned int max_len);
-struct sk_buff *ipor_tx_split(struct ipor_ctx *ctx, struct sk_buff *skb,
-			      unsigned int max_len);
+struct sk_buff *ipor_tx_cut(struct ipor_queue *queue, struct sk_buff *skb,
+			    const struct ipor_tx_rules *rules,
+			    const void *transport, unsigned int mtu,
+			    unsigned int max_piece);
 
 static inline bool ipor_tx_needs_poll(const struct ipor_tx *tx)
 {
@@ -59,6 +69,28 @@ static inline bool ipor_tx_fits(const struct sk_buff *skb, unsigned int mtu)
 	if (skb_is_gso(skb))
 		return skb_gso_validate_network_len(skb, mtu);
 	return skb->len - IPOR_HARD_LEN <= mtu;
+}
+
+/**
+ * ipor_tx_fit() - leave a packet whole, split it or segment it
+ * @queue: the queue, whose transmit lock is held
+ * @skb: the packet
+ * @rules: a constant, so that a whole packet costs no indirect call
+ * @transport: for @rules
+ * @mtu: the longest IP packet or segment that the transport takes
+ * @max_piece: the length to split longer GSO packets to, or 0 if it takes none
+ *
+ * Return: a list of packets that the transport takes whole, or NULL after a
+ * counted drop.
+ */
+static __always_inline struct sk_buff *
+ipor_tx_fit(struct ipor_queue *queue, struct sk_buff *skb,
+	    const struct ipor_tx_rules *rules, const void *transport,
+	    unsigned int mtu, unsigned int max_piece)
+{
+	if (likely(rules->takes_whole(transport, skb)))
+		return skb;
+	return ipor_tx_cut(queue, skb, rules, transport, mtu, max_piece);
 }
 
 #endif /* _IPOR_IO_TX_H */

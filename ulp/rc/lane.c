@@ -2,7 +2,6 @@
 /* The lane header, which lets a packet cross with its offloads still to do. */
 
 #include <linux/virtio_net.h>
-#include <net/ip.h>
 
 #include "compat.h"
 #include "io/ip.h"
@@ -42,49 +41,11 @@ unsigned int ipor_lane_max_len(const struct sk_buff *skb,
 	return IPOR_MAX_IP_LEN;
 }
 
-/* The shortest IP header, or INT_MAX if the packet is not IP */
-static int ipor_lane_ip_header_len(__be16 proto)
-{
-	if (proto == htons(ETH_P_IP))
-		return sizeof(struct iphdr);
-	return proto == htons(ETH_P_IPV6) ? sizeof(struct ipv6hdr) : INT_MAX;
-}
-
-/*
- * May the checksum of the packet at @offset stay partial? Except in a tunnel's
- * GSO packet, NAT and many NICs take any partial checksum for that of the
- * outermost TCP or UDP header. A router also looks for the transport header of
- * a GSO packet where IPv6's extension headers are.
- */
-static __always_inline bool ipor_lane_may_be_partial(const struct sk_buff *skb,
-						     int offset, __be16 proto)
-{
-	int start = skb_checksum_start_offset(skb) - offset;
-	const struct ipv6hdr *ip6 = (void *)skb->data + offset;
-	const struct iphdr *ip = (void *)skb->data + offset;
-	u8 transport;
-
-	/* Packet sockets may ask for any start. What precedes it is linear. */
-	if (start < ipor_lane_ip_header_len(proto))
-		return false;
-
-	if (proto == htons(ETH_P_IP) && start == ip->ihl * 4 &&
-	    !ip_is_fragment(ip))
-		transport = ip->protocol;
-	else if (proto == htons(ETH_P_IPV6) && start == sizeof(*ip6))
-		transport = ip6->nexthdr;
-	else
-		return false;
-
-	return ipor_ip_is_transport_csum(skb, transport);
-}
-
 bool ipor_lane_carries_checksum(const struct sk_buff *skb)
 {
 	const struct ipor_hard_header *header = (void *)skb->data;
 
-	return ipor_lane_may_be_partial(skb, IPOR_HARD_LEN,
-					header->encap.proto);
+	return ipor_ip_is_outer_csum(skb, IPOR_HARD_LEN, header->encap.proto);
 }
 
 /* @len is that of the IP packet. */
@@ -190,7 +151,7 @@ int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header)
 		return -EINVAL;
 	/* Linux 6.1 would let a checksum be written over the IP header. */
 	if (__virtio16_to_cpu(true, vnet->csum_start) <
-	    ipor_lane_ip_header_len(skb->protocol))
+	    ipor_ip_min_header_len(skb->protocol))
 		return -EINVAL;
 	if (vnet->gso_type && !tunnel &&
 	    !ipor_lane_gso_is_sound(vnet, skb->protocol))
@@ -207,7 +168,7 @@ int ipor_lane_decode(struct sk_buff *skb, const struct ipor_lane_header *header)
 
 	if (tunnel)
 		err = ipor_tunnel_restore(skb, tunnel);
-	else if (!ipor_lane_may_be_partial(skb, 0, skb->protocol))
+	else if (!ipor_ip_is_outer_csum(skb, 0, skb->protocol))
 		err = -EINVAL;
 	if (err)
 		return err;
