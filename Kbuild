@@ -3,12 +3,12 @@ subdir-ccflags-y += -I$(obj) -I$(src)/include -I$(src)/ulp \
 	-idirafter $(src)/include/compat/missing
 
 obj-m += ipor.o
-ipor-y := $(addprefix net/, children.o dropin.o ethtool.o genl.o header.o \
-	main.o netdev.o netlink.o options.o sriov.o stats.o sysfs.o vendor.o xdp.o)
+ipor-y := $(addprefix net/, dropin.o dropin_netlink.o ethtool.o genl.o header.o \
+	main.o netdev.o netlink.o options.o sriov.o stats.o sysfs.o vendor.o)
 
 # The layers, from the top. Each uses only those below it.
-ipor-y += $(addprefix ulp/link/, device.o link.o query.o rdma_cm.o select.o \
-	settings.o sriov.o state.o underlay.o xmit.o)
+ipor-y += $(addprefix ulp/link/, device.o link.o rdma_cm.o state.o underlay.o \
+	xmit.o)
 ipor-y += $(addprefix ulp/dest/, group.o hold.o pacer.o peer.o retry.o table.o)
 ipor-y += $(addprefix ulp/rc/, conn.o credits.o flows.o gro.o handshake.o \
 	hello.o lane.o order.o peer.o qp.o rc.o rx.o slots.o tunnel.o tx.o watchdog.o)

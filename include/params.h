@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The plain values that net/ and the layers of ulp/ pass to each other. */
+/* The plain values that several layers pass to each other. */
 #ifndef _IPOR_PARAMS_H
 #define _IPOR_PARAMS_H
 
@@ -45,48 +45,10 @@ static inline unsigned int ipor_default_queues(void)
 	return min(netif_get_num_default_rss_queues(), IPOR_USUAL_QUEUES);
 }
 
-/* What a vendor's datapath needs of a netdev when that is allocated */
-struct ipor_netdev_needs {
-	size_t		priv_size;
-	unsigned int	queues;
-};
-
-/* What the vendor would have put in the netdev */
-struct ipor_vendor_ops {
-	const struct net_device_ops	*netdev;
-	const struct ethtool_ops	*ethtool;	/* or NULL */
-	struct mutex			*lock;		/* for them, or NULL */
-};
-
-/* A vendor that did not ask for the netdev's lock takes it itself. */
-static inline void ipor_vendor_lock(const struct ipor_vendor_ops *vendor)
-{
-	if (vendor->lock)
-		mutex_lock(vendor->lock);
-}
-
-static inline void ipor_vendor_unlock(const struct ipor_vendor_ops *vendor)
-{
-	if (vendor->lock)
-		mutex_unlock(vendor->lock);
-}
-
-struct ipor_sizes {
-	u32	tx;
-	u32	rx;
-};
-
 struct ipor_coalesce {
 	bool	adaptive;
 	u16	usecs;
 	u16	frames;
-};
-
-/* The last call into the RDMA core that failed */
-struct ipor_verb_error {
-	const char	*verb;	/* NULL if none has */
-	int		err;
-	unsigned long	at;
 };
 
 /* A group or a peer, as uapi/ipor_genl.h describes it */

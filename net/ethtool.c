@@ -14,25 +14,24 @@ static void ipor_get_drvinfo(struct net_device *dev,
 	if (adapter)
 		strscpy(info->bus_info, dev_name(adapter),
 			sizeof(info->bus_info));
-	ipor_link_firmware(ipor_link_of(dev), info->fw_version);
+	ib_get_device_fw_str(ipor_link_of(dev)->ctx.ibdev, info->fw_version);
 }
 
 static int ipor_get_link_ksettings(struct net_device *dev,
 				   struct ethtool_link_ksettings *settings)
 {
-	struct net_device *underlay =
-		ipor_link_config(ipor_link_of(dev))->underlay;
+	const struct ipor_link *link = ipor_link_of(dev);
 	struct ethtool_link_ksettings lower;
-	struct ipor_status status;
+	u32 speed = 0;
 
-	ipor_link_status(ipor_link_of(dev), &status);
-	if (underlay)
-		status.speed = __ethtool_get_link_ksettings(underlay, &lower) ?
-			       0 : lower.base.speed;
+	if (!link->config.underlay)
+		speed = READ_ONCE(link->binding.port_info.speed);
+	else if (!__ethtool_get_link_ksettings(link->config.underlay, &lower))
+		speed = lower.base.speed;
 
-	if (!netif_carrier_ok(dev) || !status.speed)
-		status.speed = SPEED_UNKNOWN;
-	settings->base.speed = status.speed;
+	if (!netif_carrier_ok(dev) || !speed)
+		speed = SPEED_UNKNOWN;
+	settings->base.speed = speed;
 	settings->base.duplex = DUPLEX_FULL;
 	settings->base.port = PORT_OTHER;
 	return 0;
@@ -42,11 +41,8 @@ static int ipor_get_link_ksettings(struct net_device *dev,
 static int ipor_get_link_ext_state(struct net_device *dev,
 				   struct ethtool_link_ext_state_info *info)
 {
-	struct ipor_status status;
-
-	ipor_link_status(ipor_link_of(dev), &status);
 	info->link_ext_state = ETHTOOL_LINK_EXT_STATE_AUTONEG;
-	switch (status.state) {
+	switch (ipor_link_state(ipor_link_of(dev))) {
 	case IPOR_STATE_PORT_DOWN:
 		info->link_ext_state = ETHTOOL_LINK_EXT_STATE_NO_CABLE;
 		return 0;
@@ -80,13 +76,12 @@ static void ipor_get_ringparam(struct net_device *dev,
 			       struct kernel_ethtool_ringparam *kernel_ring,
 			       struct netlink_ext_ack *extack)
 {
-	struct ipor_sizes now, most;
+	const struct ipor_link *link = ipor_link_of(dev);
 
-	ipor_link_get_rings(ipor_link_of(dev), &now, &most);
-	ring->tx_pending = now.tx;
-	ring->rx_pending = now.rx;
-	ring->tx_max_pending = most.tx;
-	ring->rx_max_pending = most.rx;
+	ring->tx_pending = link->ud.rings.tx;
+	ring->rx_pending = link->ud.rings.rx;
+	ring->tx_max_pending = link->ctx.limits.ud_max_send_depth;
+	ring->rx_max_pending = link->ctx.limits.ud_max_recv_depth;
 }
 
 static int ipor_set_ringparam(struct net_device *dev,
@@ -94,8 +89,10 @@ static int ipor_set_ringparam(struct net_device *dev,
 			      struct kernel_ethtool_ringparam *kernel_ring,
 			      struct netlink_ext_ack *extack)
 {
-	struct ipor_sizes sizes = { .tx = ring->tx_pending,
-				    .rx = ring->rx_pending };
+	struct ipor_ring_sizes sizes = {
+		.tx	= ring->tx_pending,
+		.rx	= ring->rx_pending,
+	};
 	int err;
 
 	if (min(sizes.tx, sizes.rx) < IPOR_MIN_RING) {
@@ -105,7 +102,7 @@ static int ipor_set_ringparam(struct net_device *dev,
 		return -EINVAL;
 	}
 
-	err = ipor_link_set_rings(ipor_link_of(dev), &sizes);
+	err = ipor_ud_set_rings(&ipor_link_of(dev)->ud, &sizes);
 	if (err)
 		NL_SET_ERR_MSG(extack,
 			       "No resources for the new rings, so the old ones stay");
@@ -115,15 +112,18 @@ static int ipor_set_ringparam(struct net_device *dev,
 static void ipor_get_channels(struct net_device *dev,
 			      struct ethtool_channels *channels)
 {
-	struct ipor_sizes now, most;
+	const struct ipor_link *link = ipor_link_of(dev);
+	u32 max_tx = min(link->io.nr_queues, dev->num_tx_queues);
+	u32 rx = ipor_rc_rx_channels(&link->rc);
+	u32 max_rx = dev->real_num_rx_queues;
+	u32 tx = dev->real_num_tx_queues;
 
-	ipor_link_get_channels(ipor_link_of(dev), &now, &most);
-	channels->combined_count = min(now.tx, now.rx);
-	channels->tx_count = now.tx - channels->combined_count;
-	channels->rx_count = now.rx - channels->combined_count;
-	channels->max_combined = min(most.tx, most.rx);
-	channels->max_tx = most.tx - channels->max_combined;
-	channels->max_rx = most.rx - channels->max_combined;
+	channels->combined_count = min(tx, rx);
+	channels->tx_count = tx - channels->combined_count;
+	channels->rx_count = rx - channels->combined_count;
+	channels->max_combined = min(max_tx, max_rx);
+	channels->max_tx = max_tx - channels->max_combined;
+	channels->max_rx = max_rx - channels->max_combined;
 }
 
 static int ipor_set_channels(struct net_device *dev,
@@ -149,7 +149,7 @@ static int ipor_get_coalesce(struct net_device *dev,
 	struct ipor_coalesce coalesce;
 	int err;
 
-	err = ipor_link_get_coalesce(ipor_link_of(dev), &coalesce);
+	err = ipor_moderation_get(&ipor_link_of(dev)->io, &coalesce);
 	ec->use_adaptive_rx_coalesce = coalesce.adaptive;
 	ec->rx_coalesce_usecs = coalesce.usecs;
 	ec->rx_max_coalesced_frames = coalesce.frames;
@@ -172,7 +172,7 @@ static int ipor_set_coalesce(struct net_device *dev,
 			       "rx-usecs and rx-frames are at most 65535");
 		return -EINVAL;
 	}
-	return ipor_link_set_coalesce(ipor_link_of(dev), &coalesce);
+	return ipor_moderation_set(&ipor_link_of(dev)->io, &coalesce);
 }
 
 COMPAT_RING_OP(void, ipor_get_ringparam)

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The generic netlink family. Documentation/netlink/ipor.yaml describes it. */
+/*
+ * Describes links, groups and peers, as Documentation/netlink/ipor.yaml says. A
+ * link's attributes are the same for generic netlink and for rtnetlink.
+ */
 
 #include <linux/rtnetlink.h>
 #include <net/genetlink.h>
+#include <net/ipv6.h>
 #include <net/sock.h>
 
 #include "netdev.h"
@@ -12,6 +16,89 @@ struct ipor_dump {
 	struct netlink_callback	*cb;
 	u8			cmd;
 };
+
+/* Links of both kinds have this operation, and no other netdev has. */
+static bool ipor_is_ours(const struct net_device *dev)
+{
+	return dev->netdev_ops->ndo_get_stats64 == ipor_get_stats64;
+}
+
+size_t ipor_get_size(const struct net_device *dev)
+{
+	return nla_total_size(sizeof(u32)) +			/* PORT */
+	       nla_total_size(sizeof(u16)) +			/* PKEY */
+	       nla_total_size(sizeof(u8)) +			/* MODE */
+	       nla_total_size(sizeof(struct in6_addr)) +	/* LOCAL */
+	       nla_total_size(sizeof(struct in6_addr)) +	/* SA */
+	       nla_total_size(sizeof_field(struct ipor_config, device)) +
+	       nla_total_size(sizeof(u8)) +			/* STATE */
+	       nla_total_size(sizeof(u16)) +			/* SA_STATUS */
+	       nla_total_size(sizeof(u8)) +			/* REFUSAL */
+	       nla_total_size(sizeof(u8)) +			/* MEMBERSHIP */
+	       nla_total_size(sizeof(u8)) +			/* FOOTPRINT */
+	       nla_total_size(sizeof(u32)) +			/* MCAST_MTU */
+	       nla_total_size(sizeof(u8)) +			/* DATAPATH */
+	       nla_total_size(sizeof(u8));		/* DATAPATH_REASON */
+}
+
+static int ipor_put_address(struct sk_buff *skb, int type,
+			    const struct in6_addr *addr)
+{
+	return ipv6_addr_any(addr) ? 0 : nla_put_in6_addr(skb, type, addr);
+}
+
+static int ipor_put_refusal(struct sk_buff *skb, const struct ipor_fsm *fsm)
+{
+	enum ipor_join_refusal refusal = READ_ONCE(fsm->refusal);
+	u16 sa_status = READ_ONCE(fsm->sa_status);
+
+	if (sa_status && nla_put_u16(skb, IFLA_IPOR_SA_STATUS, sa_status))
+		return -EMSGSIZE;
+	return refusal ? nla_put_u8(skb, IFLA_IPOR_REFUSAL, refusal) : 0;
+}
+
+/* A link that is about to go over to verbs reports those already. */
+static int ipor_put_datapath(struct sk_buff *skb, const struct ipor_ud *ud)
+{
+	enum ipor_datapath_reason reason = READ_ONCE(ud->reason);
+	enum ipor_datapath datapath = IPOR_DATAPATH_VERBS;
+
+	if (reason == IPOR_REASON_OFFERED)
+		datapath = IPOR_DATAPATH_VENDOR;
+	if (nla_put_u8(skb, IFLA_IPOR_DATAPATH, datapath))
+		return -EMSGSIZE;
+	return nla_put_u8(skb, IFLA_IPOR_DATAPATH_REASON, reason);
+}
+
+int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
+{
+	const struct ipor_link *link = ipor_link_of(dev);
+	const struct ipor_config *config = &link->config;
+	enum ipor_state state = ipor_link_state(link);
+	u16 pkey = ipor_netdev_pkey(dev);
+
+	if (nla_put_string(skb, IFLA_IPOR_DEVICE, link->ctx.ibdev->name) ||
+	    nla_put_u32(skb, IFLA_IPOR_PORT, config->port_num) ||
+	    nla_put_u16(skb, IFLA_IPOR_PKEY, pkey) ||
+	    nla_put_u8(skb, IFLA_IPOR_MODE, ipor_netdev_mode(dev)) ||
+	    ipor_put_address(skb, IFLA_IPOR_LOCAL, &config->local) ||
+	    ipor_put_address(skb, IFLA_IPOR_SA, &config->sa) ||
+	    nla_put_u8(skb, IFLA_IPOR_STATE, state))
+		return -EMSGSIZE;
+	if (state == IPOR_STATE_JOIN_REFUSED &&
+	    ipor_put_refusal(skb, &link->fsm))
+		return -EMSGSIZE;
+	if (ipor_port_is_limited(&link->binding, pkey) &&
+	    nla_put_u8(skb, IFLA_IPOR_MEMBERSHIP, IPOR_MEMBERSHIP_LIMITED))
+		return -EMSGSIZE;
+	if (config->footprint &&
+	    nla_put_u8(skb, IFLA_IPOR_FOOTPRINT, config->footprint))
+		return -EMSGSIZE;
+	if (state == IPOR_STATE_RUNNING &&
+	    nla_put_u32(skb, IFLA_IPOR_MCAST_MTU, ipor_priv_of(dev)->mtu.ud))
+		return -EMSGSIZE;
+	return ipor_put_datapath(skb, &link->ud);
+}
 
 static void *ipor_dump_begin(const struct ipor_dump *dump)
 {
@@ -31,18 +118,10 @@ static int ipor_dump_end(const struct ipor_dump *dump, void *header,
 	return 0;
 }
 
-static bool ipor_put_verb_error(struct sk_buff *skb,
-				const struct ipor_verb_error *error)
-{
-	return nla_put_string(skb, IPOR_A_VERB, error->verb) ||
-	       nla_put_u32(skb, IPOR_A_VERB_ERRNO, -error->err) ||
-	       nla_put_u32(skb, IPOR_A_ERROR_AGE, (jiffies - error->at) / HZ);
-}
-
-/* Returns true if @skb is full, as the other ipor_put_*() do. */
+/* Returns true if @skb is full, as ipor_put_peer() does. */
 static bool ipor_put_link(struct sk_buff *skb, const struct net_device *dev)
 {
-	struct ipor_status status;
+	struct ipor_verb_error error;
 	struct nlattr *nest;
 
 	if (nla_put_u32(skb, IPOR_A_IFINDEX, dev->ifindex) ||
@@ -54,9 +133,13 @@ static bool ipor_put_link(struct sk_buff *skb, const struct net_device *dev)
 		return true;
 	nla_nest_end(skb, nest);
 
-	ipor_link_status(ipor_link_of(dev), &status);
-	return status.verb_error.verb &&
-	       ipor_put_verb_error(skb, &status.verb_error);
+	error = ipor_verb_last_error(&ipor_link_of(dev)->ctx);
+	if (!error.verb)
+		return false;
+
+	return nla_put_string(skb, IPOR_A_VERB, error.verb) ||
+	       nla_put_u32(skb, IPOR_A_VERB_ERRNO, -error.err) ||
+	       nla_put_u32(skb, IPOR_A_ERROR_AGE, (jiffies - error.at) / HZ);
 }
 
 void ipor_genl_notify(struct net_device *dev)
@@ -68,19 +151,24 @@ void ipor_genl_notify(struct net_device *dev)
 		return;
 
 	skb = genlmsg_new(NLMSG_DEFAULT_SIZE, GFP_KERNEL);
-	header = skb ? genlmsg_put(skb, 0, 0, &ipor_genl_family, 0,
-				   IPOR_CMD_LINK_CHANGE_NTF) :
-		       NULL;
-	if (!header || ipor_put_link(skb, dev)) {
-		nlmsg_free(skb);
-		/* ENOBUFS tells listeners to dump the links again. */
-		genl_set_err(&ipor_genl_family, dev_net(dev), 0, 0, -ENOBUFS);
-		return;
-	}
+	if (!skb)
+		goto report_loss;
+
+	header = genlmsg_put(skb, 0, 0, &ipor_genl_family, 0,
+			     IPOR_CMD_LINK_CHANGE_NTF);
+	if (!header || ipor_put_link(skb, dev))
+		goto free_skb;
 
 	genlmsg_end(skb, header);
 	genlmsg_multicast_netns(&ipor_genl_family, dev_net(dev), skb, 0, 0,
 				GFP_KERNEL);
+	return;
+
+free_skb:
+	nlmsg_free(skb);
+report_loss:
+	/* ENOBUFS tells listeners to dump the links again. */
+	genl_set_err(&ipor_genl_family, dev_net(dev), 0, 0, -ENOBUFS);
 }
 
 static int ipor_dump_links(struct sk_buff *skb, struct netlink_callback *cb)
@@ -157,10 +245,13 @@ static int ipor_dump_dests(struct sk_buff *skb, struct netlink_callback *cb)
 		dev = dev_get_by_index_rcu(sock_net(skb->sk),
 					   nla_get_u32(ifindex));
 	if (dev && ipor_is_ours(dev)) {
-		ipor_link_walk(ipor_link_of(dev),
-			       dump.cmd == IPOR_CMD_GROUP_GET,
-			       (struct ipor_cursor *)cb->ctx, ipor_dump_dest,
-			       &dump);
+		struct ipor_link *link = ipor_link_of(dev);
+		struct ipor_dest_list *list = &link->peers.list;
+
+		if (dump.cmd == IPOR_CMD_GROUP_GET)
+			list = &link->groups.list;
+		ipor_dest_list_walk(list, (struct ipor_cursor *)cb->ctx,
+				    ipor_dump_dest, &dump);
 		err = 0;
 	} else {
 		NL_SET_ERR_MSG(cb->extack, "No such IPoR link");

@@ -13,10 +13,7 @@ static int ipor_member_shortfall(const struct sk_buff *member, int len)
 	return max(len - (int)(skb_network_header(member) - member->head), 0);
 }
 
-/*
- * Clones of @skb share its list, so each member is replaced rather than
- * changed.
- */
+/* Clones of @skb share its list, so each member is replaced, not changed. */
 static int ipor_fraglist_expand(struct sk_buff *skb, int len)
 {
 	struct sk_buff **link, *old, *new;

@@ -46,10 +46,7 @@ static void __exit ipor_exit(void)
 	ipor_ulp_exit();
 	ipor_dropin_exit();
 	genl_unregister_family(&ipor_genl_family);
-	/*
-	 * A sysfs write may have been preempted just after it let its netdev
-	 * go.
-	 */
+	/* A sysfs write may still be returning after it let its netdev go. */
 	synchronize_rcu_tasks();
 }
 

@@ -4,9 +4,12 @@
 #include <linux/if_arp.h>
 #include <linux/rtnetlink.h>
 #include <net/pkt_sched.h>
+#include <net/xdp.h>
 
+#include "io/xdp.h"
 #include "netdev.h"
 
+/* A transmit queue that stays stopped for this long restarts its link. */
 #define IPOR_TX_TIMEOUT	(10 * HZ)
 
 /*
@@ -44,18 +47,18 @@ static netdev_tx_t ipor_start_xmit(struct sk_buff *skb, struct net_device *dev)
 
 static void ipor_tx_timeout(struct net_device *dev, unsigned int queue)
 {
-	ipor_link_timeout(ipor_link_of(dev), queue);
+	ipor_ud_timeout(&ipor_link_of(dev)->ud, queue);
 }
 
 static void ipor_set_rx_mode(struct net_device *dev)
 {
-	ipor_link_set_rx_mode(ipor_link_of(dev));
+	ipor_wake(&ipor_link_of(dev)->ctx, IPOR_EVENT_RX_MODE);
 }
 
 static int ipor_change_mtu(struct net_device *dev, int mtu)
 {
 	struct ipor_priv *priv = ipor_priv_of(dev);
-	enum ipor_mode mode = ipor_link_mode(priv->link);
+	enum ipor_mode mode = ipor_netdev_mode(dev);
 
 	/* This is our own choice, or the core taking it back after a veto. */
 	if (priv->applying_mtu) {
@@ -75,7 +78,7 @@ static int ipor_change_mtu(struct net_device *dev, int mtu)
 static void ipor_apply_mtu(struct net_device *dev)
 {
 	struct ipor_priv *priv = ipor_priv_of(dev);
-	enum ipor_mode mode = ipor_link_mode(priv->link);
+	enum ipor_mode mode = ipor_netdev_mode(dev);
 
 	dev->max_mtu = ipor_mtu_max(&priv->mtu, mode);
 	priv->applying_mtu = true;
@@ -84,32 +87,100 @@ static void ipor_apply_mtu(struct net_device *dev)
 	priv->applying_mtu = false;
 }
 
-/* Set the limit of an XDP program, which the MTU is within, or 0 for none. */
-void ipor_netdev_set_xdp_mtu(struct net_device *dev, unsigned int mtu)
-{
-	struct ipor_priv *priv = ipor_priv_of(dev);
-
-	priv->mtu.xdp_max = mtu;
-	/* Unregistering detaches the program too. */
-	if (dev->reg_state == NETREG_REGISTERED)
-		ipor_apply_mtu(dev);
-}
-
 void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode)
 {
 	struct ipor_priv *priv = ipor_priv_of(dev);
 
 	/* ib_ipoib's users expect the change to raise the MTU. */
 	if (ipor_is_dropin(dev) && mode == IPOR_MODE_CONNECTED &&
-	    mode != ipor_link_mode(priv->link))
+	    mode != ipor_netdev_mode(dev))
 		priv->mtu.admin = 0;
-	ipor_link_set_mode(priv->link, mode);
+	ipor_rc_set_mode(&priv->link->rc, mode);
 	ipor_apply_mtu(dev);
+}
+
+#if IPOR_HAVE_XDP
+static int ipor_bpf(struct net_device *dev, struct netdev_bpf *bpf)
+{
+	struct ipor_priv *priv = ipor_priv_of(dev);
+	struct ipor_link *link = priv->link;
+	unsigned int max_mtu = 0;
+	int err;
+
+	if (bpf->command != XDP_SETUP_PROG)
+		return -EINVAL;
+
+	if (bpf->prog && !bpf->prog->aux->xdp_has_frags)
+		max_mtu = IPOR_XDP_LINEAR_MTU;
+	if (max_mtu && dev->mtu > max_mtu) {
+		NL_SET_ERR_MSG(bpf->extack,
+			       "The MTU is too large for a program without xdp.frags");
+		return -ERANGE;
+	}
+
+	err = ipor_xdp_set(&link->io, bpf->prog);
+	if (err)
+		return err;
+
+	if (bpf->prog)
+		ipor_ud_enable_xdp(&link->ud);
+	/* Inbound lanes close while there is a program. */
+	ipor_wake(&link->ctx, IPOR_EVENT_RC);
+
+	priv->mtu.xdp_max = max_mtu;
+	/* Unregistering detaches the program too. */
+	if (dev->reg_state == NETREG_REGISTERED)
+		ipor_apply_mtu(dev);
+	return 0;
+}
+
+static int ipor_xdp_xmit(struct net_device *dev, int count,
+			 struct xdp_frame **frames, u32 flags)
+{
+	int sent = 0;
+
+	if (unlikely(flags & ~XDP_XMIT_FLAGS_MASK))
+		return -EINVAL;
+	if (unlikely(!netif_carrier_ok(dev)))
+		return -ENETDOWN;
+
+	while (sent < count && ipor_xdp_send(dev, frames[sent]))
+		sent++;
+	return sent;
+}
+#endif
+
+/* Only the GUID can change, to one that the SM gives the port as an alias. */
+static int ipor_set_mac_address(struct net_device *dev, void *sockaddr)
+{
+	const struct sockaddr_storage *storage = sockaddr;
+	const size_t fixed = INFINIBAND_ALEN - sizeof(__be64);
+	struct ipor_priv *child;
+	__be64 guid;
+
+	if (!ipor_is_dropin(dev))
+		return -EOPNOTSUPP;
+	if (netif_running(dev))
+		return -EBUSY;
+
+	memcpy(&guid, storage->__data + fixed, sizeof(guid));
+	if (!guid || memcmp(storage->__data, dev->dev_addr, fixed))
+		return -EINVAL;
+	/* The children may be in other namespaces, and the GUID another's. */
+	if (memcmp(&guid, dev->dev_addr + fixed, sizeof(guid)) &&
+	    !capable(CAP_NET_ADMIN))
+		return -EPERM;
+
+	ipor_link_set_guid(ipor_link_of(dev), guid);
+	list_for_each_entry(child, &ipor_priv_of(dev)->children, sibling)
+		ipor_link_set_guid(child->link, guid);
+	return 0;
 }
 
 static void ipor_update_address(struct net_device *dev)
 {
-	const struct ipor_addr *addr = ipor_link_addr(ipor_link_of(dev));
+	const struct ipor_link *link = ipor_link_of(dev);
+	const struct ipor_addr *addr = &link->addr;
 	struct ipor_addr broadcast;
 
 	ipor_addr_set_broadcast(&broadcast, ipor_netdev_pkey(dev));
@@ -120,7 +191,7 @@ static void ipor_update_address(struct net_device *dev)
 	dev_addr_set(dev, (const u8 *)addr);
 	memcpy(dev->broadcast, &broadcast, sizeof(broadcast));
 	if (dev->reg_state == NETREG_REGISTERED) {
-		if (!ipor_link_guid(ipor_link_of(dev)))
+		if (!link->binding.alias_guid)
 			memcpy(dev->perm_addr, addr, sizeof(*addr));
 		call_netdevice_notifiers(NETDEV_CHANGEADDR, dev);
 	}
@@ -129,13 +200,12 @@ static void ipor_update_address(struct net_device *dev)
 static void ipor_link_changed(struct net_device *dev, enum ipor_change change)
 {
 	struct ipor_priv *priv = ipor_priv_of(dev);
-	struct ipor_status status;
+	enum ipor_state state;
 
 	ASSERT_RTNL();
 	if (dev->reg_state != NETREG_REGISTERED)
 		return;
 
-	ipor_link_status(priv->link, &status);
 	switch (change) {
 	case IPOR_CHANGE_ADDRESS:
 		ipor_update_address(dev);
@@ -144,23 +214,31 @@ static void ipor_link_changed(struct net_device *dev, enum ipor_change change)
 		ipor_vendor_update_ethtool(dev);
 		break;
 	case IPOR_CHANGE_UD_MTU:
-		priv->mtu.ud = status.ud_mtu;
+		priv->mtu.ud = priv->link->binding.ud_mtu;
 		ipor_apply_mtu(dev);
 		break;
 	case IPOR_CHANGE_STATE:
-		if (status.state != priv->notified_state)
+		state = ipor_link_state(priv->link);
+		if (state != priv->notified_state)
 			ipor_genl_notify(dev);
-		priv->notified_state = status.state;
+		priv->notified_state = state;
 		break;
 	}
 }
 
 /* The netdev that "ip link" shows after the @, or else @dev itself */
-const struct net_device *ipor_netdev_lower(const struct net_device *dev)
+static const struct net_device *ipor_netdev_lower(const struct net_device *dev)
 {
-	return ipor_link_config(ipor_link_of(dev))->underlay ?:
-	       ipor_parent_of(dev) ?:
-	       dev;
+	const struct net_device *underlay = ipor_link_of(dev)->config.underlay;
+
+	if (underlay)
+		return underlay;
+	return ipor_parent_of(dev) ?: dev;
+}
+
+struct net *ipor_get_link_net(const struct net_device *dev)
+{
+	return dev_net(ipor_netdev_lower(dev));
 }
 
 static int ipor_get_iflink(const struct net_device *dev)
@@ -178,7 +256,7 @@ static void ipor_uninit(struct net_device *dev)
 	struct ipor_priv *priv = ipor_priv_of(dev);
 
 	list_del(&priv->sibling);
-	ipor_link_unplug(priv->link);
+	ipor_ud_unplug(&priv->link->ud);
 }
 
 static const struct net_device_ops ipor_netdev_ops = {
@@ -210,11 +288,6 @@ static const struct net_device_ops ipor_netdev_ops = {
 	.ndo_eth_ioctl		= ipor_eth_ioctl,
 #endif
 };
-
-bool ipor_is_ours(const struct net_device *dev)
-{
-	return dev->netdev_ops == &ipor_netdev_ops;
-}
 
 static size_t ipor_priv_offset(void)
 {
@@ -252,7 +325,6 @@ void ipor_netdev_setup(struct net_device *dev)
 	dev->header_ops = &ipor_header_ops;
 	dev->ethtool_ops = &ipor_ethtool_ops;
 	compat_set_stat_ops(dev, &ipor_stat_ops);
-	dev->sysfs_groups[0] = &ipor_sysfs_group;
 	dev->needs_free_netdev = true;
 	dev->watchdog_timeo = IPOR_TX_TIMEOUT;
 
@@ -264,10 +336,7 @@ void ipor_netdev_setup(struct net_device *dev)
 	dev->min_mtu = ETH_MIN_MTU;
 	dev->max_mtu = IPOR_CONNECTED_MTU;
 
-	/*
-	 * Whether a packet needs these done depends on its peer, so xmit
-	 * decides.
-	 */
+	/* Whether a packet needs these done depends on its peer. */
 	dev->hw_features = NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_TSO |
 			   NETIF_F_TSO6 | NETIF_F_TSO_ECN |
 			   NETIF_F_GSO_ENCAP_ALL;
@@ -293,6 +362,7 @@ struct net_device *ipor_netdev_alloc(struct nlattr *tb[], const char *name,
 				     enum ipor_footprint footprint)
 {
 	unsigned int usual = 1;
+	struct net_device *dev;
 
 	/* Even an unused transmit queue gets a qdisc. */
 	if (footprint != IPOR_FOOTPRINT_SMALL)
@@ -302,9 +372,9 @@ struct net_device *ipor_netdev_alloc(struct nlattr *tb[], const char *name,
 	if (!tb || !tb[IFLA_NUM_RX_QUEUES])
 		rx_queues = usual;
 
-	return alloc_netdev_mqs(ipor_netdev_priv_size(), name, name_assign_type,
-				ipor_netdev_setup, tx_queues, rx_queues) ?:
-	       ERR_PTR(-ENOMEM);
+	dev = alloc_netdev_mqs(ipor_netdev_priv_size(), name, name_assign_type,
+			       ipor_netdev_setup, tx_queues, rx_queues);
+	return dev ?: ERR_PTR(-ENOMEM);
 }
 
 /* Runs after the unregistering thread has dropped RTNL. */
@@ -316,13 +386,42 @@ static void ipor_netdev_destroy(struct net_device *dev)
 	netdev_put(priv->parent, &priv->parent_tracker);
 }
 
+/* Fit the netdev's MTU and offloads to what its link's port can do. */
+static void ipor_netdev_fit_port(struct net_device *dev, enum ipor_mode mode,
+				 unsigned int admin_mtu)
+{
+	struct ipor_priv *priv = ipor_priv_of(dev);
+	const struct ipor_link *link = priv->link;
+	struct ipor_mtu *mtu = &priv->mtu;
+	u32 rc_size = 0;
+
+	/* Peers likely have the same adapter, and so the same buffers. */
+	if (link->rc.supported)
+		rc_size = link->ctx.limits.rc_recv_size;
+
+	mtu->datagram_max = link->ctx.port->max_mtu - IPOR_ENCAP_LEN;
+	mtu->connected_max = clamp_t(int, rc_size - IPOR_LANE_HLEN,
+				     mtu->datagram_max, IPOR_CONNECTED_MTU);
+	mtu->ud = mtu->datagram_max;
+	mtu->admin = admin_mtu;
+	dev->max_mtu = ipor_mtu_max(mtu, mode);
+	dev->mtu = ipor_mtu_effective(mtu, mode);
+
+	dev->hw_features |= link->ud.offloads &
+			    (NETIF_F_RXHASH | NETIF_F_RXCSUM);
+	dev->features |= dev->hw_features;
+	/* Lower the default first, and then let users raise it. */
+	netif_set_tso_max_size(dev, rc_size ?: GSO_LEGACY_MAX_SIZE);
+	netif_set_tso_max_size(dev, IPOR_BIG_MESSAGE);
+}
+
+/* Under RTNL. @mtu is 0 unless the user has given one. */
 int ipor_netdev_register(struct net_device *dev,
 			 const struct ipor_config *config, enum ipor_mode mode,
 			 unsigned int mtu, struct netlink_ext_ack *extack)
 {
 	struct ipor_priv *priv = ipor_priv_of(dev);
 	struct ipor_link *link;
-	struct ipor_caps caps;
 	int err;
 
 	if (max(dev->num_tx_queues, dev->num_rx_queues) > IPOR_MAX_QUEUES) {
@@ -338,15 +437,7 @@ int ipor_netdev_register(struct net_device *dev,
 
 	priv->link = link;
 	ipor_update_address(dev);
-	ipor_link_caps(link, &caps);
-	priv->mtu = (struct ipor_mtu) {
-		.datagram_max	= caps.datagram_mtu,
-		.connected_max	= caps.connected_mtu,
-		.ud		= caps.datagram_mtu,
-		.admin		= mtu,
-	};
-	dev->max_mtu = ipor_mtu_max(&priv->mtu, mode);
-	dev->mtu = ipor_mtu_effective(&priv->mtu, mode);
+	ipor_netdev_fit_port(dev, mode, mtu);
 	if (mtu > dev->max_mtu) {
 		NL_SET_ERR_MSG(extack,
 			       "The MTU exceeds the port's maximum in this mode");
@@ -356,16 +447,11 @@ int ipor_netdev_register(struct net_device *dev,
 
 	/* udev's rules for a PCI slot must not match children too. */
 	if (!priv->parent) {
-		SET_NETDEV_DEV(dev, caps.adapter);
-		dev->dev_port = ipor_link_config(link)->port_num - 1;
+		SET_NETDEV_DEV(dev, link->ctx.ibdev->dev.parent);
+		dev->dev_port = link->config.port_num - 1;
 	}
 	ipor_vendor_update_ethtool(dev);
-	dev->hw_features |= caps.rx_features;
-	dev->features |= dev->hw_features;
-	/* Lower the default first, and then let users raise it. */
-	netif_set_tso_max_size(dev, caps.gso_size);
-	netif_set_tso_max_size(dev, IPOR_BIG_MESSAGE);
-	ipor_link_set_mode(link, mode);
+	ipor_rc_set_mode(&link->rc, mode);
 	netif_carrier_off(dev);
 
 	err = register_netdevice(dev);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rtnetlink link kind. */
+/* The rtnetlink link kind "ipor". */
 
-#include <net/ipv6.h>
 #include <net/rtnetlink.h>
 
 #include "netdev.h"
@@ -43,24 +42,11 @@ static int ipor_parse_port(struct rtnl_newlink_params *params,
 	return 0;
 }
 
-/* RDMA devices are shared, so owning a namespace gives no right to one. */
-bool ipor_may_create(struct netlink_ext_ack *extack)
+static int ipor_validate(struct nlattr *tb[], struct nlattr *data[],
+			 struct netlink_ext_ack *extack)
 {
-	if (capable(CAP_NET_ADMIN))
-		return true;
-
-	NL_SET_ERR_MSG(extack,
-		       "Only the host's administrator may create a link");
-	return false;
-}
-
-void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
-		       struct ipor_config *config)
-{
-	if (tb[IFLA_NUM_TX_QUEUES])
-		config->tx_queues = dev->num_tx_queues;
-	if (tb[IFLA_NUM_RX_QUEUES])
-		config->rx_queues = dev->num_rx_queues;
+	compat_set_priv_size(&ipor_rtnl_ops, ipor_netdev_priv_size());
+	return data ? ipor_validate_options(data, extack) : 0;
 }
 
 static __maybe_unused struct net_device *
@@ -98,6 +84,7 @@ static int ipor_newlink(struct net_device *dev,
 		mode = nla_get_u8(data[IFLA_IPOR_MODE]);
 	ipor_parse_queues(dev, tb, &config);
 
+	dev->sysfs_groups[0] = &ipor_sysfs_group;
 	return ipor_netdev_register(dev, &config, mode,
 				    tb[IFLA_MTU] ? dev->mtu : 0, extack);
 }
@@ -127,79 +114,6 @@ static int ipor_changelink(struct net_device *dev, struct nlattr *tb[],
 	if (data[IFLA_IPOR_MODE])
 		ipor_netdev_set_mode(dev, nla_get_u8(data[IFLA_IPOR_MODE]));
 	return 0;
-}
-
-static size_t ipor_get_size(const struct net_device *dev)
-{
-	return nla_total_size(sizeof(u32)) +			/* PORT */
-	       nla_total_size(sizeof(u16)) +			/* PKEY */
-	       nla_total_size(sizeof(u8)) +			/* MODE */
-	       nla_total_size(sizeof(struct in6_addr)) +	/* LOCAL */
-	       nla_total_size(sizeof(struct in6_addr)) +	/* SA */
-	       nla_total_size(sizeof_field(struct ipor_config, device)) +
-	       nla_total_size(sizeof(u8)) +			/* STATE */
-	       nla_total_size(sizeof(u16)) +			/* SA_STATUS */
-	       nla_total_size(sizeof(u8)) +			/* REFUSAL */
-	       nla_total_size(sizeof(u8)) +			/* MEMBERSHIP */
-	       nla_total_size(sizeof(u8)) +			/* FOOTPRINT */
-	       nla_total_size(sizeof(u32)) +			/* MCAST_MTU */
-	       nla_total_size(sizeof(u8)) +			/* DATAPATH */
-	       nla_total_size(sizeof(u8));		/* DATAPATH_REASON */
-}
-
-static int ipor_put_address(struct sk_buff *skb, int type,
-			    const struct in6_addr *addr)
-{
-	return ipv6_addr_any(addr) ? 0 : nla_put_in6_addr(skb, type, addr);
-}
-
-static int ipor_put_datapath(struct sk_buff *skb,
-			     enum ipor_datapath_reason reason)
-{
-	enum ipor_datapath datapath = IPOR_DATAPATH_VERBS;
-
-	if (reason == IPOR_REASON_OFFERED)
-		datapath = IPOR_DATAPATH_VENDOR;
-	return nla_put_u8(skb, IFLA_IPOR_DATAPATH, datapath) ?:
-	       nla_put_u8(skb, IFLA_IPOR_DATAPATH_REASON, reason);
-}
-
-int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
-{
-	const struct ipor_priv *priv = ipor_priv_of(dev);
-	const struct ipor_config *config = ipor_link_config(priv->link);
-	struct ipor_status status;
-
-	ipor_link_status(priv->link, &status);
-	if (nla_put_string(skb, IFLA_IPOR_DEVICE, status.device) ||
-	    nla_put_u32(skb, IFLA_IPOR_PORT, config->port_num) ||
-	    nla_put_u16(skb, IFLA_IPOR_PKEY, ipor_netdev_pkey(dev)) ||
-	    nla_put_u8(skb, IFLA_IPOR_MODE, ipor_link_mode(priv->link)) ||
-	    ipor_put_address(skb, IFLA_IPOR_LOCAL, &config->local) ||
-	    ipor_put_address(skb, IFLA_IPOR_SA, &config->sa) ||
-	    nla_put_u8(skb, IFLA_IPOR_STATE, status.state))
-		return -EMSGSIZE;
-	if (status.state == IPOR_STATE_JOIN_REFUSED && status.sa_status &&
-	    nla_put_u16(skb, IFLA_IPOR_SA_STATUS, status.sa_status))
-		return -EMSGSIZE;
-	if (status.state == IPOR_STATE_JOIN_REFUSED && status.refusal &&
-	    nla_put_u8(skb, IFLA_IPOR_REFUSAL, status.refusal))
-		return -EMSGSIZE;
-	if (status.limited &&
-	    nla_put_u8(skb, IFLA_IPOR_MEMBERSHIP, IPOR_MEMBERSHIP_LIMITED))
-		return -EMSGSIZE;
-	if (config->footprint &&
-	    nla_put_u8(skb, IFLA_IPOR_FOOTPRINT, config->footprint))
-		return -EMSGSIZE;
-	if (status.state == IPOR_STATE_RUNNING &&
-	    nla_put_u32(skb, IFLA_IPOR_MCAST_MTU, priv->mtu.ud))
-		return -EMSGSIZE;
-	return ipor_put_datapath(skb, status.datapath_reason);
-}
-
-struct net *ipor_get_link_net(const struct net_device *dev)
-{
-	return dev_net(ipor_netdev_lower(dev));
 }
 
 struct rtnl_link_ops ipor_rtnl_ops __read_mostly = {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checks and reads a link's own netlink attributes. */
+/* Checks and reads a request for a new link. */
 
 #include <net/ipv6.h>
 
@@ -9,13 +9,24 @@ const struct nla_policy ipor_policy[IFLA_IPOR_MAX + 1] = {
 	[IFLA_IPOR_UNSPEC]	= { .strict_start_type = IFLA_IPOR_PORT },
 	[IFLA_IPOR_PORT]	= { .type = NLA_U32 },
 	[IFLA_IPOR_PKEY]	= { .type = NLA_U16 },
-	[IFLA_IPOR_MODE]	= { .type = NLA_U8 },
+	[IFLA_IPOR_MODE]	= NLA_POLICY_MAX(NLA_U8, IPOR_MODE_AUTO),
 	[IFLA_IPOR_LOCAL]	= NLA_POLICY_EXACT_LEN(sizeof(struct in6_addr)),
 	[IFLA_IPOR_SA]		= NLA_POLICY_EXACT_LEN(sizeof(struct in6_addr)),
 	[IFLA_IPOR_DEVICE]	= { .type = NLA_NUL_STRING },
-	[IFLA_IPOR_DATAPATH]	= { .type = NLA_U8 },
-	[IFLA_IPOR_FOOTPRINT]	= { .type = NLA_U8 },
+	[IFLA_IPOR_DATAPATH]	= NLA_POLICY_MAX(NLA_U8, IPOR_DATAPATH_VENDOR),
+	[IFLA_IPOR_FOOTPRINT]	= NLA_POLICY_MAX(NLA_U8, IPOR_FOOTPRINT_SMALL),
 };
+
+/* RDMA devices are shared, so owning a namespace gives no right to one. */
+bool ipor_may_create(struct netlink_ext_ack *extack)
+{
+	if (capable(CAP_NET_ADMIN))
+		return true;
+
+	NL_SET_ERR_MSG(extack,
+		       "Only the host's administrator may create a link");
+	return false;
+}
 
 static bool ipor_is_unicast(const struct nlattr *attr)
 {
@@ -38,51 +49,16 @@ int ipor_validate_pkey(const struct nlattr *attr,
 	return 0;
 }
 
-static int ipor_validate_footprint(struct nlattr *data[],
-				   struct netlink_ext_ack *extack)
+/* The checks that the policy cannot make, or could not explain */
+int ipor_validate_options(struct nlattr *data[], struct netlink_ext_ack *extack)
 {
 	struct ipor_config config = {};
-
-	ipor_parse_options(data, &config);
-	if (config.footprint > IPOR_FOOTPRINT_SMALL) {
-		NL_SET_ERR_MSG_ATTR(extack, data[IFLA_IPOR_FOOTPRINT],
-				    "The footprint must be normal or small");
-		return -EINVAL;
-	}
-	if (config.footprint == IPOR_FOOTPRINT_SMALL &&
-	    config.datapath == IPOR_DATAPATH_VENDOR) {
-		NL_SET_ERR_MSG_ATTR(extack, data[IFLA_IPOR_FOOTPRINT],
-				    "The vendor's datapath has no small footprint");
-		return -EINVAL;
-	}
-	return 0;
-}
-
-int ipor_validate(struct nlattr *tb[], struct nlattr *data[],
-		  struct netlink_ext_ack *extack)
-{
-	struct nlattr *attr;
 	int type;
 
-	compat_set_priv_size(&ipor_rtnl_ops, ipor_netdev_priv_size());
-	if (!data)
-		return 0;
-
-	attr = data[IFLA_IPOR_PORT];
-	if (attr && !nla_get_u32(attr)) {
-		NL_SET_ERR_MSG_ATTR(extack, attr, "Port numbers start at 1");
-		return -EINVAL;
-	}
-	attr = data[IFLA_IPOR_MODE];
-	if (attr && nla_get_u8(attr) > IPOR_MODE_AUTO) {
-		NL_SET_ERR_MSG_ATTR(extack, attr,
-				    "The mode must be auto, datagram or connected");
-		return -EINVAL;
-	}
-	attr = data[IFLA_IPOR_DATAPATH];
-	if (attr && nla_get_u8(attr) > IPOR_DATAPATH_VENDOR) {
-		NL_SET_ERR_MSG_ATTR(extack, attr,
-				    "The datapath must be auto, verbs or vendor");
+	ipor_parse_options(data, &config);
+	if (data[IFLA_IPOR_PORT] && !config.port_num) {
+		NL_SET_ERR_MSG_ATTR(extack, data[IFLA_IPOR_PORT],
+				    "Port numbers start at 1");
 		return -EINVAL;
 	}
 	for (type = IFLA_IPOR_LOCAL; type <= IFLA_IPOR_SA; type++) {
@@ -92,8 +68,13 @@ int ipor_validate(struct nlattr *tb[], struct nlattr *data[],
 			return -EINVAL;
 		}
 	}
-	return ipor_validate_pkey(data[IFLA_IPOR_PKEY], extack) ?:
-	       ipor_validate_footprint(data, extack);
+	if (config.footprint == IPOR_FOOTPRINT_SMALL &&
+	    config.datapath == IPOR_DATAPATH_VENDOR) {
+		NL_SET_ERR_MSG_ATTR(extack, data[IFLA_IPOR_FOOTPRINT],
+				    "The vendor's datapath has no small footprint");
+		return -EINVAL;
+	}
+	return ipor_validate_pkey(data[IFLA_IPOR_PKEY], extack);
 }
 
 void ipor_parse_options(struct nlattr *data[], struct ipor_config *config)
@@ -111,6 +92,15 @@ void ipor_parse_options(struct nlattr *data[], struct ipor_config *config)
 		config->datapath = nla_get_u8(data[IFLA_IPOR_DATAPATH]);
 	if (data[IFLA_IPOR_FOOTPRINT])
 		config->footprint = nla_get_u8(data[IFLA_IPOR_FOOTPRINT]);
+}
+
+void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
+		       struct ipor_config *config)
+{
+	if (tb[IFLA_NUM_TX_QUEUES])
+		config->tx_queues = dev->num_tx_queues;
+	if (tb[IFLA_NUM_RX_QUEUES])
+		config->rx_queues = dev->num_rx_queues;
 }
 
 /* For allocating the netdev, when rtnetlink does not pass the options on */

@@ -36,7 +36,7 @@ int ipor_get_sset_count(struct net_device *dev, int set)
 
 	return ARRAY_SIZE(ipor_totals) +
 	       IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS + IPOR_NR_STATS +
-	       ipor_link_queues(ipor_link_of(dev)) * IPOR_QUEUE_STATS;
+	       ipor_link_of(dev)->io.nr_queues * IPOR_QUEUE_STATS;
 }
 
 void ipor_get_strings(struct net_device *dev, u32 set, u8 *names)
@@ -54,9 +54,9 @@ void ipor_get_strings(struct net_device *dev, u32 set, u8 *names)
 	}
 
 	for (i = 0; i < IPOR_NR_STATS; i++)
-		ethtool_puts(&names, ipor_link_stat_name(i));
+		ethtool_puts(&names, ipor_stat_name(i));
 
-	for (i = 0; i < ipor_link_queues(ipor_link_of(dev)); i++) {
+	for (i = 0; i < ipor_link_of(dev)->io.nr_queues; i++) {
 		ethtool_sprintf(&names, "tx_queue_%u_packets", i);
 		ethtool_sprintf(&names, "tx_queue_%u_bytes", i);
 		ethtool_sprintf(&names, "rx_queue_%u_packets", i);
@@ -79,15 +79,15 @@ void ipor_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats,
 
 	carried = (void *)data;
 	memset(carried, 0, IPOR_TRANSPORTS * sizeof(*carried));
-	ipor_link_vendor_stats(link, &vendor);
+	ipor_ud_vendor_stats(&link->ud, &vendor);
 	carried[IPOR_UD][1] = vendor.rx_packets;
 	data += IPOR_TRANSPORTS * IPOR_TRANSPORT_STATS;
 
 	for (i = 0; i < IPOR_NR_STATS; i++)
-		*data++ = ipor_link_stat(link, i);
+		*data++ = ipor_stat_read(&link->ctx, i);
 
-	for (i = 0; i < ipor_link_queues(link); i++) {
-		ipor_link_traffic(link, i, &tx, &rx);
+	for (i = 0; i < link->io.nr_queues; i++) {
+		ipor_queue_traffic(&link->io.queues[i], &tx, &rx);
 		*data++ = tx.segments;
 		*data++ = tx.bytes;
 		*data++ = rx.segments;
@@ -102,35 +102,36 @@ void ipor_get_ethtool_stats(struct net_device *dev, struct ethtool_stats *stats,
 void ipor_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats)
 {
 	const struct ipor_link *link = ipor_link_of(dev);
+	const struct ipor_ctx *ctx = &link->ctx;
 	struct ipor_traffic tx, rx;
 	unsigned int i;
 
 	/* IPoR counts what it gives the vendor to send. */
-	ipor_link_vendor_stats(link, stats);
+	ipor_ud_vendor_stats(&link->ud, stats);
 	stats->tx_packets = 0;
 	stats->tx_bytes = 0;
 
-	for (i = 0; i < ipor_link_queues(link); i++) {
-		ipor_link_traffic(link, i, &tx, &rx);
+	for (i = 0; i < link->io.nr_queues; i++) {
+		ipor_queue_traffic(&link->io.queues[i], &tx, &rx);
 		stats->tx_packets += tx.segments;
 		stats->tx_bytes += tx.bytes;
 		stats->rx_packets += rx.segments;
 		stats->rx_bytes += rx.bytes;
 	}
 	for (i = 0; i < IPOR_NR_TX_DROPS; i++)
-		stats->tx_dropped += ipor_link_stat(link, i);
+		stats->tx_dropped += ipor_stat_read(ctx, i);
 
-	stats->tx_errors += ipor_link_stat(link, IPOR_STAT_TX_TOO_BIG) +
-			    ipor_link_stat(link, IPOR_STAT_TX_NO_MEMORY);
-	stats->multicast = ipor_link_stat(link, IPOR_STAT_RX_MULTICAST);
-	stats->rx_dropped += ipor_link_stat(link, IPOR_STAT_RX_NO_MEMORY) +
-			     ipor_link_stat(link, IPOR_STAT_RX_PROTOCOL) +
-			     ipor_link_stat(link, IPOR_STAT_RX_BACKLOG_FULL);
-	stats->rx_length_errors = ipor_link_stat(link, IPOR_STAT_RX_SHORT) +
-				  ipor_link_stat(link, IPOR_STAT_RX_OVERSIZE);
+	stats->tx_errors += ipor_stat_read(ctx, IPOR_STAT_TX_TOO_BIG) +
+			    ipor_stat_read(ctx, IPOR_STAT_TX_NO_MEMORY);
+	stats->multicast = ipor_stat_read(ctx, IPOR_STAT_RX_MULTICAST);
+	stats->rx_dropped += ipor_stat_read(ctx, IPOR_STAT_RX_NO_MEMORY) +
+			     ipor_stat_read(ctx, IPOR_STAT_RX_PROTOCOL) +
+			     ipor_stat_read(ctx, IPOR_STAT_RX_BACKLOG_FULL);
+	stats->rx_length_errors = ipor_stat_read(ctx, IPOR_STAT_RX_SHORT) +
+				  ipor_stat_read(ctx, IPOR_STAT_RX_OVERSIZE);
 	stats->rx_errors = stats->rx_length_errors +
-			   ipor_link_stat(link, IPOR_STAT_RX_BAD_HEADER) +
-			   ipor_link_stat(link, IPOR_STAT_RX_ERROR);
+			   ipor_stat_read(ctx, IPOR_STAT_RX_BAD_HEADER) +
+			   ipor_stat_read(ctx, IPOR_STAT_RX_ERROR);
 }
 
 static void ipor_get_queue_stats_rx(struct net_device *dev, int queue,
@@ -138,7 +139,7 @@ static void ipor_get_queue_stats_rx(struct net_device *dev, int queue,
 {
 	struct ipor_traffic tx, rx;
 
-	ipor_link_traffic(ipor_link_of(dev), queue, &tx, &rx);
+	ipor_queue_traffic(&ipor_link_of(dev)->io.queues[queue], &tx, &rx);
 	stats->packets = rx.segments;
 	stats->bytes = rx.bytes;
 }
@@ -148,7 +149,7 @@ static void ipor_get_queue_stats_tx(struct net_device *dev, int queue,
 {
 	struct ipor_traffic tx, rx;
 
-	ipor_link_traffic(ipor_link_of(dev), queue, &tx, &rx);
+	ipor_queue_traffic(&ipor_link_of(dev)->io.queues[queue], &tx, &rx);
 	stats->packets = tx.segments;
 	stats->bytes = tx.bytes;
 }
@@ -163,13 +164,13 @@ static void ipor_get_base_stats(struct net_device *dev,
 	struct rtnl_link_stats64 vendor;
 	unsigned int i;
 
-	ipor_link_vendor_stats(link, &vendor);
+	ipor_ud_vendor_stats(&link->ud, &vendor);
 	rx->packets = vendor.rx_packets;
 	rx->bytes = vendor.rx_bytes;
 	tx->packets = 0;
 	tx->bytes = 0;
-	for (i = 0; i < ipor_link_queues(link); i++) {
-		ipor_link_traffic(link, i, &sent, &received);
+	for (i = 0; i < link->io.nr_queues; i++) {
+		ipor_queue_traffic(&link->io.queues[i], &sent, &received);
 		if (i >= dev->real_num_tx_queues) {
 			tx->packets += sent.segments;
 			tx->bytes += sent.bytes;

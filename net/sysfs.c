@@ -36,10 +36,11 @@ static ssize_t mode_show(struct device *d, struct device_attribute *attr,
 			 char *buf)
 {
 	struct net_device *dev = to_net_dev(d);
-	enum ipor_mode mode = ipor_link_mode(ipor_link_of(dev));
+	enum ipor_mode mode = ipor_netdev_mode(dev);
 
-	if (ipor_is_dropin(dev))
-		mode = ipor_dropin_mode_shown(mode);
+	/* ib_ipoib's tools know only two modes. */
+	if (ipor_is_dropin(dev) && mode == IPOR_MODE_AUTO)
+		mode = IPOR_MODE_DATAGRAM;
 	return sysfs_emit(buf, "%s\n", ipor_mode_names[mode]);
 }
 
@@ -57,9 +58,9 @@ static ssize_t mode_store(struct device *d, struct device_attribute *attr,
 {
 	int mode = sysfs_match_string(ipor_mode_names, buf);
 
-	return mode < 0					  ? mode :
-	       ipor_store(d, attr, ipor_apply_mode, mode) ?:
-	       len;
+	if (mode < 0)
+		return mode;
+	return ipor_store(d, attr, ipor_apply_mode, mode) ?: len;
 }
 static DEVICE_ATTR_RW(mode);
 
@@ -73,8 +74,9 @@ static DEVICE_ATTR_RO(pkey);
 static ssize_t umcast_show(struct device *d, struct device_attribute *attr,
 			   char *buf)
 {
-	return sysfs_emit(buf, "%d\n",
-			  ipor_link_umcast(ipor_link_of(to_net_dev(d))));
+	const struct ipor_link *link = ipor_link_of(to_net_dev(d));
+
+	return sysfs_emit(buf, "%d\n", ipor_groups_umcast(&link->groups));
 }
 
 static ssize_t umcast_store(struct device *d, struct device_attribute *attr,

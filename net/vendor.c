@@ -11,7 +11,7 @@
 
 static const struct ipor_vendor_ops *ipor_vendor_of(struct net_device *dev)
 {
-	return ipor_link_vendor_ops(ipor_link_of(dev));
+	return ipor_ud_vendor_ops(&ipor_link_of(dev)->ud);
 }
 
 static int ipor_vendor_get_sset_count(struct net_device *dev, int set)
@@ -76,7 +76,7 @@ static void ipor_vendor_get_channels(struct net_device *dev,
 {
 	ipor_vendor_of(dev)->ethtool->get_channels(dev, channels);
 	channels->max_combined = min(channels->max_combined,
-				     ipor_link_queues(ipor_link_of(dev)));
+				     ipor_link_of(dev)->io.nr_queues);
 }
 
 static int ipor_vendor_set_channels(struct net_device *dev,
@@ -109,12 +109,14 @@ static int ipor_vendor_set_coalesce(struct net_device *dev,
 	 * 6.1's core does not yet set them twice.
 	 */
 	ipor_vendor_lock(vendor);
-	err = compat_coalesce_call(ops->set_coalesce, dev, &copy, kec,
-				   extack) ?:
-	      compat_coalesce_call(ops->set_coalesce, dev, ec, kec, extack);
+	err = compat_coalesce_call(ops->set_coalesce, dev, &copy, kec, extack);
+	if (!err)
+		err = compat_coalesce_call(ops->set_coalesce, dev, ec, kec,
+					   extack);
 	ipor_vendor_unlock(vendor);
-	return err ?:
-	       compat_coalesce_call(own->set_coalesce, dev, ec, kec, extack);
+	if (err)
+		return err;
+	return compat_coalesce_call(own->set_coalesce, dev, ec, kec, extack);
 }
 
 static int ipor_vendor_set_rxnfc(struct net_device *dev,
@@ -122,15 +124,20 @@ static int ipor_vendor_set_rxnfc(struct net_device *dev,
 {
 	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
 	struct ethtool_rxnfc rules = { .cmd = ETHTOOL_GRXCLSRLCNT };
+	struct ipor_link *link = ipor_link_of(dev);
 	int err;
 
 	ipor_vendor_lock(vendor);
-	err = vendor->ethtool->set_rxnfc(dev, command) ?:
-	      vendor->ethtool->get_rxnfc(dev, &rules, NULL);
-	ipor_vendor_unlock(vendor);
+	err = vendor->ethtool->set_rxnfc(dev, command);
 	if (!err)
-		ipor_link_set_rx_rules(ipor_link_of(dev), rules.rule_cnt);
-	return err;
+		err = vendor->ethtool->get_rxnfc(dev, &rules, NULL);
+	ipor_vendor_unlock(vendor);
+	if (err)
+		return err;
+
+	ipor_ud_set_rx_rules(&link->ud, rules.rule_cnt);
+	ipor_rc_yield_to_ud(&link->rc);
+	return 0;
 }
 
 COMPAT_RING_OP(int, ipor_vendor_set_ringparam)
@@ -198,11 +205,21 @@ void ipor_vendor_update_ethtool(struct net_device *dev)
 	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
 	struct ipor_priv *priv = ipor_priv_of(dev);
 
-	dev->ethtool_ops = &ipor_ethtool_ops;
-	if (vendor && vendor->ethtool) {
+	if (!vendor || !vendor->ethtool) {
+		dev->ethtool_ops = &ipor_ethtool_ops;
+	} else if (dev->ethtool_ops != &priv->ethtool_ops) {
 		ipor_vendor_merge_ethtool(&priv->ethtool_ops, vendor->ethtool);
 		dev->ethtool_ops = &priv->ethtool_ops;
 	}
+}
+
+/* @filter is the user's, since mlx5 answers "all" to one for PTP's packets. */
+static void ipor_vendor_note_rx_filter(struct net_device *dev, int filter)
+{
+	struct ipor_link *link = ipor_link_of(dev);
+
+	ipor_ud_set_rx_stamps(&link->ud, filter == HWTSTAMP_FILTER_ALL);
+	ipor_rc_yield_to_ud(&link->rc);
 }
 
 #if IPOR_HAVE_HWTSTAMP_OPS
@@ -230,8 +247,7 @@ int ipor_hwtstamp_set(struct net_device *dev,
 		      struct netlink_ext_ack *extack)
 {
 	const struct ipor_vendor_ops *vendor = ipor_vendor_of(dev);
-	/* mlx5 answers "all" to a program that wants only PTP's packets. */
-	bool all = config->rx_filter == HWTSTAMP_FILTER_ALL;
+	int filter = config->rx_filter;
 	int err;
 
 	if (!vendor)
@@ -245,7 +261,7 @@ int ipor_hwtstamp_set(struct net_device *dev,
 					    SIOCSHWTSTAMP);
 	ipor_vendor_unlock(vendor);
 	if (!err)
-		ipor_link_set_rx_stamps(ipor_link_of(dev), all);
+		ipor_vendor_note_rx_filter(dev, filter);
 	return err;
 }
 #else
@@ -258,7 +274,6 @@ int ipor_eth_ioctl(struct net_device *dev, struct ifreq *ifr, int cmd)
 	if (!vendor || !vendor->netdev->ndo_eth_ioctl)
 		return -EOPNOTSUPP;
 
-	/* mlx5 answers "all" to a program that wants only PTP's packets. */
 	if (cmd == SIOCSHWTSTAMP &&
 	    copy_from_user(&config, ifr->ifr_data, sizeof(config)))
 		return -EFAULT;
@@ -267,8 +282,7 @@ int ipor_eth_ioctl(struct net_device *dev, struct ifreq *ifr, int cmd)
 	err = vendor->netdev->ndo_eth_ioctl(dev, ifr, cmd);
 	ipor_vendor_unlock(vendor);
 	if (!err && cmd == SIOCSHWTSTAMP)
-		ipor_link_set_rx_stamps(ipor_link_of(dev), config.rx_filter ==
-					HWTSTAMP_FILTER_ALL);
+		ipor_vendor_note_rx_filter(dev, config.rx_filter);
 	return err;
 }
 #endif

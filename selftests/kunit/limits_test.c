@@ -101,7 +101,7 @@ static void expect_within(struct kunit *test, const struct ipor_limits *limits,
 	KUNIT_ASSERT_LE(test, limits->ud_max_recv_depth, attr->max_qp_wr);
 	KUNIT_ASSERT_LE(test, limits->ud_send_depth, limits->ud_max_send_depth);
 	KUNIT_ASSERT_LE(test, limits->ud_recv_depth, limits->ud_max_recv_depth);
-	KUNIT_ASSERT_GE(test, limits->ud_reply_depth, IPOR_IDLE_REPLY_DEPTH);
+	KUNIT_ASSERT_GE(test, limits->ud_reply_depth, 8);
 	KUNIT_ASSERT_LE(test, limits->ud_reply_depth, attr->max_qp_wr);
 	KUNIT_ASSERT_GT(test, limits->rc_send_depth, 0);
 	KUNIT_ASSERT_LE(test, limits->rc_send_depth, limits->rc_max_send_depth);

@@ -66,7 +66,7 @@ static bool options_round(struct kunit *test, struct rnd_state *seed)
 	KUNIT_ASSERT_NOT_NULL(test, options);
 
 	err = nla_parse_deprecated(data, IFLA_IPOR_MAX, options, skb->len, ipor_policy, &extack) ?:
-	      ipor_validate(NULL, data, &extack);
+	      ipor_validate_options(data, &extack);
 	if (err)
 		KUNIT_EXPECT_NOT_NULL(test, extack._msg);
 	else

@@ -88,24 +88,11 @@ static const struct {
 	[IPOR_STAT_FAULTS] = { "faults" },
 };
 
-/**
- * ipor_stat_name() - find the name that users know a counter by
- * @stat: the counter
- *
- * Return: the name in "ethtool -S".
- */
 const char *ipor_stat_name(enum ipor_stat stat)
 {
 	return ipor_stats[stat].name;
 }
 
-/**
- * ipor_stat_read() - add a counter up over all CPUs
- * @ctx: the link's context
- * @stat: the counter
- *
- * Return: the sum.
- */
 u64 ipor_stat_read(const struct ipor_ctx *ctx, enum ipor_stat stat)
 {
 	u64 sum = 0;
@@ -116,13 +103,7 @@ u64 ipor_stat_read(const struct ipor_ctx *ctx, enum ipor_stat stat)
 	return sum;
 }
 
-/**
- * ipor_drop() - count a packet as dropped, and free it with that counter's
- *	reason
- * @ctx: the link's context
- * @skb: the packet
- * @stat: the counter
- */
+/* Count a packet as dropped, and free it with that counter's reason. */
 void ipor_drop(struct ipor_ctx *ctx, struct sk_buff *skb, enum ipor_stat stat)
 {
 	ipor_count(ctx, stat);
@@ -130,12 +111,7 @@ void ipor_drop(struct ipor_ctx *ctx, struct sk_buff *skb, enum ipor_stat stat)
 			      SKB_DROP_REASON_NOT_SPECIFIED);
 }
 
-/**
- * ipor_drop_all() - ipor_drop() a whole queue
- * @ctx: the link's context
- * @skbs: a queue that nothing else uses
- * @stat: the counter
- */
+/* Nothing else may use @skbs meanwhile. */
 void ipor_drop_all(struct ipor_ctx *ctx, struct sk_buff_head *skbs,
 		   enum ipor_stat stat)
 {

@@ -5,15 +5,10 @@
 
 #include "core/ctx.h"
 
-/**
- * ipor_ctx_init() - set a context up, except for its worker
- * @ctx: the link's context
- * @dev: the link's netdev, which need not be registered
- * @config: names the port
- * @extack: gets the reason for a failure
- *
- * Return: 0, or a negative errno.
- */
+/* A retry that fails like the last, within this time, is not logged again. */
+#define IPOR_VERB_QUIET_TIME	(60 * HZ)
+
+/* Set a context up, except for its worker. @dev need not be registered. */
 int ipor_ctx_init(struct ipor_ctx *ctx, struct net_device *dev,
 		  const struct ipor_config *config,
 		  struct netlink_ext_ack *extack)
@@ -47,26 +42,13 @@ int ipor_ctx_init(struct ipor_ctx *ctx, struct net_device *dev,
 	return 0;
 }
 
-/**
- * ipor_ctx_exit() - undo ipor_ctx_init()
- * @ctx: the link's context
- */
 void ipor_ctx_exit(struct ipor_ctx *ctx)
 {
 	free_percpu(ctx->counters);
 	ipor_port_put(ctx->port);
 }
 
-/**
- * ipor_verb_failed() - log and record a failed call into the RDMA core
- * @ctx: the link's context
- * @verb: the function's name, a string constant
- * @err: its negative errno
- *
- * A failure that repeats within a minute of the last is not logged again.
- *
- * Context: Any.
- */
+/* Any context: log and record a failed call. @verb is a string constant. */
 void ipor_verb_failed(struct ipor_ctx *ctx, const char *verb, int err)
 {
 	static DEFINE_RATELIMIT_STATE(limit, DEFAULT_RATELIMIT_INTERVAL,
@@ -80,19 +62,13 @@ void ipor_verb_failed(struct ipor_ctx *ctx, const char *verb, int err)
 	spin_unlock_irqrestore(&ctx->error_lock, flags);
 
 	if (old.err == err && !strcmp(old.verb, verb) &&
-	    jiffies - old.at < 60 * HZ)
+	    jiffies - old.at < IPOR_VERB_QUIET_TIME)
 		return;
 	if (__ratelimit(&limit))
 		netdev_warn(ctx->dev, "%s failed on %s: %pe\n", verb,
 			    ctx->ibdev->name, ERR_PTR(err));
 }
 
-/**
- * ipor_verb_last_error() - read what ipor_verb_failed() last recorded
- * @ctx: the link's context
- *
- * Return: a copy of it.
- */
 struct ipor_verb_error ipor_verb_last_error(struct ipor_ctx *ctx)
 {
 	struct ipor_verb_error error;

@@ -15,6 +15,13 @@ struct ipor_counters {
 	unsigned long count[IPOR_NR_STATS];
 };
 
+/* The last call into the RDMA core that failed */
+struct ipor_verb_error {
+	const char	*verb;	/* NULL if none has */
+	int		err;
+	unsigned long	at;
+};
+
 struct ipor_ctx {
 	/* Constant */
 	struct net_device		*dev;

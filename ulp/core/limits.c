@@ -6,7 +6,6 @@
 #include "core/limits.h"
 
 #define IPOR_UD_MAX_DEPTH	2048
-#define IPOR_UD_REPLY_DEPTH	256
 /* An outbound connection's requests beside its packets */
 #define IPOR_RC_EXTRA_WRS	(IPOR_REPORT_DEPTH + IPOR_RC_SPARE_SENDS)
 /* With those, these stay within a power of two, which drivers round up to. */
@@ -30,11 +29,18 @@ static const struct {
 	u32	cq_size;
 	u32	ud_send_depth;
 	u32	ud_recv_depth;
+	u32	ud_reply_depth;
 } ipor_footprints[] = {
-	/* Room for the largest UD rings, and for lanes to and from 256 peers */
-	[IPOR_FOOTPRINT_NORMAL]	= { 16320, 256, 512 },
-	/* The receive ring takes two full LSO bursts at an MTU of 2044. */
-	[IPOR_FOOTPRINT_SMALL]	= { 511, 32, 64 },
+	/*
+	 * The CQ has room for the largest UD rings, and for lanes to and from
+	 * 256 peers. A reply ring takes the fragments of the longest datagram.
+	 */
+	[IPOR_FOOTPRINT_NORMAL]	= { 16320, 256, 512, 64 },
+	/*
+	 * The receive ring takes two full LSO bursts at an MTU of 2044, and a
+	 * reply ring takes TCP's first window.
+	 */
+	[IPOR_FOOTPRINT_SMALL]	= { 511, 32, 64, 16 },
 };
 
 static void ipor_limits_derive_rc(struct ipor_limits *limits,
@@ -123,7 +129,7 @@ int ipor_limits_derive(struct ipor_limits *limits,
 				    ipor_footprints[footprint].ud_recv_depth);
 	limits->ud_reply_depth =
 		min3(limits->ud_recv_depth, limits->cq_size / 16,
-		     (u32)IPOR_UD_REPLY_DEPTH);
+		     ipor_footprints[footprint].ud_reply_depth);
 	/* The SA and the CM need address handles too. mthca states no limit. */
 	limits->max_dests = attr->max_ah / 2 ?: INT_MAX;
 	ipor_limits_derive_rc(limits, attr);
@@ -132,16 +138,11 @@ int ipor_limits_derive(struct ipor_limits *limits,
 	return 0;
 }
 
-/**
- * ipor_limits_ud_buffer() - find the size of a UD receive's own buffer
- * @limits: the port's limits
- * @group_mtu: the broadcast group's IP MTU
- *
- * A packet that overruns a receive may fail the queue pair, and any host can
- * send one as long as the port takes. So a buffer fits only the group's MTU if
- * an SGE is left for the rest of such a packet.
- *
- * Return: the size, at most &ipor_limits.ud_max_buffer.
+/*
+ * The size of a UD receive's own buffer. A packet that overruns a receive may
+ * fail the queue pair, and any host can send one as long as the port takes. So
+ * a buffer fits only the group's MTU if an SGE is left for the rest of such a
+ * packet.
  */
 u32 ipor_limits_ud_buffer(const struct ipor_limits *limits, u32 group_mtu)
 {
@@ -185,15 +186,7 @@ u32 ipor_limits_rc_cq_room(const struct ipor_limits *limits, bool receives_ud)
 	       (limits->srq ? limits->rc_max_recv_depth : 0);
 }
 
-/**
- * ipor_limits_record_mtu() - find the IP MTU that an SA's record stands for
- * @ibdev: the device
- * @port: its port's number
- * @mtu_enum: from the record
- * @port_mtu: the most that the port carries
- *
- * Return: the MTU, or -EMSGSIZE if the port cannot carry it.
- */
+/* The IP MTU of an SA's record, or -EMSGSIZE if the port cannot carry it */
 int ipor_limits_record_mtu(struct ib_device *ibdev, u32 port, u8 mtu_enum,
 			   u32 port_mtu)
 {
@@ -204,13 +197,7 @@ int ipor_limits_record_mtu(struct ib_device *ibdev, u32 port, u8 mtu_enum,
 	return mtu - IPOR_ENCAP_LEN;
 }
 
-/**
- * ipor_limits_send_mtu() - find the largest IP packet that a device sends by UD
- * @quirks: the device's
- * @group_mtu: the broadcast group's IP MTU
- *
- * Return: its length.
- */
+/* The longest IP packet within @group_mtu that a device sends by UD verbs */
 u32 ipor_limits_send_mtu(const struct ipor_quirks *quirks, u32 group_mtu)
 {
 	if (!quirks->max_ud_send)

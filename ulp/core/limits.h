@@ -6,8 +6,6 @@
 #include "core/quirks.h"
 #include "params.h"
 
-/* The receives on a sending UD queue pair that has never had a packet */
-#define IPOR_IDLE_REPLY_DEPTH	8
 /* The receives on an outbound lane, for credit reports */
 #define IPOR_REPORT_DEPTH	4
 /* The sends on a connection beyond its depth: a probe, and the drain WR */

@@ -25,11 +25,6 @@ struct ipor_port {
 	struct ipor_ah_reaper		reaper;
 	struct ipor_sa_port		*sa;	/* fabric/ipor_sa.c's */
 
-	/* ud/'s, under RTNL */
-	bool				vendor_is_taken;
-	bool				vendor_is_broken;
-	bool				vendor_has_rules;	/* rc/ too */
-
 	/* Guards @attr. A RoCE driver takes RTNL inside it. */
 	struct mutex			attr_lock;
 	struct ib_port_attr		attr;

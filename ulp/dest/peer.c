@@ -593,7 +593,7 @@ void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 
 	/* Discovery must work when connections do not, and opens none. */
 	if (unlikely(discovery)) {
-		if (ipor_ud_uses_vendor(peers->ud))
+		if (ipor_ud_hides_source(peers->ud))
 			ipor_peer_watch_repeats(peer);
 	} else if (ipor_dest_holds_flow(dest, skb)) {
 		verdict = IPOR_RC_HOLD;

@@ -148,14 +148,14 @@ void ipor_binding_close(struct ipor_binding *binding)
  *	group
  * @binding: the link's binding
  * @record: the group's record
- * @by_verbs: whether the link sends UD by verbs, whose limits then apply
+ * @max_ud_mtu: the most that UD can send
  *
  * Context: The worker, while the link is not live.
  * Return: 0, or -EMSGSIZE if the port cannot carry the group's MTU.
  */
 int ipor_binding_set_record(struct ipor_binding *binding,
 			    const struct ib_sa_mcmember_rec *record,
-			    bool by_verbs)
+			    u32 max_ud_mtu)
 {
 	const struct ipor_port *port = binding->ctx->port;
 	int mtu;
@@ -167,8 +167,7 @@ int ipor_binding_set_record(struct ipor_binding *binding,
 
 	binding->record = *record;
 	binding->group_mtu = mtu;
-	WRITE_ONCE(binding->ud_mtu,
-		   by_verbs ? ipor_limits_send_mtu(port->quirks, mtu) : mtu);
+	WRITE_ONCE(binding->ud_mtu, min_t(u32, mtu, max_ud_mtu));
 	return 0;
 }
 

@@ -95,7 +95,7 @@ int ipor_binding_open(struct ipor_binding *binding,
 void ipor_binding_close(struct ipor_binding *binding);
 int ipor_binding_set_record(struct ipor_binding *binding,
 			    const struct ib_sa_mcmember_rec *record,
-			    bool by_verbs);
+			    u32 max_ud_mtu);
 bool ipor_binding_has_record(const struct ipor_binding *binding,
 			     const struct ib_sa_mcmember_rec *record);
 

@@ -1,12 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follows RDMA devices, and passes their events to ports and links. */
+/*
+ * Follows RDMA devices, passes their events to ports and links, and chooses
+ * the port for a new link.
+ */
 
+#include <linux/nsproxy.h>
 #include <linux/rtnetlink.h>
 
-#include "link/device.h"
 #include "link/link.h"
 
-LIST_HEAD(ipor_devices);
+struct ipor_device {
+	struct ib_device	*ibdev;
+	struct list_head	node;		/* in ipor_devices */
+	struct ib_event_handler	handler;
+	struct ipor_budget	budget;
+	struct ipor_ud_device	ud;
+	struct ipor_port	ports[];	/* from port 1 */
+};
+
+/* Under RTNL. The core's own list has a lock that must not be taken there. */
+static LIST_HEAD(ipor_devices);
 static struct ib_client ipor_client;
 static ipor_new_port_fn *ipor_new_port;
 
@@ -123,13 +136,7 @@ static struct ib_client ipor_client = {
 	.get_net_dev_by_params	= ipor_rdma_cm_find_netdev,
 };
 
-/**
- * ipor_ulp_init() - start to follow RDMA devices
- * @new_port: called under RTNL for each InfiniBand port, present or future,
- *	with the options for a link on it
- *
- * Return: 0, or a negative errno.
- */
+/* Start to follow RDMA devices. @new_port hears of present ports too. */
 int ipor_ulp_init(ipor_new_port_fn *new_port)
 {
 	int err;
@@ -157,9 +164,7 @@ exit_sa:
 	return err;
 }
 
-/**
- * ipor_ulp_exit() - undo ipor_ulp_init(), and destroy every link that remains
- */
+/* This also destroys every link that remains. */
 void ipor_ulp_exit(void)
 {
 	ib_unregister_client(&ipor_client);
@@ -168,13 +173,9 @@ void ipor_ulp_exit(void)
 	ipor_workqueue_destroy();
 }
 
-/**
- * ipor_ulp_netdev_needs() - find the most that any vendor needs of a netdev
- * @needs: gets it
- *
- * rtnetlink allocates a netdev before it tells us the port.
- *
- * Context: RTNL, held until the link has been created.
+/*
+ * Find the most that any port needs of a netdev, since rtnetlink allocates one
+ * before it tells us the port. RTNL is held until the link has been created.
  */
 void ipor_ulp_netdev_needs(struct ipor_netdev_needs *needs)
 {
@@ -186,7 +187,7 @@ void ipor_ulp_netdev_needs(struct ipor_netdev_needs *needs)
 	*needs = (struct ipor_netdev_needs) { sizeof(struct rdma_netdev) };
 	list_for_each_entry(device, &ipor_devices, node) {
 		rdma_for_each_port(device->ibdev, num) {
-			if (!ipor_ud_vendor_needs(&device->ports[num - 1],
+			if (!ipor_ud_netdev_needs(&device->ports[num - 1],
 						  &port))
 				continue;
 
@@ -195,4 +196,107 @@ void ipor_ulp_netdev_needs(struct ipor_netdev_needs *needs)
 			needs->queues = max(needs->queues, port.queues);
 		}
 	}
+}
+
+/* On success this also fills in the port's number. */
+static bool ipor_device_has_underlay(struct ipor_device *device,
+				     struct ipor_config *config)
+{
+	u32 num;
+
+	rdma_for_each_port(device->ibdev, num) {
+		if ((!config->port_num || config->port_num == num) &&
+		    ipor_binding_fits_port(&device->ports[num - 1],
+					   config->underlay)) {
+			config->port_num = num;
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct ipor_device *ipor_find_device(struct ipor_config *config)
+{
+	struct net *net = current->nsproxy->net_ns;
+	struct ipor_device *device;
+
+	list_for_each_entry(device, &ipor_devices, node) {
+		if (config->device[0] &&
+		    strcmp(config->device, dev_name(&device->ibdev->dev)))
+			continue;
+		if (rdma_dev_access_netns(device->ibdev, net) &&
+		    (!config->underlay ||
+		     ipor_device_has_underlay(device, config)))
+			return device;
+	}
+	return NULL;
+}
+
+static int ipor_find_port(struct ipor_config *config,
+			  struct netlink_ext_ack *extack)
+{
+	struct ipor_device *device = ipor_find_device(config);
+
+	if (!device) {
+		if (config->underlay)
+			NL_SET_ERR_MSG(extack,
+				       "The netdev has no matching RoCE v2 RDMA port");
+		else
+			NL_SET_ERR_MSG(extack, "No such RDMA device");
+		return -ENODEV;
+	}
+
+	config->port_num = config->port_num ?: 1;
+	if (config->port_num > device->ibdev->phys_port_cnt) {
+		NL_SET_ERR_MSG(extack, "The RDMA device has no such port");
+		return -ENODEV;
+	}
+	config->port = &device->ports[config->port_num - 1];
+	return 0;
+}
+
+static int ipor_check_port(const struct ipor_port *port,
+			   struct netlink_ext_ack *extack)
+{
+	if (port->max_mtu <= 0)
+		NL_SET_ERR_MSG(extack,
+			       "The port is not InfiniBand, Omni-Path or RoCE");
+	else if (!port->ibdev->ops.attach_mcast)
+		NL_SET_ERR_MSG(extack,
+			       "The RDMA device cannot receive multicast");
+	/* The QP in a link's address must keep its number across restarts. */
+	else if (port->quirks->no_qp_reuse)
+		NL_SET_ERR_MSG(extack,
+			       "The RDMA device cannot reuse a queue pair");
+	else
+		return 0;
+	return -EOPNOTSUPP;
+}
+
+/* Find the port that @config means, and fill in its port and underlay. */
+int ipor_select_port(struct ipor_config *config, struct netlink_ext_ack *extack)
+{
+	int err;
+
+	ASSERT_RTNL();
+	err = config->port ? 0 : ipor_find_port(config, extack);
+	if (err)
+		return err;
+
+	err = ipor_check_port(config->port, extack);
+	if (err)
+		return err;
+
+	err = ipor_binding_check_config(config, extack);
+	if (err || !config->underlay)
+		return err;
+	return ipor_underlay_check_lower(config->underlay, extack);
+}
+
+struct ipor_ud_device *ipor_port_ud_device(const struct ipor_port *port)
+{
+	struct ipor_device *device;
+
+	device = ib_get_client_data(port->ibdev, &ipor_client);
+	return &device->ud;
 }

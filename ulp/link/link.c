@@ -36,6 +36,31 @@ void ipor_link_set_address(struct ipor_link *link,
 	WRITE_ONCE(link->pkey, info->pkey);
 }
 
+/* Under RTNL. @guid is the port's own, or an alias that it has or will get. */
+void ipor_link_set_guid(struct ipor_link *link, __be64 guid)
+{
+	ipor_binding_set_guid(&link->binding, guid);
+	memcpy(&link->addr.gid.s6_addr32[2], &guid, sizeof(guid));
+	link->changed(link->ctx.dev, IPOR_CHANGE_ADDRESS);
+	ipor_wake(&link->ctx, IPOR_EVENT_RESTART);
+}
+
+void ipor_link_set_umcast(struct ipor_link *link, bool umcast)
+{
+	ipor_groups_set_umcast(&link->groups, umcast);
+	if (netif_running(link->ctx.dev))
+		ipor_wake(&link->ctx, IPOR_EVENT_RX_MODE);
+}
+
+/* Under RTNL. Every queue stays built, and this only chooses those to use. */
+void ipor_link_set_rx_channels(struct ipor_link *link, unsigned int count)
+{
+	count = min(count, ipor_ud_max_rc_channels(&link->ud));
+	ipor_steering_set_channels(&link->io.steering,
+				   link->io.shared_txqs ? 1 : count);
+	ipor_rc_set_rx_channels(&link->rc, count);
+}
+
 static int ipor_link_init(struct ipor_link *link,
 			  struct netlink_ext_ack *extack)
 {
@@ -48,9 +73,13 @@ static int ipor_link_init(struct ipor_link *link,
 	if (err)
 		return err;
 
-	err = ipor_ud_choose(&link->ud, &link->ctx, &link->config,
-			     parent ? &parent->ud : NULL, extack) ?:
-	      ipor_io_init(&link->io, &link->ctx, &link->config);
+	err = ipor_ud_choose(&link->ud, ipor_port_ud_device(link->ctx.port),
+			     &link->ctx, &link->config,
+			     parent ? &parent->ud : NULL, extack);
+	if (err)
+		goto exit_ud;
+
+	err = ipor_io_init(&link->io, &link->ctx, &link->config);
 	if (err)
 		goto exit_ud;
 
@@ -64,8 +93,7 @@ static int ipor_link_init(struct ipor_link *link,
 
 	ipor_groups_init(&link->groups, &link->dests, &link->ud);
 	ipor_peers_init(&link->peers, &link->dests, &link->ud, &link->rc);
-	err = ipor_rc_init(&link->rc, &link->io, &link->binding, link->ud.qpn,
-			   ipor_link_rc_event);
+	err = ipor_rc_init(&link->rc, &link->ud, ipor_link_rc_event);
 	if (err) {
 		NL_SET_ERR_MSG(extack, "Cannot listen for connections");
 		goto exit_ud;
@@ -80,19 +108,10 @@ exit_ud:
 	return err;
 }
 
-/**
- * ipor_link_create() - create the link of a netdev that is not yet registered
- * @dev: the netdev
- * @config: what the user asked for
- * @changed: called under RTNL when the netdev must follow the link. The netdev
- *	may have been unregistered by then.
- * @extack: gets the reason for a failure
- *
- * The caller then discards the link or, once the netdev is registered,
- * publishes it.
- *
- * Context: RTNL.
- * Return: the link, or an ERR_PTR().
+/*
+ * Under RTNL: create the link of a netdev that is not yet registered. The
+ * caller then discards the link or, once the netdev is registered, publishes
+ * it.
  */
 struct ipor_link *ipor_link_create(struct net_device *dev,
 				   const struct ipor_config *config,
@@ -109,8 +128,11 @@ struct ipor_link *ipor_link_create(struct net_device *dev,
 
 	link->config = *config;
 	link->changed = changed;
-	err = ipor_select_port(&link->config, extack) ?:
-	      ipor_ctx_init(&link->ctx, dev, &link->config, extack);
+	err = ipor_select_port(&link->config, extack);
+	if (err)
+		goto free_link;
+
+	err = ipor_ctx_init(&link->ctx, dev, &link->config, extack);
 	if (err)
 		goto free_link;
 
@@ -130,12 +152,7 @@ free_link:
 	return ERR_PTR(err);
 }
 
-/**
- * ipor_link_discard() - free a link that was never published
- * @link: the link
- *
- * Context: RTNL.
- */
+/* Under RTNL: free a link that was never published. */
 void ipor_link_discard(struct ipor_link *link)
 {
 	ipor_rc_exit(&link->rc);
@@ -147,12 +164,7 @@ void ipor_link_discard(struct ipor_link *link)
 	kfree(link);
 }
 
-/**
- * ipor_link_publish() - let events reach a link whose netdev is registered
- * @link: the link
- *
- * Context: RTNL, held since ipor_link_create().
- */
+/* Let events reach a link. RTNL has been held since ipor_link_create(). */
 void ipor_link_publish(struct ipor_link *link)
 {
 	spin_lock(&ipor_links_lock);
@@ -160,22 +172,9 @@ void ipor_link_publish(struct ipor_link *link)
 	spin_unlock(&ipor_links_lock);
 }
 
-/**
- * ipor_link_unplug() - do what cannot wait until the netdev is unregistered
- * @link: the link
- *
- * Context: RTNL, from ndo_uninit.
- */
-void ipor_link_unplug(struct ipor_link *link)
-{
-	ipor_ud_unplug(&link->ud);
-}
-
-/**
- * ipor_link_destroy() - free a published link whose netdev is unregistered
- * @link: the link
- *
- * Context: Process context, without RTNL, since this waits for the worker.
+/*
+ * Free a published link whose netdev is unregistered. This waits for the
+ * worker, so the caller must not hold RTNL.
  */
 void ipor_link_destroy(struct ipor_link *link)
 {
@@ -185,11 +184,9 @@ void ipor_link_destroy(struct ipor_link *link)
 
 	ipor_rc_unlisten(&link->rc);
 	ipor_fsm_exit(link);
-	if (link->ud.vendor) {
-		rtnl_lock();
-		ipor_ud_exit(&link->ud);
-		rtnl_unlock();
-	}
+	rtnl_lock();
+	ipor_ud_exit(&link->ud);
+	rtnl_unlock();
 	ipor_link_discard(link);
 }
 

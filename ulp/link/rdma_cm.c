@@ -47,10 +47,7 @@ static const void *ipor_cma_gid(const struct net_device *dev)
 	return dev->dev_addr + offsetof(struct ipor_addr, gid);
 }
 
-/*
- * Is @dev an IPoIB interface, of any driver, that is up with this P_Key and
- * GID?
- */
+/* Is @dev any driver's IPoIB interface, and up with this P_Key and GID? */
 static bool ipor_cma_serves(const struct net_device *dev, u16 pkey,
 			    const void *gid)
 {

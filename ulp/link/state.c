@@ -15,28 +15,14 @@
 #define IPOR_ANNOUNCE_DELAY	(HZ / 4)
 /* A second apart. The first may outrun the switches' multicast tables. */
 #define IPOR_ANNOUNCEMENTS	3
+/* A link that faults sooner after going live waits longer to restart. */
 #define IPOR_STABLE_TIME	(10 * HZ)
 /* A new SM may not have its groups yet. This many refusals take 4 to 8 s. */
 #define IPOR_MAX_REFUSALS	7
 
-static bool ipor_phase_may_follow(enum ipor_phase old, enum ipor_phase new)
-{
-	switch (new) {
-	case IPOR_PHASE_IDLE:
-		return true;
-	case IPOR_PHASE_BOUND:
-		return old == IPOR_PHASE_IDLE;
-	case IPOR_PHASE_BUILT:
-		return old == IPOR_PHASE_BOUND;
-	case IPOR_PHASE_LIVE:
-		return old == IPOR_PHASE_BUILT;
-	}
-	return false;
-}
-
 static void ipor_fsm_enter(struct ipor_fsm *fsm, enum ipor_phase phase)
 {
-	WARN_ON_ONCE(!ipor_phase_may_follow(fsm->phase, phase));
+	WARN_ON_ONCE(phase != IPOR_PHASE_IDLE && phase != fsm->phase + 1);
 	fsm->phase = phase;
 }
 
@@ -135,12 +121,10 @@ static int ipor_fsm_settle_datapath(struct ipor_link *link, __be32 qkey)
 	if (err)
 		goto unlock;
 
-	if (!ipor_ud_uses_vendor(ud)) {
-		ipor_link_set_rx_channels(link, ipor_rc_rx_channels(&link->rc));
-		link->changed(link->ctx.dev, IPOR_CHANGE_DATAPATH);
-		ipor_link_set_address(link, &link->binding.port_info);
-		link->changed(link->ctx.dev, IPOR_CHANGE_ADDRESS);
-	}
+	ipor_link_set_rx_channels(link, ipor_rc_rx_channels(&link->rc));
+	link->changed(link->ctx.dev, IPOR_CHANGE_DATAPATH);
+	ipor_link_set_address(link, &link->binding.port_info);
+	link->changed(link->ctx.dev, IPOR_CHANGE_ADDRESS);
 	err = ipor_rc_listen(&link->rc, ud->qpn);
 unlock:
 	rtnl_unlock();
@@ -153,13 +137,21 @@ static int ipor_fsm_build(struct ipor_link *link,
 {
 	int err;
 
-	err = ipor_fsm_settle_datapath(link, record->qkey) ?:
-	      ipor_binding_set_record(&link->binding, record,
-				      !ipor_ud_uses_vendor(&link->ud)) ?:
-	      ipor_ud_open(&link->ud);
-	if (!err)
-		ipor_fsm_enter(&link->fsm, IPOR_PHASE_BUILT);
-	return err;
+	err = ipor_fsm_settle_datapath(link, record->qkey);
+	if (err)
+		return err;
+
+	err = ipor_binding_set_record(&link->binding, record,
+				      ipor_ud_max_mtu(&link->ud));
+	if (err)
+		return err;
+
+	err = ipor_ud_open(&link->ud);
+	if (err)
+		return err;
+
+	ipor_fsm_enter(&link->fsm, IPOR_PHASE_BUILT);
+	return 0;
 }
 
 /* From BUILT to LIVE, unless a restart is on its way */
@@ -219,10 +211,7 @@ static void ipor_fsm_join_failed(struct ipor_link *link, enum ipor_error error,
 		return;
 	}
 
-	/*
-	 * A live link carries on while it rejoins, unless the SA keeps
-	 * refusing.
-	 */
+	/* A live link carries on while it rejoins, for a few refusals. */
 	if (error == IPOR_ERROR_REFUSED && ++fsm->refusals >= IPOR_MAX_REFUSALS)
 		ipor_wake(&link->ctx, IPOR_EVENT_RESTART);
 }
@@ -351,12 +340,7 @@ static void ipor_fsm_set_admin(struct ipor_link *link, bool up)
 	link->changed(link->ctx.dev, IPOR_CHANGE_STATE);
 }
 
-/**
- * ipor_link_up() - ask for a link to go live
- * @link: the link
- *
- * Context: RTNL. This does not wait for the worker.
- */
+/* Under RTNL: ask the worker to make the link live. */
 void ipor_link_up(struct ipor_link *link)
 {
 	/* Users expect down and up to read the port and the paths afresh. */
@@ -364,12 +348,7 @@ void ipor_link_up(struct ipor_link *link)
 	ipor_fsm_set_admin(link, true);
 }
 
-/**
- * ipor_link_down() - stop a link's packets now, and have the worker do the rest
- * @link: the link
- *
- * Context: RTNL. This does not wait for the worker.
- */
+/* Under RTNL: stop the link's packets now, and have the worker do the rest. */
 void ipor_link_down(struct ipor_link *link)
 {
 	ipor_io_stop(&link->io);
@@ -377,33 +356,17 @@ void ipor_link_down(struct ipor_link *link)
 	ipor_fsm_set_admin(link, false);
 }
 
-/**
- * ipor_link_timeout() - restart a live link, and count that as a fault
- * @link: the link
- * @queue: the index of a transmit queue that has hung
- *
- * Context: Any.
- */
-void ipor_link_timeout(struct ipor_link *link, unsigned int queue)
-{
-	ipor_ud_timeout(&link->ud, queue);
-	ipor_io_fault(&link->io);
-}
-
-void ipor_fsm_status(const struct ipor_link *link, struct ipor_status *status)
+/* The state that users see. The worker may lag behind the last up or down. */
+enum ipor_state ipor_link_state(const struct ipor_link *link)
 {
 	enum ipor_state state = READ_ONCE(link->fsm.state);
 
-	/* The worker may not have caught up with the last up or down yet. */
 	if (!READ_ONCE(link->fsm.admin_up))
-		state = IPOR_STATE_DOWN;
-	else if (state == IPOR_STATE_DOWN ||
-		 (state == IPOR_STATE_RUNNING && !ipor_io_is_live(&link->io)))
-		state = IPOR_STATE_JOINING;
-
-	status->state = state;
-	status->sa_status = READ_ONCE(link->fsm.sa_status);
-	status->refusal = READ_ONCE(link->fsm.refusal);
+		return IPOR_STATE_DOWN;
+	if (state == IPOR_STATE_DOWN ||
+	    (state == IPOR_STATE_RUNNING && !ipor_io_is_live(&link->io)))
+		return IPOR_STATE_JOINING;
+	return state;
 }
 
 void ipor_fsm_init(struct ipor_link *link)

@@ -3,7 +3,6 @@
 
 #include <net/tcp.h>
 
-#include "io/xdp.h"
 #include "link/link.h"
 
 /* A smaller packet is likely to be a request or a response. */
@@ -99,16 +98,4 @@ void ipor_link_xmit(struct ipor_link *link, struct sk_buff *skb, bool more)
 	if (!more || netif_xmit_stopped(queue->txq))
 		ipor_ud_flush(&link->ud, queue);
 	rcu_read_unlock();
-}
-
-/**
- * ipor_link_xmit_xdp() - send a frame that XDP has redirected to the link
- * @link: the link
- * @frame: starts with the stack's link header
- *
- * Return: false if the frame is still the caller's.
- */
-bool ipor_link_xmit_xdp(struct ipor_link *link, struct xdp_frame *frame)
-{
-	return ipor_xdp_send(link->ctx.dev, frame);
 }

@@ -21,14 +21,6 @@
 /* By then a connection has closed even if its peer does not answer. */
 #define IPOR_GRO_CLOSE_US	(3 * USEC_PER_SEC)
 
-/* The vendor's steering rules and timestamps do not apply to connections. */
-static bool ipor_gro_needs_vendor(const struct ipor_rc *rc)
-{
-	return rc->io->shared_txqs &&
-	       (READ_ONCE(rc->ctx->port->vendor_has_rules) ||
-		READ_ONCE(rc->rx_stamps));
-}
-
 /*
  * A rule or a timestamp applies to every packet that arrives once the user's
  * call has returned. The wait has a limit, since the worker may need RTNL.
@@ -37,7 +29,7 @@ void ipor_gro_await_closing(const struct ipor_rc *rc)
 {
 	unsigned int open;
 
-	if (ipor_gro_needs_vendor(rc))
+	if (ipor_ud_needs_all_packets(rc->ud))
 		read_poll_timeout(READ_ONCE, open, !open, USEC_PER_MSEC,
 				  IPOR_GRO_CLOSE_US, false, rc->nr_inbound);
 }
@@ -47,7 +39,7 @@ bool ipor_gro_accepts(const struct ipor_rc *rc, enum ipor_transport transport)
 {
 	const struct net_device *dev = rc->ctx->dev;
 
-	if (ipor_gro_needs_vendor(rc))
+	if (ipor_ud_needs_all_packets(rc->ud))
 		return false;
 	if (transport != IPOR_LANE)
 		return true;

@@ -205,18 +205,9 @@ void ipor_rc_set_rx_channels(struct ipor_rc *rc, unsigned int count)
 	ipor_rc_settings_changed(rc);
 }
 
-/* Under RTNL: does the vendor have steering rules? Its children share them. */
-void ipor_rc_set_rx_rules(struct ipor_rc *rc, bool any)
+/* Under RTNL: close the inbound connections, if UD now needs all packets. */
+void ipor_rc_yield_to_ud(struct ipor_rc *rc)
 {
-	WRITE_ONCE(rc->ctx->port->vendor_has_rules, any);
-	ipor_rc_settings_changed(rc);
-	ipor_gro_await_closing(rc);
-}
-
-/* Under RTNL: has the user asked the vendor to timestamp every packet? */
-void ipor_rc_set_rx_stamps(struct ipor_rc *rc, bool all)
-{
-	WRITE_ONCE(rc->rx_stamps, all);
 	ipor_rc_settings_changed(rc);
 	ipor_gro_await_closing(rc);
 }
@@ -248,23 +239,22 @@ int ipor_rc_listen(struct ipor_rc *rc, u32 qpn)
 /**
  * ipor_rc_init() - set a link up for connections, and listen for them
  * @rc: the link's connections
- * @io: the link's queues
- * @binding: the link's binding
- * @qpn: in the link's address; its services are numbered by it
+ * @ud: the link's UD, whose queues, binding and QPN they share
  * @report: hears what becomes of each remote link's connections
  *
  * Return: 0, or a negative errno.
  */
-int ipor_rc_init(struct ipor_rc *rc, struct ipor_io *io,
-		 const struct ipor_binding *binding, u32 qpn,
+int ipor_rc_init(struct ipor_rc *rc, const struct ipor_ud *ud,
 		 ipor_rc_report_fn *report)
 {
+	struct ipor_io *io = ud->io;
 	struct ipor_ctx *ctx = io->ctx;
 	int err;
 
 	rc->ctx = ctx;
 	rc->io = io;
-	rc->binding = binding;
+	rc->binding = ud->binding;
+	rc->ud = ud;
 	rc->report = report;
 	rc->supported = rdma_cap_ib_cm(ctx->ibdev, ctx->port->num);
 	ipor_flows_init(&rc->flows);
@@ -276,7 +266,7 @@ int ipor_rc_init(struct ipor_rc *rc, struct ipor_io *io,
 	if (!rc->queues)
 		return -ENOMEM;
 
-	err = ipor_rc_listen(rc, qpn);
+	err = ipor_rc_listen(rc, ud->qpn);
 	if (err)
 		ipor_rc_exit(rc);
 	return err;

@@ -6,10 +6,9 @@
 #ifndef _IPOR_RC_RC_H
 #define _IPOR_RC_RC_H
 
-#include "fabric/binding.h"
-#include "io/queue.h"
 #include "rc/flows.h"
 #include "rc/slots.h"
+#include "ud/ud.h"
 
 struct ipor_rc;
 
@@ -50,6 +49,7 @@ struct ipor_rc {
 	struct ipor_ctx			*ctx;
 	struct ipor_io			*io;
 	const struct ipor_binding	*binding;
+	const struct ipor_ud		*ud;
 	ipor_rc_report_fn		*report;
 	bool				supported;	/* the port has a CM */
 
@@ -60,7 +60,6 @@ struct ipor_rc {
 	/* Written under RTNL */
 	enum ipor_mode			mode;
 	unsigned int			rx_channels;
-	bool				rx_stamps;	/* on all packets */
 
 	struct ipor_flows		flows;
 
@@ -78,8 +77,7 @@ struct ipor_rc {
 	bool				accepting;
 };
 
-int ipor_rc_init(struct ipor_rc *rc, struct ipor_io *io,
-		 const struct ipor_binding *binding, u32 qpn,
+int ipor_rc_init(struct ipor_rc *rc, const struct ipor_ud *ud,
 		 ipor_rc_report_fn *report);
 int ipor_rc_listen(struct ipor_rc *rc, u32 qpn);
 void ipor_rc_unlisten(struct ipor_rc *rc);
@@ -89,8 +87,7 @@ void ipor_rc_stop(struct ipor_rc *rc);
 void ipor_rc_service(struct ipor_rc *rc, bool all);
 void ipor_rc_set_mode(struct ipor_rc *rc, enum ipor_mode mode);
 void ipor_rc_set_rx_channels(struct ipor_rc *rc, unsigned int count);
-void ipor_rc_set_rx_rules(struct ipor_rc *rc, bool any);
-void ipor_rc_set_rx_stamps(struct ipor_rc *rc, bool all);
+void ipor_rc_yield_to_ud(struct ipor_rc *rc);
 u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
 			 struct net_device *sb_dev);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Chooses a link's implementation of UD: the vendor's where possible, and else
- * verbs. A link can later go over to verbs, but never back.
+ * Chooses a link's datapath: the vendor's where possible, and else verbs. A
+ * link can later go over to verbs, but never back. All of it runs under RTNL.
  */
 
 #include <linux/if_arp.h>
@@ -9,6 +9,7 @@
 #include <linux/rtnetlink.h>
 
 #include "ud/vendor.h"
+#include "ud/verbs.h"
 
 /* mlx5 gives its queue pair this Q_Key, whatever the group's. */
 #define IPOR_VENDOR_QKEY	0x0b1b
@@ -18,14 +19,8 @@ module_param_named(vendor_datapath, ipor_vendor_datapath, bool, 0644);
 MODULE_PARM_DESC(vendor_datapath,
 		 "Let new links use the adapter's own datapath for UD");
 
-/**
- * ipor_ud_vendor_needs() - find what a port's vendor needs of a netdev
- * @port: the port
- * @needs: gets it
- *
- * Return: false if the port offers no datapath of its own.
- */
-bool ipor_ud_vendor_needs(const struct ipor_port *port,
+/* Returns false if the port offers no datapath of its own. */
+bool ipor_ud_netdev_needs(const struct ipor_port *port,
 			  struct ipor_netdev_needs *needs)
 {
 	struct ib_device *ibdev = port->ibdev;
@@ -44,9 +39,10 @@ bool ipor_ud_vendor_needs(const struct ipor_port *port,
 }
 
 /* Does the device have its first netdev, of ours or of ib_ipoib's? */
-static bool ipor_vendor_is_taken(const struct ipor_ctx *ctx)
+static bool ipor_vendor_is_taken(const struct ipor_ud *ud,
+				 const struct ipor_ctx *ctx)
 {
-	bool taken = ctx->port->vendor_is_taken;
+	bool taken = ud->device->vendor_is_taken;
 	struct net_device *other;
 	struct net *net;
 
@@ -69,7 +65,7 @@ ipor_ud_try_vendor(struct ipor_ud *ud, struct ipor_ctx *ctx,
 	struct ipor_netdev_needs needs;
 	unsigned int queues, fewest;
 
-	if (!ipor_ud_vendor_needs(ctx->port, &needs))
+	if (!ipor_ud_netdev_needs(ctx->port, &needs))
 		return IPOR_REASON_NOT_OFFERED;
 	if (config->datapath == IPOR_DATAPATH_VERBS ||
 	    config->footprint == IPOR_FOOTPRINT_SMALL ||
@@ -79,7 +75,7 @@ ipor_ud_try_vendor(struct ipor_ud *ud, struct ipor_ctx *ctx,
 
 	if (owns_qp && parent_ud && ipor_ud_wants_vendor(parent_ud))
 		parent = parent_ud->vendor;
-	else if (owns_qp && ipor_vendor_is_taken(ctx))
+	else if (owns_qp && ipor_vendor_is_taken(ud, ctx))
 		return IPOR_REASON_TAKEN;
 
 	/* mlx5 counts a child's packets by the index of its parent's queue. */
@@ -92,7 +88,7 @@ ipor_ud_try_vendor(struct ipor_ud *ud, struct ipor_ctx *ctx,
 	if (!owns_qp && ctx->dev->tx_queue_len < IPOR_MIN_RING)
 		return IPOR_REASON_QUEUES;
 
-	if (ctx->port->vendor_is_broken || ipor_vendor_create(ud, ctx, parent))
+	if (ud->device->vendor_is_broken || ipor_vendor_create(ud, ctx, parent))
 		return IPOR_REASON_FAILED;
 
 	/* On an adapter with port timestamps, mlx5 keeps a queue back. */
@@ -110,20 +106,22 @@ ipor_ud_try_vendor(struct ipor_ud *ud, struct ipor_ctx *ctx,
 /**
  * ipor_ud_choose() - choose a new link's datapath
  * @ud: the link's UD, zeroed
+ * @device: shared with the device's other links
  * @ctx: the link's context
  * @config: gets the vendor's number of queues, if that is chosen
  * @parent: the UD of the link's parent, or NULL
  * @extack: gets the reason for a failure
  *
- * ipor_ud_exit() must follow, also if the link gets no further.
+ * This comes before the link has queues. ipor_ud_exit() must follow, also if
+ * the link gets no further.
  *
- * Context: RTNL, before the link has queues.
  * Return: 0, or a negative errno.
  */
-int ipor_ud_choose(struct ipor_ud *ud, struct ipor_ctx *ctx,
-		   struct ipor_config *config, struct ipor_ud *parent,
-		   struct netlink_ext_ack *extack)
+int ipor_ud_choose(struct ipor_ud *ud, struct ipor_ud_device *device,
+		   struct ipor_ctx *ctx, struct ipor_config *config,
+		   struct ipor_ud *parent, struct netlink_ext_ack *extack)
 {
+	ud->device = device;
 	ud->reason = ipor_ud_try_vendor(ud, ctx, config, parent);
 	if (ud->vendor || config->datapath != IPOR_DATAPATH_VENDOR)
 		return 0;
@@ -141,51 +139,64 @@ int ipor_ud_choose(struct ipor_ud *ud, struct ipor_ctx *ctx,
 	return -EOPNOTSUPP;
 }
 
-static void ipor_ud_release_verbs(struct ipor_ud *ud)
+/* Part the vendor from the netdev, which must precede unregistering that. */
+void ipor_ud_unplug(struct ipor_ud *ud)
 {
-	if (ud->verbs)
-		ipor_verbs_ops.release(ud);
-	ud->verbs = NULL;
+	if (ud->vendor)
+		ipor_vendor_unplug(ud->vendor);
 }
 
 /* Give up the QPN in the link's address, whether the vendor's or ours. */
 static void ipor_ud_release_qpn(struct ipor_ud *ud)
 {
 	ipor_ud_unplug(ud);
-	ipor_ud_release_verbs(ud);
+	ipor_verbs_destroy(ud);
 }
 
 /* Create what verbs lack. A new queue pair gives the link a new QPN. */
 static int ipor_ud_use_verbs(struct ipor_ud *ud)
 {
 	struct ipor_queue *queue;
-	int err = 0;
+	int err;
 
 	if (ipor_ud_uses_vendor(ud))
 		ipor_ud_release_qpn(ud);
 
-	ipor_for_each_queue(queue, ud->io)
-		err = err ?: ipor_queue_create_cq(queue);
-	if (!err && !ud->verbs)
-		err = ipor_verbs_init(ud, false);
-	if (err)
-		return err;
+	ipor_for_each_queue(queue, ud->io) {
+		err = ipor_queue_create_cq(queue);
+		if (err)
+			return err;
+	}
+	if (!ud->verbs) {
+		err = ipor_verbs_create(ud, false);
+		if (err)
+			return err;
+	}
 
-	WRITE_ONCE(ud->ops, &ipor_verbs_ops);
+	WRITE_ONCE(ud->datapath, IPOR_DATAPATH_VERBS);
 	ipor_io_share_txqs(ud->io, false);
 	return 0;
 }
 
-/**
- * ipor_ud_init() - give a link its datagram transport, and so its QPN
- * @ud: the link's UD, after ipor_ud_choose()
- * @io: the link's queues
- * @binding: the link's binding
- * @discovered: hears of each ARP and neighbour discovery packet
- *
- * Context: RTNL.
- * Return: 0, or a negative errno.
- */
+static int ipor_ud_use_vendor(struct ipor_ud *ud)
+{
+	int err;
+
+	ud->datapath = IPOR_DATAPATH_VENDOR;
+	ipor_io_share_txqs(ud->io, true);
+	if (!ud->vendor->owns_qp) {
+		err = ipor_queue_create_cq(&ud->io->queues[0]);
+		if (err)
+			return err;
+
+		err = ipor_verbs_create(ud, true);
+		if (err)
+			return err;
+	}
+	return ipor_vendor_plug(ud->vendor);
+}
+
+/* After ipor_ud_choose(): set the datapath up, and so give the link its QPN. */
 int ipor_ud_init(struct ipor_ud *ud, struct ipor_io *io,
 		 const struct ipor_binding *binding,
 		 ipor_discovered_fn *discovered)
@@ -197,74 +208,57 @@ int ipor_ud_init(struct ipor_ud *ud, struct ipor_io *io,
 	ud->discovered = discovered;
 	ud->rings.tx = io->ctx->limits.ud_send_depth;
 	ud->rings.rx = io->ctx->limits.ud_recv_depth;
-	if (!ud->vendor)
-		return ipor_ud_use_verbs(ud);
+	if (ud->vendor) {
+		err = ipor_ud_use_vendor(ud);
+		if (!err || binding->config->datapath == IPOR_DATAPATH_VENDOR)
+			return err;
 
-	err = ipor_vendor_init(ud->vendor);
-	if (err && binding->config->datapath == IPOR_DATAPATH_VENDOR)
-		return err;
-	if (err) {
 		ud->reason = IPOR_REASON_FAILED;
-		return ipor_ud_use_verbs(ud);
 	}
-	ud->ops = &ipor_vendor_ud_ops;
-	ipor_io_share_txqs(io, true);
-	return 0;
+	return ipor_ud_use_verbs(ud);
 }
 
-/**
- * ipor_ud_unplug() - part the vendor from a netdev that is being unregistered
- * @ud: the link's UD
- *
- * Context: RTNL.
- */
-void ipor_ud_unplug(struct ipor_ud *ud)
-{
-	if (ud->vendor)
-		ipor_vendor_uninit(ud->vendor);
-}
-
-/**
- * ipor_ud_exit() - undo ipor_ud_choose() and ipor_ud_init()
- * @ud: the link's UD
- *
- * Context: RTNL, if the link has a vendor. A second call does nothing.
- */
+/* Undo ipor_ud_choose() and ipor_ud_init(). A second call does nothing. */
 void ipor_ud_exit(struct ipor_ud *ud)
 {
 	ipor_ud_unplug(ud);
 	if (ud->vendor)
 		ipor_vendor_destroy(ud->vendor);
 	ud->vendor = NULL;
-	ipor_ud_release_verbs(ud);
+	ipor_verbs_destroy(ud);
 }
 
-/**
- * ipor_ud_leave_vendor() - decide that a link will use verbs from its next
- *	start
- * @ud: the link's UD, which wants the vendor
- * @reason: why
- *
- * The link stops now, and the caller must see that it restarts. Children that
- * receive through its queues stop too, and restart with verbs.
- *
- * Context: RTNL.
+/*
+ * Decide that a link will use verbs from its next start. It stops now, and the
+ * caller must see that it restarts. Children that receive through its queues
+ * stop too, and restart with verbs.
  */
-void ipor_ud_leave_vendor(struct ipor_ud *ud, enum ipor_datapath_reason reason)
+static void ipor_ud_leave_vendor(struct ipor_ud *ud,
+				 enum ipor_datapath_reason reason)
 {
 	struct ipor_vendor *child;
 
 	ASSERT_RTNL();
 	WRITE_ONCE(ud->reason, reason);
 	ipor_io_stop(ud->io);
-	ipor_vendor_down(ud);
+	ipor_vendor_down(ud->vendor);
 	list_for_each_entry(child, &ud->vendor->children, sibling) {
 		if (ipor_ud_wants_vendor(child->ud))
 			WRITE_ONCE(child->ud->reason, reason);
 		ipor_io_stop(child->ud->io);
-		ipor_vendor_down(child->ud);
+		ipor_vendor_down(child);
 		ipor_wake(child->ctx, IPOR_EVENT_RESTART);
 	}
+}
+
+/* The vendor runs no program, so a link on its datapath restarts with verbs. */
+void ipor_ud_enable_xdp(struct ipor_ud *ud)
+{
+	if (!ipor_ud_wants_vendor(ud))
+		return;
+
+	ipor_ud_leave_vendor(ud, IPOR_REASON_XDP);
+	ipor_wake(ud->io->ctx, IPOR_EVENT_RESTART);
 }
 
 /* A queue pair cannot change its CQ, so the address's goes with queue 0's. */
@@ -285,7 +279,7 @@ static void ipor_ud_drop_failed_cq(struct ipor_ud *ud, struct ipor_queue *queue)
  * @qkey: the broadcast group's
  *
  * This replaces failed CQs, and goes over to verbs if the vendor will not do.
- * Either may change the QPN, but then the link uses verbs.
+ * Either may change the QPN.
  *
  * Context: RTNL, while UD is not open. After a failure it must not be opened.
  * Return: 0, or a negative errno.
@@ -302,28 +296,4 @@ int ipor_ud_prepare(struct ipor_ud *ud, __be32 qkey)
 		if (ipor_queue_has_failed(queue))
 			ipor_ud_drop_failed_cq(ud, queue);
 	return ipor_ud_wants_vendor(ud) ? 0 : ipor_ud_use_verbs(ud);
-}
-
-/**
- * ipor_ud_vendor_ops() - find the operations that the vendor gave the netdev
- * @ud: the link's UD
- *
- * Return: those, or NULL if the link uses verbs.
- */
-const struct ipor_vendor_ops *ipor_ud_vendor_ops(const struct ipor_ud *ud)
-{
-	return ipor_ud_uses_vendor(ud) ? &ud->vendor->ops : NULL;
-}
-
-/**
- * ipor_ud_vendor_stats() - read what the vendor has counted, if there is one
- * @ud: the link's UD
- * @stats: gets that, and zeroes for the rest
- */
-void ipor_ud_vendor_stats(const struct ipor_ud *ud,
-			  struct rtnl_link_stats64 *stats)
-{
-	memset(stats, 0, sizeof(*stats));
-	if (ud->vendor)
-		ipor_vendor_stats(ud->vendor, stats);
 }

@@ -4,7 +4,8 @@
 #include <net/tcp.h>
 
 #include "io/ip.h"
-#include "ud/ud.h"
+#include "ud/vendor.h"
+#include "ud/verbs.h"
 
 /* The device finds the checksum itself, so only in plain TCP or UDP. */
 static __always_inline bool ipor_ud_takes_checksum(const void *transport,
@@ -73,6 +74,9 @@ void ipor_ud_send(struct ipor_ud *ud, struct ipor_queue *queue,
 		}
 
 		__skb_pull(skb, IPOR_HARD_LEN - IPOR_ENCAP_LEN);
-		ud->ops->send(ud, queue, skb, ah, qpn);
+		if (ipor_ud_uses_vendor(ud))
+			ipor_vendor_send(ud, queue, skb, ah, qpn);
+		else
+			ipor_verbs_send(ud->verbs, queue, skb, ah, qpn);
 	}
 }

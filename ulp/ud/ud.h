@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A link's datagram transport, behind operations that any way to do UD can
- * offer.
+ * A link's datagram transport. Its datapath is verbs (verbs.h) or the vendor's
+ * (vendor.h). Other folders ask what UD can do, and never which one it uses.
  */
 #ifndef _IPOR_UD_UD_H
 #define _IPOR_UD_UD_H
@@ -10,40 +10,6 @@
 #include "io/queue.h"
 
 struct ipor_ud;
-
-/**
- * struct ipor_ud_ops - an implementation of UD
- * @open: get ready to send and receive, by the binding's record
- * @down: optional: close what must not outlast ndo_stop, under RTNL
- * @stop: undo @open without waiting for the fabric, and purge every queue's CQ
- * @send: take a packet that has the wire's header and fits the MTU. It runs
- *	under the queue's transmit lock, and ipor_ud_flush() follows.
- * @flush: send the packet that @send has left staged in the queue
- * @attach: receive a group's packets
- * @detach: undo @attach
- * @resize: change a live link's rings under RTNL, or fail and change nothing
- * @timeout: optional: hear from the watchdog, before the link restarts
- * @service: optional: do what is due on a live link, or what %IPOR_EVENT_UD
- *	asked for
- * @release: verbs only: free the implementation
- *
- * The worker calls @open, @stop, @attach, @detach and @service. The link is not
- * live during @open, @down and @stop.
- */
-struct ipor_ud_ops {
-	int (*open)(struct ipor_ud *ud);
-	void (*down)(struct ipor_ud *ud);
-	void (*stop)(struct ipor_ud *ud);
-	void (*send)(struct ipor_ud *ud, struct ipor_queue *queue,
-		     struct sk_buff *skb, struct ipor_ah *ah, u32 qpn);
-	void (*flush)(struct ipor_ud *ud, struct ipor_queue *queue);
-	int (*attach)(struct ipor_ud *ud, const struct ipor_mcast *mcast);
-	void (*detach)(struct ipor_ud *ud, const struct ipor_mcast *mcast);
-	int (*resize)(struct ipor_ud *ud, const struct ipor_sizes *sizes);
-	void (*timeout)(struct ipor_ud *ud, unsigned int queue);
-	void (*service)(struct ipor_ud *ud, bool event);
-	void (*release)(struct ipor_ud *ud);
-};
 
 /* What an ARP or neighbour discovery packet says about its sender */
 struct ipor_discovery {
@@ -58,109 +24,133 @@ struct ipor_discovery {
 typedef void ipor_discovered_fn(struct ipor_ud *ud,
 				const struct ipor_discovery *discovery);
 
+/* What the links of a device must know of each other, under RTNL */
+struct ipor_ud_device {
+	bool	vendor_is_taken;	/* by one of our links */
+	bool	vendor_is_broken;	/* until the device is added again */
+};
+
+/* What a vendor's datapath needs of a netdev when that is allocated */
+struct ipor_netdev_needs {
+	size_t		priv_size;
+	unsigned int	queues;
+};
+
+/* What the vendor would have put in the netdev */
+struct ipor_vendor_ops {
+	const struct net_device_ops	*netdev;
+	const struct ethtool_ops	*ethtool;	/* or NULL */
+	struct mutex			*lock;		/* for them, or NULL */
+};
+
+struct ipor_ring_sizes {
+	u32	tx;
+	u32	rx;
+};
+
+/**
+ * struct ipor_ud - a link's datagram transport
+ * @io: the link's queues
+ * @binding: the link's binding
+ * @discovered: hears of each ARP and neighbour discovery packet
+ * @device: shared with the device's other links
+ * @vendor: what the vendor has set up in the netdev, or NULL. It lasts as long
+ *	as the link, even after the link has gone over to verbs.
+ * @datapath: the one in use
+ * @verbs: the queue pairs. mlx5's datapath has none, and hfi1's has one that
+ *	only receives.
+ * @qpn: in the link's address
+ * @offloads: what the datapath does for a packet
+ * @reason: why the link has its datapath, or will have verbs after its restart
+ * @rings: the sizes that the user wants
+ * @built_rings: the sizes in use
+ *
+ * The first five are constant, and the next four change only under RTNL while
+ * UD is not open. RTNL guards @reason and @rings. @built_rings is the worker's
+ * until the link is live, and then ipor_verbs.rings_lock guards it.
+ */
 struct ipor_ud {
-	/* Constant */
 	struct ipor_io			*io;
 	const struct ipor_binding	*binding;
 	ipor_discovered_fn		*discovered;
-	struct ipor_vendor		*vendor;	/* or NULL */
+	struct ipor_ud_device		*device;
+	struct ipor_vendor		*vendor;
 
-	enum ipor_datapath_reason	reason;		/* written under RTNL */
-
-	/* Set under RTNL, while UD is not open */
-	const struct ipor_ud_ops	*ops;
+	enum ipor_datapath		datapath;
 	struct ipor_verbs		*verbs;
-	u32				qpn;	/* in the link's address */
+	u32				qpn;
 	netdev_features_t		offloads;
-	struct ipor_sizes		max_rings;
 
-	struct ipor_sizes		rings;		/* wanted; under RTNL */
-	struct ipor_sizes		built_rings;	/* in use */
+	enum ipor_datapath_reason	reason;
+	struct ipor_ring_sizes		rings;
+	struct ipor_ring_sizes		built_rings;
 };
 
 /* datapath.c */
-bool ipor_ud_vendor_needs(const struct ipor_port *port,
+bool ipor_ud_netdev_needs(const struct ipor_port *port,
 			  struct ipor_netdev_needs *needs);
-int ipor_ud_choose(struct ipor_ud *ud, struct ipor_ctx *ctx,
-		   struct ipor_config *config, struct ipor_ud *parent,
-		   struct netlink_ext_ack *extack);
+int ipor_ud_choose(struct ipor_ud *ud, struct ipor_ud_device *device,
+		   struct ipor_ctx *ctx, struct ipor_config *config,
+		   struct ipor_ud *parent, struct netlink_ext_ack *extack);
 int ipor_ud_init(struct ipor_ud *ud, struct ipor_io *io,
 		 const struct ipor_binding *binding,
 		 ipor_discovered_fn *discovered);
 void ipor_ud_unplug(struct ipor_ud *ud);
 void ipor_ud_exit(struct ipor_ud *ud);
-void ipor_ud_leave_vendor(struct ipor_ud *ud, enum ipor_datapath_reason reason);
+void ipor_ud_enable_xdp(struct ipor_ud *ud);
 int ipor_ud_prepare(struct ipor_ud *ud, __be32 qkey);
-const struct ipor_vendor_ops *ipor_ud_vendor_ops(const struct ipor_ud *ud);
-void ipor_ud_vendor_stats(const struct ipor_ud *ud,
-			  struct rtnl_link_stats64 *stats);
 
 /* ud.c */
 int ipor_ud_open(struct ipor_ud *ud);
+void ipor_ud_down(struct ipor_ud *ud);
 void ipor_ud_stop(struct ipor_ud *ud);
+void ipor_ud_service(struct ipor_ud *ud, bool event);
+void ipor_ud_timeout(struct ipor_ud *ud, unsigned int queue);
+int ipor_ud_attach(struct ipor_ud *ud, const struct ipor_mcast *mcast);
+void ipor_ud_detach(struct ipor_ud *ud, const struct ipor_mcast *mcast);
 void ipor_ud_sync_rings(struct ipor_ud *ud);
-void ipor_ud_get_rings(const struct ipor_ud *ud, struct ipor_sizes *now,
-		       struct ipor_sizes *most);
-int ipor_ud_set_rings(struct ipor_ud *ud, const struct ipor_sizes *sizes);
+int ipor_ud_set_rings(struct ipor_ud *ud, const struct ipor_ring_sizes *sizes);
+u32 ipor_ud_max_mtu(const struct ipor_ud *ud);
+unsigned int ipor_ud_max_rc_channels(const struct ipor_ud *ud);
+bool ipor_ud_hides_source(const struct ipor_ud *ud);
 
 /* tx.c */
 void ipor_ud_send(struct ipor_ud *ud, struct ipor_queue *queue,
 		  struct sk_buff *skb, struct ipor_ah *ah, u32 qpn);
 
-/* verbs.c */
-extern const struct ipor_ud_ops ipor_verbs_ops;
-int ipor_verbs_init(struct ipor_ud *ud, bool receive_only);
+/* vendor.c */
+const struct ipor_vendor_ops *ipor_ud_vendor_ops(const struct ipor_ud *ud);
+void ipor_ud_vendor_stats(const struct ipor_ud *ud,
+			  struct rtnl_link_stats64 *stats);
 
-static inline bool ipor_ud_uses_vendor(const struct ipor_ud *ud)
-{
-	return READ_ONCE(ud->ops) != &ipor_verbs_ops;
-}
+/* vendor_rx.c */
+void ipor_ud_set_rx_rules(struct ipor_ud *ud, bool any);
+void ipor_ud_set_rx_stamps(struct ipor_ud *ud, bool all);
+bool ipor_ud_needs_all_packets(const struct ipor_ud *ud);
 
-/* False from the decision to leave the vendor, which takes a restart */
-static inline bool ipor_ud_wants_vendor(const struct ipor_ud *ud)
-{
-	return READ_ONCE(ud->reason) == IPOR_REASON_OFFERED;
-}
+/* vendor_tx.c */
+void ipor_vendor_flush(struct ipor_ud *ud, struct ipor_queue *queue);
 
 /* Under the queue's transmit lock: end its batch, and ring the doorbells. */
 static inline void ipor_ud_flush(struct ipor_ud *ud, struct ipor_queue *queue)
 {
 	if (queue->tx.staged)
-		ud->ops->flush(ud, queue);
+		ipor_vendor_flush(ud, queue);
 	if (queue->batch.count)
 		ipor_batch_post(queue);
 }
 
-static inline void ipor_ud_down(struct ipor_ud *ud)
+/* A vendor that did not ask for the netdev's lock takes it itself. */
+static inline void ipor_vendor_lock(const struct ipor_vendor_ops *vendor)
 {
-	if (ud->ops->down)
-		ud->ops->down(ud);
+	if (vendor->lock)
+		mutex_lock(vendor->lock);
 }
 
-static inline void ipor_ud_timeout(struct ipor_ud *ud, unsigned int queue)
+static inline void ipor_vendor_unlock(const struct ipor_vendor_ops *vendor)
 {
-	const struct ipor_ud_ops *ops = READ_ONCE(ud->ops);
-
-	if (ops->timeout)
-		ops->timeout(ud, queue);
-}
-
-static inline int ipor_ud_attach(struct ipor_ud *ud,
-				 const struct ipor_mcast *mcast)
-{
-	return ud->ops->attach(ud, mcast);
-}
-
-static inline void ipor_ud_detach(struct ipor_ud *ud,
-				  const struct ipor_mcast *mcast)
-{
-	ud->ops->detach(ud, mcast);
-}
-
-static inline void ipor_ud_service(struct ipor_ud *ud, bool event)
-{
-	if (ud->ops->service)
-		ud->ops->service(ud, event);
+	if (vendor->lock)
+		mutex_unlock(vendor->lock);
 }
 
 #endif /* _IPOR_UD_UD_H */

@@ -70,85 +70,97 @@ int ipor_vendor_create(struct ipor_ud *ud, struct ipor_ctx *ctx,
 	err = ipor_vendor_setup_netdev(vendor);
 	if (err) {
 		/* hfi1 would take its half-made receive queues for whole. */
-		ctx->port->vendor_is_broken = !vendor->owns_qp;
+		ud->device->vendor_is_broken = !vendor->owns_qp;
 		kfree(vendor);
 		return err;
 	}
 
-	if (vendor->owns_qp && !parent) {
-		ctx->port->vendor_is_taken = true;
-		WRITE_ONCE(ctx->port->vendor_has_rules, false);
-	}
+	if (vendor->owns_qp && !parent)
+		ud->device->vendor_is_taken = true;
 	ud->vendor = vendor;
 	return 0;
 }
 
-/* After ipor_vendor_uninit(), and after the last child has been destroyed */
+/* After ipor_vendor_unplug(), and after the last child has been destroyed */
 void ipor_vendor_destroy(struct ipor_vendor *vendor)
 {
 	/* Neither vendor guards what its netdevs share against a new one. */
 	ASSERT_RTNL();
 	vendor->destructor(vendor->ctx->dev);
 	if (vendor->owns_qp && !vendor->parent)
-		vendor->ctx->port->vendor_is_taken = false;
+		vendor->ud->device->vendor_is_taken = false;
 	kfree(vendor);
 }
 
-/* hfi1 reads the QPN from the netdev's address, and mlx5 writes it there. */
-static int ipor_vendor_init_netdev(struct ipor_vendor *vendor)
+/* Under RTNL, before the netdev is registered: run the vendor's ndo_init. */
+int ipor_vendor_plug(struct ipor_vendor *vendor)
 {
-	struct ipor_addr addr = { cpu_to_be32(vendor->ud->qpn) };
 	struct net_device *dev = vendor->ctx->dev;
+	struct ipor_ud *ud = vendor->ud;
 	struct net *net = dev_net(dev);
+	struct ipor_addr addr = {};
 	int err;
 
+	ipor_vendor_init_senders(vendor);
+
+	/* hfi1 reads the QPN from the address, and mlx5 writes it there. */
+	addr.flags_qpn = cpu_to_be32(ud->qpn);
 	dev_addr_set(dev, (const u8 *)&addr);
 	/* mlx5 takes any netdev with the parent's index for the parent. */
 	if (vendor->parent)
 		dev_net_set(dev, dev_net(vendor->parent->ctx->dev));
-	err = ipor_verb_check(vendor->ctx, "the vendor's ndo_init",
-			      vendor->ops.netdev->ndo_init(dev));
+	err = vendor->ops.netdev->ndo_init(dev);
 	dev_net_set(dev, net);
+	if (ipor_verb_check(vendor->ctx, "the vendor's ndo_init", err))
+		return err;
 
 	memcpy(&addr, dev->dev_addr, sizeof(addr));
-	vendor->ud->qpn = ipor_addr_qpn(&addr);
-	return err;
-}
-
-/* Under RTNL, before the netdev is registered */
-int ipor_vendor_init(struct ipor_vendor *vendor)
-{
-	struct ipor_ud *ud = vendor->ud;
-	int err = 0;
-
-	if (!vendor->owns_qp)
-		err = ipor_queue_create_cq(&ud->io->queues[0]) ?:
-		      ipor_verbs_init(ud, true);
-	if (err)
-		return err;
-
-	ipor_vendor_init_senders(vendor);
-	err = ipor_vendor_init_netdev(vendor);
-	if (err)
-		return err;
-
+	ud->qpn = ipor_addr_qpn(&addr);
+	ud->offloads = vendor->features;
 	ipor_vendor_add_tap(vendor);
-	vendor->initialized = true;
+	vendor->plugged = true;
 	if (vendor->parent)
 		list_add(&vendor->sibling, &vendor->parent->children);
-	ud->offloads = vendor->features;
 	return 0;
 }
 
-/* Any context */
-void ipor_vendor_stats(const struct ipor_vendor *vendor,
-		       struct rtnl_link_stats64 *stats)
+/* Undo ipor_vendor_plug(), if it has run. */
+void ipor_vendor_unplug(struct ipor_vendor *vendor)
 {
 	struct net_device *dev = vendor->ctx->dev;
 
+	if (!vendor->plugged)
+		return;
+
+	ASSERT_RTNL();
+	ipor_vendor_down(vendor);
+	/* A failed register_netdevice() has freed hfi1's counters. */
+	if (dev->reg_state == NETREG_REGISTERED ||
+	    dev->reg_state == NETREG_UNREGISTERING)
+		ipor_ud_vendor_stats(vendor->ud, &vendor->last_stats);
+	/* hfi1 may free its counters, so their readers must have left. */
+	smp_store_release(&vendor->plugged, false);
+	__dev_remove_pack(&vendor->tap);
+	synchronize_net();
+	if (!vendor->deaf)
+		vendor->ops.netdev->ndo_uninit(dev);
+	list_del(&vendor->sibling);
+}
+
+/* Any context: read what a vendor has counted, and zeroes for the rest. */
+void ipor_ud_vendor_stats(const struct ipor_ud *ud,
+			  struct rtnl_link_stats64 *stats)
+{
+	const struct ipor_vendor *vendor = ud->vendor;
+	struct net_device *dev = ud->io->ctx->dev;
+
+	memset(stats, 0, sizeof(*stats));
+	if (!vendor)
+		return;
+
 	rcu_read_lock();
-	/* Pairs with ipor_vendor_uninit(). */
-	if (!smp_load_acquire(&vendor->initialized))
+	/* Pairs with ipor_vendor_unplug(). */
+	if (!smp_load_acquire(&vendor->plugged))
 		*stats = vendor->last_stats;
 	else if (vendor->ops.netdev->ndo_get_stats64)
 		vendor->ops.netdev->ndo_get_stats64(dev, stats);
@@ -157,80 +169,8 @@ void ipor_vendor_stats(const struct ipor_vendor *vendor,
 	rcu_read_unlock();
 }
 
-/* Undo ipor_vendor_init(), if need be, except for hfi1's queue pair. */
-void ipor_vendor_uninit(struct ipor_vendor *vendor)
+/* The operations that the netdev passes its controls on to, or NULL */
+const struct ipor_vendor_ops *ipor_ud_vendor_ops(const struct ipor_ud *ud)
 {
-	struct net_device *dev = vendor->ctx->dev;
-
-	if (!vendor->initialized)
-		return;
-
-	ASSERT_RTNL();
-	ipor_vendor_down(vendor->ud);
-	/* A failed register_netdevice() has freed hfi1's counters. */
-	if (dev->reg_state == NETREG_REGISTERED ||
-	    dev->reg_state == NETREG_UNREGISTERING)
-		ipor_vendor_stats(vendor, &vendor->last_stats);
-	/* hfi1 may free its counters, so their readers must have left. */
-	smp_store_release(&vendor->initialized, false);
-	__dev_remove_pack(&vendor->tap);
-	synchronize_net();
-	if (!vendor->deaf)
-		vendor->ops.netdev->ndo_uninit(dev);
-	list_del(&vendor->sibling);
+	return ipor_ud_uses_vendor(ud) ? &ud->vendor->ops : NULL;
 }
-
-/* This is also the only way to tell the vendor the Q_Key for sending. */
-static int ipor_vendor_attach(struct ipor_ud *ud,
-			      const struct ipor_mcast *mcast)
-{
-	u32 qkey = be32_to_cpu(ud->binding->record.qkey);
-	struct ipor_ctx *ctx = ud->vendor->ctx;
-	union ib_gid gid = mcast->gid;
-	int err;
-
-	err = ud->vendor->rn->attach_mcast(ctx->dev, ctx->ibdev, &gid,
-					   mcast->lid, true, qkey);
-	return ipor_verb_check(ctx, "the vendor's attach_mcast", err);
-}
-
-static void ipor_vendor_detach(struct ipor_ud *ud,
-			       const struct ipor_mcast *mcast)
-{
-	struct ipor_ctx *ctx = ud->vendor->ctx;
-	union ib_gid gid = mcast->gid;
-
-	/* hfi1 would not find a queue pair that has been reset. */
-	if (ud->verbs)
-		ipor_verbs_ops.detach(ud, mcast);
-	else
-		ud->vendor->rn->detach_mcast(ctx->dev, ctx->ibdev, &gid,
-					     mcast->lid);
-}
-
-static int ipor_vendor_resize(struct ipor_ud *ud,
-			      const struct ipor_sizes *sizes)
-{
-	return ud->verbs ? ipor_verbs_ops.resize(ud, sizes) : 0;
-}
-
-static void ipor_vendor_timeout(struct ipor_ud *ud, unsigned int queue)
-{
-	struct ipor_vendor *vendor = ud->vendor;
-
-	if (!compat_vendor_tx_timeout(vendor->ctx->dev, queue))
-		WRITE_ONCE(vendor->stalled, true);
-}
-
-const struct ipor_ud_ops ipor_vendor_ud_ops = {
-	.open		= ipor_vendor_open,
-	.down		= ipor_vendor_down,
-	.stop		= ipor_vendor_stop,
-	.send		= ipor_vendor_send,
-	.flush		= ipor_vendor_flush,
-	.attach		= ipor_vendor_attach,
-	.detach		= ipor_vendor_detach,
-	.resize		= ipor_vendor_resize,
-	.timeout	= ipor_vendor_timeout,
-	.service	= ipor_vendor_service,
-};

@@ -34,7 +34,7 @@ struct ipor_vendor {
 	struct packet_type		tap;
 
 	/* Under RTNL */
-	bool				initialized;	/* read under RCU too */
+	bool				plugged;	/* read under RCU too */
 	struct rtnl_link_stats64	last_stats;	/* once it is not */
 	struct list_head		children;
 	struct list_head		sibling;
@@ -44,32 +44,32 @@ struct ipor_vendor {
 	bool				deaf;	/* to its own QPN */
 	u16				pkey_index;	/* while open */
 
+	/* Written under RTNL, and read anywhere */
+	bool				has_rules;	/* for children too */
+	bool				stamps_all;	/* received packets */
+
 	bool				stalled;	/* any context */
 	struct ipor_vendor_sender	senders[];	/* by queue */
 };
 
 /* vendor.c */
-extern const struct ipor_ud_ops ipor_vendor_ud_ops;
 int ipor_vendor_create(struct ipor_ud *ud, struct ipor_ctx *ctx,
 		       struct ipor_vendor *parent);
-int ipor_vendor_init(struct ipor_vendor *vendor);
-void ipor_vendor_uninit(struct ipor_vendor *vendor);
-void ipor_vendor_stats(const struct ipor_vendor *vendor,
-		       struct rtnl_link_stats64 *stats);
 void ipor_vendor_destroy(struct ipor_vendor *vendor);
+int ipor_vendor_plug(struct ipor_vendor *vendor);
+void ipor_vendor_unplug(struct ipor_vendor *vendor);
 
 /* vendor_open.c */
-int ipor_vendor_open(struct ipor_ud *ud);
-void ipor_vendor_service(struct ipor_ud *ud, bool event);
-void ipor_vendor_down(struct ipor_ud *ud);
-void ipor_vendor_stop(struct ipor_ud *ud);
+int ipor_vendor_open(struct ipor_vendor *vendor);
+void ipor_vendor_service(struct ipor_vendor *vendor);
+void ipor_vendor_down(struct ipor_vendor *vendor);
+void ipor_vendor_stop(struct ipor_vendor *vendor);
 
 /* vendor_tx.c */
 void ipor_vendor_init_senders(struct ipor_vendor *vendor);
 void ipor_vendor_stop_senders(struct ipor_vendor *vendor);
 void ipor_vendor_send(struct ipor_ud *ud, struct ipor_queue *queue,
 		      struct sk_buff *skb, struct ipor_ah *ah, u32 qpn);
-void ipor_vendor_flush(struct ipor_ud *ud, struct ipor_queue *queue);
 
 /* vendor_rx.c */
 void ipor_vendor_add_tap(struct ipor_vendor *vendor);
@@ -77,6 +77,17 @@ void ipor_vendor_add_tap(struct ipor_vendor *vendor);
 static inline bool ipor_vendor_owns_qp(const struct ib_device *ibdev)
 {
 	return !(ibdev->attrs.kernel_cap_flags & IBK_RDMA_NETDEV_OPA);
+}
+
+static inline bool ipor_ud_uses_vendor(const struct ipor_ud *ud)
+{
+	return READ_ONCE(ud->datapath) == IPOR_DATAPATH_VENDOR;
+}
+
+/* False from the decision to leave the vendor, which takes a restart */
+static inline bool ipor_ud_wants_vendor(const struct ipor_ud *ud)
+{
+	return READ_ONCE(ud->reason) == IPOR_REASON_OFFERED;
 }
 
 #endif /* _IPOR_UD_VENDOR_H */

@@ -74,10 +74,16 @@ static int ipor_vendor_get(struct ipor_vendor *vendor, int mtu)
 {
 	int err;
 
-	err = ipor_vendor_fit_buffers(vendor, mtu) ?:
-	      ipor_vendor_open_queues(vendor);
-	vendor->users += !err;
-	return err;
+	err = ipor_vendor_fit_buffers(vendor, mtu);
+	if (err)
+		return err;
+
+	err = ipor_vendor_open_queues(vendor);
+	if (err)
+		return err;
+
+	vendor->users++;
+	return 0;
 }
 
 static void ipor_vendor_put(struct ipor_vendor *vendor)
@@ -115,7 +121,7 @@ static int ipor_vendor_use(struct ipor_vendor *vendor)
 	const struct ipor_binding *binding = vendor->ud->binding;
 	u16 pkey_index = binding->port_info.pkey_index;
 	struct ipor_vendor *child;
-	int err = 0;
+	int err;
 
 	if (vendor->in_use) {
 		vendor->pkey_index = pkey_index;
@@ -129,18 +135,25 @@ static int ipor_vendor_use(struct ipor_vendor *vendor)
 	WRITE_ONCE(vendor->stalled, false);
 	vendor->pkey_index = pkey_index;
 
-	if (vendor->parent)
+	if (vendor->parent) {
 		err = ipor_vendor_get_parent(vendor->parent,
 					     binding->group_mtu);
+		if (err)
+			return err;
+	}
+
+	err = ipor_vendor_listen(vendor);
 	if (err)
-		return err;
+		goto put_parent;
 
-	err = ipor_vendor_listen(vendor) ?:
-	      ipor_vendor_get(vendor, binding->group_mtu);
-	vendor->in_use = !err;
-	if (!err)
-		return 0;
+	err = ipor_vendor_get(vendor, binding->group_mtu);
+	if (err)
+		goto put_parent;
 
+	vendor->in_use = true;
+	return 0;
+
+put_parent:
 	ipor_vendor_put(vendor->parent);
 	/* Children that have lost these queues open them when they restart. */
 	if (!vendor->is_open)
@@ -149,36 +162,27 @@ static int ipor_vendor_use(struct ipor_vendor *vendor)
 	return err;
 }
 
-int ipor_vendor_open(struct ipor_ud *ud)
+int ipor_vendor_open(struct ipor_vendor *vendor)
 {
-	int err = ud->verbs ? ipor_verbs_ops.open(ud) : 0;
+	int err = 0;
 
-	if (err)
-		return err;
-
-	/* Otherwise a restart is on its way. */
 	rtnl_lock();
-	if (netif_running(ud->vendor->ctx->dev) && ipor_ud_wants_vendor(ud))
-		err = ipor_vendor_use(ud->vendor);
+	/* Otherwise a restart is on its way. */
+	if (netif_running(vendor->ctx->dev) && ipor_ud_wants_vendor(vendor->ud))
+		err = ipor_vendor_use(vendor);
 	rtnl_unlock();
-	if (err && ud->verbs)
-		ipor_verbs_ops.stop(ud);
 	return err;
 }
 
 /* hfi1 keeps the P_Key's value, whose membership bit may have changed. */
-void ipor_vendor_service(struct ipor_ud *ud, bool event)
+void ipor_vendor_service(struct ipor_vendor *vendor)
 {
-	struct ipor_vendor *vendor = ud->vendor;
-
 	if (!vendor->owns_qp)
 		vendor->rn->set_id(vendor->ctx->dev, vendor->pkey_index);
 }
 
-void ipor_vendor_down(struct ipor_ud *ud)
+void ipor_vendor_down(struct ipor_vendor *vendor)
 {
-	struct ipor_vendor *vendor = ud->vendor;
-
 	ASSERT_RTNL();
 	if (!vendor->in_use)
 		return;
@@ -189,19 +193,12 @@ void ipor_vendor_down(struct ipor_ud *ud)
 	ipor_vendor_put(vendor->parent);
 }
 
-void ipor_vendor_stop(struct ipor_ud *ud)
+void ipor_vendor_stop(struct ipor_vendor *vendor)
 {
-	struct ipor_queue *queue;
-
 	rtnl_lock();
-	if (ud->vendor->owns_qp)
-		ipor_vendor_down(ud);
+	if (vendor->owns_qp)
+		ipor_vendor_down(vendor);
 	else
-		ipor_vendor_stop_senders(ud->vendor);
+		ipor_vendor_stop_senders(vendor);
 	rtnl_unlock();
-
-	if (ud->verbs)
-		ipor_verbs_ops.stop(ud);
-	ipor_for_each_queue(queue, ud->io)
-		ipor_queue_purge(queue);
 }

@@ -56,3 +56,27 @@ void ipor_vendor_add_tap(struct ipor_vendor *vendor)
 	};
 	dev_add_pack(&vendor->tap);
 }
+
+/* Under RTNL: the vendor now has steering rules, or has none. */
+void ipor_ud_set_rx_rules(struct ipor_ud *ud, bool any)
+{
+	WRITE_ONCE(ud->vendor->has_rules, any);
+}
+
+/* Under RTNL: the user now wants a timestamp on every packet, or does not. */
+void ipor_ud_set_rx_stamps(struct ipor_ud *ud, bool all)
+{
+	WRITE_ONCE(ud->vendor->stamps_all, all);
+}
+
+/* Any context: has the user set something that a connection would bypass? */
+bool ipor_ud_needs_all_packets(const struct ipor_ud *ud)
+{
+	const struct ipor_vendor *vendor = ud->vendor;
+
+	if (!ipor_ud_uses_vendor(ud))
+		return false;
+
+	return READ_ONCE(vendor->stamps_all) || READ_ONCE(vendor->has_rules) ||
+	       (vendor->parent && READ_ONCE(vendor->parent->has_rules));
+}

@@ -112,20 +112,26 @@ int ipor_verbs_create_rings(struct ipor_verbs *verbs, struct ipor_queue *queue,
 		init.cap.max_recv_wr = limits->ud_reply_depth;
 		init.cap.max_recv_sge = limits->ud_recv_sges;
 		rings->rq = ipor_verbs_create_rq(verbs, queue,
-						 IPOR_IDLE_REPLY_DEPTH,
+						 limits->ud_reply_depth,
 						 ipor_verbs_reply_done);
 		if (!rings->rq)
 			return -ENOMEM;
 	}
 
 	sq = ipor_sq_create(queue, &attr, &init);
-	err = PTR_ERR_OR_ZERO(sq);
-	if (!err) {
-		rings->sq = sq;
-		err = ipor_verbs_activate(verbs, sq->qp);
+	if (IS_ERR(sq)) {
+		err = PTR_ERR(sq);
+		goto destroy_rings;
 	}
+
+	rings->sq = sq;
+	err = ipor_verbs_activate(verbs, sq->qp);
 	if (err)
-		ipor_verbs_destroy_rings(rings);
+		goto destroy_rings;
+	return 0;
+
+destroy_rings:
+	ipor_verbs_destroy_rings(rings);
 	return err;
 }
 
@@ -153,7 +159,6 @@ static int ipor_verbs_open_sender(struct ipor_verbs *verbs,
 	if (err)
 		return err;
 
-	sender->got_reply = false;
 	WRITE_ONCE(sender->qpn, sender->rings.sq->qp->qp_num);
 	return ipor_verbs_fill_rings(&sender->rings);
 }
@@ -193,18 +198,21 @@ static int ipor_verbs_open_receiver(struct ipor_verbs *verbs)
 	if (!verbs->rq)
 		return -ENOMEM;
 
-	return ipor_verbs_activate(verbs, verbs->qp) ?:
-	       ipor_rq_fill(verbs->rq, verbs->qp, NULL);
+	err = ipor_verbs_activate(verbs, verbs->qp);
+	if (err)
+		return err;
+
+	return ipor_rq_fill(verbs->rq, verbs->qp, NULL);
 }
 
-static void ipor_verbs_stop(struct ipor_ud *ud)
+/* This also purges every queue's CQ. */
+void ipor_verbs_stop(struct ipor_verbs *verbs)
 {
-	struct ipor_verbs *verbs = ud->verbs;
 	struct ipor_verbs_sender *sender;
 	struct ipor_queue *queue;
 
 	ipor_verbs_stop_receiver(verbs);
-	ipor_for_each_queue(queue, ud->io) {
+	ipor_for_each_queue(queue, verbs->ud->io) {
 		sender = &verbs->senders[queue->index];
 		ipor_verbs_destroy_rings(&sender->rings);
 		ipor_verbs_destroy_rings(&sender->old);
@@ -212,67 +220,29 @@ static void ipor_verbs_stop(struct ipor_ud *ud)
 	}
 }
 
-static int ipor_verbs_open(struct ipor_ud *ud)
+int ipor_verbs_open(struct ipor_verbs *verbs)
 {
-	struct ipor_verbs *verbs = ud->verbs;
 	struct ipor_queue *queue;
 	int err;
 
 	err = ipor_verbs_open_receiver(verbs);
-	ipor_for_each_queue(queue, ud->io)
-		if (!err && ipor_verbs_sends_on(verbs, queue))
-			err = ipor_verbs_open_sender(verbs, queue);
 	if (err)
-		ipor_verbs_stop(ud);
+		goto stop;
+
+	ipor_for_each_queue(queue, verbs->ud->io) {
+		if (!ipor_verbs_sends_on(verbs, queue))
+			break;
+
+		err = ipor_verbs_open_sender(verbs, queue);
+		if (err)
+			goto stop;
+	}
+	return 0;
+
+stop:
+	ipor_verbs_stop(verbs);
 	return err;
 }
-
-static void ipor_verbs_send(struct ipor_ud *ud, struct ipor_queue *queue,
-			    struct sk_buff *skb, struct ipor_ah *ah, u32 qpn)
-{
-	struct ipor_sq *sq = ud->verbs->senders[queue->index].rings.sq;
-	struct ipor_target to = { sq, ah, qpn };
-
-	ipor_sq_send(&to, skb);
-}
-
-static int ipor_verbs_attach(struct ipor_ud *ud, const struct ipor_mcast *mcast)
-{
-	struct ipor_verbs *verbs = ud->verbs;
-	union ib_gid gid = mcast->gid;
-
-	return ipor_verb(verbs->ctx, ib_attach_mcast, verbs->qp, &gid,
-			 mcast->lid);
-}
-
-static void ipor_verbs_detach(struct ipor_ud *ud,
-			      const struct ipor_mcast *mcast)
-{
-	struct ipor_verbs *verbs = ud->verbs;
-	union ib_gid gid = mcast->gid;
-
-	ipor_verb(verbs->ctx, ib_detach_mcast, verbs->qp, &gid, mcast->lid);
-}
-
-static void ipor_verbs_release(struct ipor_ud *ud)
-{
-	struct ipor_verbs *verbs = ud->verbs;
-
-	ib_destroy_qp(verbs->qp);
-	ipor_rq_destroy(verbs->rq);
-	kfree(verbs);
-}
-
-const struct ipor_ud_ops ipor_verbs_ops = {
-	.open		= ipor_verbs_open,
-	.stop		= ipor_verbs_stop,
-	.send		= ipor_verbs_send,
-	.attach		= ipor_verbs_attach,
-	.detach		= ipor_verbs_detach,
-	.resize		= ipor_verbs_resize,
-	.service	= ipor_verbs_service,
-	.release	= ipor_verbs_release,
-};
 
 static int ipor_verbs_create_receiver(struct ipor_verbs *verbs)
 {
@@ -293,7 +263,7 @@ static int ipor_verbs_create_receiver(struct ipor_verbs *verbs)
 }
 
 /* With @receive_only, the queue pair is for a vendor's netdev to send by. */
-int ipor_verbs_init(struct ipor_ud *ud, bool receive_only)
+int ipor_verbs_create(struct ipor_ud *ud, bool receive_only)
 {
 	struct ipor_ctx *ctx = ud->io->ctx;
 	const struct ib_device_attr *attr = &ctx->ibdev->attrs;
@@ -327,7 +297,19 @@ int ipor_verbs_init(struct ipor_ud *ud, bool receive_only)
 		ud->offloads |= NETIF_F_IPV6_CSUM | NETIF_F_TSO6;
 	ud->verbs = verbs;
 	ud->qpn = verbs->qp->qp_num;
-	ud->max_rings.tx = ctx->limits.ud_max_send_depth;
-	ud->max_rings.rx = ctx->limits.ud_max_recv_depth;
 	return 0;
+}
+
+/* Undo ipor_verbs_create(), if it has run. */
+void ipor_verbs_destroy(struct ipor_ud *ud)
+{
+	struct ipor_verbs *verbs = ud->verbs;
+
+	if (!verbs)
+		return;
+
+	ib_destroy_qp(verbs->qp);
+	ipor_rq_destroy(verbs->rq);
+	kfree(verbs);
+	ud->verbs = NULL;
 }

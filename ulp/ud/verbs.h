@@ -28,7 +28,6 @@ struct ipor_verbs_rings {
 struct ipor_verbs_sender {
 	struct ipor_verbs_rings	rings;	/* replaced under the transmit lock */
 	u32			qpn;
-	bool			got_reply;	/* set by NAPI */
 	struct ipor_verbs_rings	next;	/* about to replace them */
 	struct ipor_verbs_rings	old;	/* their predecessors, still draining */
 	unsigned long		replaced_at;
@@ -39,10 +38,9 @@ struct ipor_verbs {
 	struct ipor_ctx			*ctx;
 	struct ib_qp			*qp;
 	struct ipor_rq			*rq;
-	bool				receive_only;
+	bool				receive_only;	/* hfi1 sends by @qp */
 	bool				tx_offload;	/* checksums and LSO */
 	bool				draining;	/* the worker's */
-	struct ipor_backoff		grow_backoff;	/* the worker's */
 
 	/* Guards replacing and resizing the rings. Nests inside RTNL. */
 	struct mutex			rings_lock;
@@ -56,15 +54,31 @@ static inline bool ipor_verbs_sends_on(const struct ipor_verbs *verbs,
 	return queue->txq && !verbs->receive_only;
 }
 
+static inline void ipor_verbs_send(struct ipor_verbs *verbs,
+				   struct ipor_queue *queue,
+				   struct sk_buff *skb, struct ipor_ah *ah,
+				   u32 qpn)
+{
+	struct ipor_sq *sq = verbs->senders[queue->index].rings.sq;
+	struct ipor_target to = { sq, ah, qpn };
+
+	ipor_sq_send(&to, skb);
+}
+
 /* verbs.c */
+int ipor_verbs_create(struct ipor_ud *ud, bool receive_only);
+void ipor_verbs_destroy(struct ipor_ud *ud);
+int ipor_verbs_open(struct ipor_verbs *verbs);
+void ipor_verbs_stop(struct ipor_verbs *verbs);
 int ipor_verbs_create_rings(struct ipor_verbs *verbs, struct ipor_queue *queue,
 			    u32 depth, struct ipor_verbs_rings *rings);
 int ipor_verbs_fill_rings(const struct ipor_verbs_rings *rings);
 void ipor_verbs_destroy_rings(struct ipor_verbs_rings *rings);
 
 /* verbs_rings.c */
-int ipor_verbs_resize(struct ipor_ud *ud, const struct ipor_sizes *sizes);
-void ipor_verbs_service(struct ipor_ud *ud, bool event);
+int ipor_verbs_resize(struct ipor_verbs *verbs,
+		      const struct ipor_ring_sizes *sizes);
+void ipor_verbs_service(struct ipor_verbs *verbs, bool event);
 
 /* verbs_rx.c */
 void ipor_verbs_recv_done(struct ib_cq *cq, struct ib_wc *wc);

@@ -7,10 +7,10 @@
 
 #include "ud/verbs.h"
 
+/* A device that has not flushed a replaced ring by then has hung. */
 #define IPOR_DRAIN_TIMEOUT	(10 * HZ)
 /* How long a resize waits, under RTNL, for the rings that the last one left */
 #define IPOR_DRAIN_WAIT_US	USEC_PER_SEC
-#define IPOR_MAX_GROW_BACKOFF	(10 * HZ)
 
 static void ipor_verbs_replace_rings(struct ipor_verbs *verbs,
 				     struct ipor_verbs_sender *sender)
@@ -79,89 +79,31 @@ static void ipor_verbs_repair_sender(struct ipor_verbs *verbs,
 	}
 }
 
-static int ipor_verbs_resize_rq(struct ipor_rq *rq, u32 depth)
+void ipor_verbs_service(struct ipor_verbs *verbs, bool event)
 {
-	int err;
-
-	ipor_queue_pause(rq->queue);
-	err = ipor_rq_resize(rq, depth);
-	ipor_queue_resume(rq->queue);
-	return err;
-}
-
-/* Few subnets have a host that needs the reply rings, so they start small. */
-static bool ipor_verbs_should_grow(const struct ipor_verbs *verbs,
-				   const struct ipor_verbs_sender *sender)
-{
-	return READ_ONCE(sender->got_reply) &&
-	       sender->rings.rq->depth < verbs->ctx->limits.ud_reply_depth;
-}
-
-static int ipor_verbs_grow_reply_rings(struct ipor_verbs *verbs)
-{
-	u32 depth = verbs->ctx->limits.ud_reply_depth, i;
-	struct ipor_verbs_sender *sender;
-	int err = 0;
-
-	mutex_lock(&verbs->rings_lock);
-	for (i = 0; i < verbs->ud->io->nr_queues && !err; i++) {
-		sender = &verbs->senders[i];
-		if (ipor_verbs_should_grow(verbs, sender))
-			err = ipor_verbs_resize_rq(sender->rings.rq, depth);
-	}
-	mutex_unlock(&verbs->rings_lock);
-	return err;
-}
-
-static void ipor_verbs_serve_repliers(struct ipor_verbs *verbs, bool grow,
-				      bool announce)
-{
-	rtnl_lock();
-	if (!ipor_io_is_live(verbs->ud->io))
-		goto unlock;
-
-	if (grow && ipor_verbs_grow_reply_rings(verbs)) {
-		ipor_backoff_extend(&verbs->grow_backoff,
-				    IPOR_MAX_GROW_BACKOFF);
-		ipor_wake(verbs->ctx, IPOR_EVENT_UD);
-	}
-	/* They send to a queue pair that is gone until they hear from us. */
-	if (announce)
-		__netdev_notify_peers(verbs->ctx->dev);
-unlock:
-	rtnl_unlock();
-}
-
-void ipor_verbs_service(struct ipor_ud *ud, bool event)
-{
-	struct ipor_verbs *verbs = ud->verbs;
-	struct ipor_backoff *backoff = &verbs->grow_backoff;
-	bool grow = false, announce;
+	struct ipor_io *io = verbs->ud->io;
 	struct ipor_queue *queue;
+	bool announce;
 
-	if (!event && !verbs->draining && !backoff->delay)
+	if (!event && !verbs->draining)
 		return;
 
 	verbs->draining = false;
 	mutex_lock(&verbs->rings_lock);
-	ipor_for_each_queue(queue, ud->io) {
-		if (!ipor_verbs_sends_on(verbs, queue))
-			break;
-
-		ipor_verbs_repair_sender(verbs, queue);
-		grow |= ipor_verbs_should_grow(verbs,
-					       &verbs->senders[queue->index]);
-	}
+	ipor_for_each_queue(queue, io)
+		if (ipor_verbs_sends_on(verbs, queue))
+			ipor_verbs_repair_sender(verbs, queue);
 	announce = verbs->new_qpns;
 	verbs->new_qpns = false;
 	mutex_unlock(&verbs->rings_lock);
+	if (!announce)
+		return;
 
-	if (!grow)
-		ipor_backoff_reset(backoff);
-	else if (backoff->delay)
-		grow = ipor_worker_due(&verbs->ctx->worker, backoff->until);
-	if (grow || announce)
-		ipor_verbs_serve_repliers(verbs, grow, announce);
+	/* Hosts that reply to a source QPN must hear that it has changed. */
+	rtnl_lock();
+	if (ipor_io_is_live(io))
+		__netdev_notify_peers(verbs->ctx->dev);
+	rtnl_unlock();
 }
 
 static int ipor_verbs_prepare_tx(struct ipor_verbs *verbs, u32 depth)
@@ -193,10 +135,12 @@ static int ipor_verbs_prepare_tx(struct ipor_verbs *verbs, u32 depth)
 	return 0;
 }
 
-int ipor_verbs_resize(struct ipor_ud *ud, const struct ipor_sizes *sizes)
+/* Under RTNL: change a live link's rings, or fail and change nothing. */
+int ipor_verbs_resize(struct ipor_verbs *verbs,
+		      const struct ipor_ring_sizes *sizes)
 {
-	struct ipor_verbs *verbs = ud->verbs;
 	struct ipor_verbs_sender *sender;
+	struct ipor_ud *ud = verbs->ud;
 	unsigned int noio, i;
 	int err;
 
@@ -204,8 +148,11 @@ int ipor_verbs_resize(struct ipor_ud *ud, const struct ipor_sizes *sizes)
 	noio = memalloc_noio_save();
 	mutex_lock(&verbs->rings_lock);
 	err = ipor_verbs_prepare_tx(verbs, sizes->tx);
-	if (!err && sizes->rx != ud->built_rings.rx)
-		err = ipor_verbs_resize_rq(verbs->rq, sizes->rx);
+	if (!err && sizes->rx != ud->built_rings.rx) {
+		ipor_queue_pause(verbs->rq->queue);
+		err = ipor_rq_resize(verbs->rq, sizes->rx);
+		ipor_queue_resume(verbs->rq->queue);
+	}
 	for (i = 0; i < ud->io->nr_queues; i++) {
 		sender = &verbs->senders[i];
 		if (err)

@@ -104,20 +104,12 @@ void ipor_verbs_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 void ipor_verbs_reply_done(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct ipor_verbs *verbs = wc->qp->qp_context;
-	struct ipor_recv_slot *slot = ipor_wc_slot(wc);
-	struct ipor_verbs_sender *sender;
 
 	/* The worker replaces such a queue pair, if it has not yet. */
 	if (unlikely(wc->status == IB_WC_WR_FLUSH_ERR)) {
-		ipor_rq_retire(slot);
+		ipor_rq_retire(ipor_wc_slot(wc));
 		ipor_wake(verbs->ctx, IPOR_EVENT_UD);
 		return;
-	}
-
-	sender = &verbs->senders[ipor_slot_queue(slot)->index];
-	if (unlikely(!sender->got_reply)) {
-		WRITE_ONCE(sender->got_reply, true);
-		ipor_wake(verbs->ctx, IPOR_EVENT_UD);
 	}
 	ipor_verbs_recv_done(cq, wc);
 }
