@@ -11,6 +11,7 @@
 #include "uapi/ipor_genl.h"
 #include "wire.h"
 
+/* This bounds the CQs, of about 1 MiB each, that a link can have. */
 #define IPOR_MAX_QUEUES	64
 /* More would multiply connections and their buffers, for little gain. */
 #define IPOR_USUAL_QUEUES	16

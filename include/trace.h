@@ -26,8 +26,8 @@ DECLARE_EVENT_CLASS(ipor_answer,
 			     const struct ipor_addr *addr, int err),
 		    TP_ARGS(dev, addr, err),
 		    TP_STRUCT__entry(__array(char, dev, IFNAMSIZ)
-					     __array(u8, gid, 16)
-						     __field(int, err)),
+				     __array(u8, gid, 16)
+				     __field(int, err)),
 		    TP_fast_assign(strscpy(__entry->dev, dev->name, IFNAMSIZ);
 				   memcpy(__entry->gid, &addr->gid, 16);
 				   __entry->err = err;),
@@ -48,14 +48,17 @@ TRACE_EVENT(ipor_conn,
 	    TP_PROTO(const struct net_device *dev, const struct ipor_addr *peer,
 		     bool lane, bool inbound, const char *event),
 	    TP_ARGS(dev, peer, lane, inbound, event),
-	    TP_STRUCT__entry(__array(char, dev, IFNAMSIZ) __array(u8, gid, 16)
-				     __field(u32, qpn) __field(bool, lane)
-					     __field(bool, inbound)
-						     __array(char, event, 24)),
+	    TP_STRUCT__entry(__array(char, dev, IFNAMSIZ)
+			     __array(u8, gid, 16)
+			     __field(u32, qpn)
+			     __field(bool, lane)
+			     __field(bool, inbound)
+			     __array(char, event, 24)),
 	    TP_fast_assign(strscpy(__entry->dev, dev->name, IFNAMSIZ);
 			   memcpy(__entry->gid, &peer->gid, 16);
 			   __entry->qpn = ipor_addr_qpn(peer);
-			   __entry->lane = lane; __entry->inbound = inbound;
+			   __entry->lane = lane;
+			   __entry->inbound = inbound;
 			   strscpy(__entry->event, event, 24);),
 	    TP_printk("dev=%s gid=%pI6c qpn=%#x %s %s %s", __entry->dev,
 		      __entry->gid, __entry->qpn,

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * What IPoR puts on the wire. Documentation/protocol.rst is the specification.
- */
+/* What IPoR puts on the wire, as Documentation/protocol.rst specifies it. */
 #ifndef _IPOR_WIRE_H
 #define _IPOR_WIRE_H
 

@@ -5,6 +5,7 @@
 
 #include "core/limits.h"
 
+/* The most for "ethtool -G". Each CQ keeps room for rings of this size. */
 #define IPOR_UD_MAX_DEPTH	2048
 /* An outbound connection's requests beside its packets */
 #define IPOR_RC_EXTRA_WRS	(IPOR_REPORT_DEPTH + IPOR_RC_SPARE_SENDS)
@@ -12,15 +13,19 @@
 #define IPOR_RC_SEND_DEPTH	(32 - IPOR_RC_EXTRA_WRS)
 #define IPOR_RC_MAX_SEND_DEPTH	(1024 - IPOR_RC_EXTRA_WRS)
 #define IPOR_RC_DEPTH_STEP	8
+/* An SRQ starts with 64 messages, or with 32 big ones. */
 #define IPOR_SRQ_BYTES		SZ_4M
 #define IPOR_BIG_SRQ_BYTES	SZ_8M
+/* It grows by up to this factor, so that many lanes still have buffers. */
 #define IPOR_SRQ_GROWTH		6
 /* A page, and then 32 KiB each */
 #define IPOR_BIG_SGES		(1 + IPOR_BIG_MESSAGE / SZ_32K)
 /* 4.096 us * 2^14 is 67 ms. */
 #define IPOR_ACK_TIMEOUT	14
+/* Without an SRQ each inbound connection has buffers, so both are bounded. */
 #define IPOR_CONN_RQ_BYTES	SZ_512K
 #define IPOR_MAX_CONNS_NO_SRQ	128
+/* The connections that a small link's CQ has room for */
 #define IPOR_SMALL_OUTBOUND	4
 #define IPOR_SMALL_INBOUND	8
 
@@ -154,29 +159,15 @@ u32 ipor_limits_ud_buffer(const struct ipor_limits *limits, u32 group_mtu)
 	return size;
 }
 
-/**
- * ipor_limits_moderation() - find the most completions that moderation may hold
- *	back
- * @limits: the port's limits
- * @ud_depth: of the UD receive ring
- *
- * Return: a count well short of emptying a receive ring.
- */
+/* Moderation must hold back too few completions to empty a receive ring. */
 u32 ipor_limits_moderation(const struct ipor_limits *limits, u32 ud_depth)
 {
 	return min(ud_depth, limits->rc_recv_depth) / 2;
 }
 
-/**
- * ipor_limits_rc_cq_room() - find the entries that a CQ has left for
- *	connections
- * @limits: the port's limits
- * @receives_ud: whether the UD receive ring completes on it
- *
- * UD rings may grow, and a sending queue pair may still be flushing beside its
- * successor.
- *
- * Return: the number of entries.
+/*
+ * The entries that a CQ has left for connections. UD's rings may grow, and a
+ * sending queue pair may still be flushing beside its successor.
  */
 u32 ipor_limits_rc_cq_room(const struct ipor_limits *limits, bool receives_ud)
 {
@@ -218,15 +209,11 @@ u32 ipor_limits_deeper(const struct ipor_limits *limits, u32 send_depth)
 		   IPOR_RC_EXTRA_WRS, limits->rc_max_send_depth);
 }
 
-/**
- * ipor_limits_ack_timeout() - find how long a connection waits to send again
- * @path_timeout: what ib_cm derives from the path, as n in 4.096 us * 2^n
- * @handshake_ns: a time that is no shorter than a round trip, or 0
- *
- * OpenSM's default lifetime makes @path_timeout over 2 s. A ConnectX waits at
- * least 537 ms whatever it is told, which is why lanes have probes.
- *
- * Return: an exponent like @path_timeout, and no greater.
+/*
+ * How long a connection waits to send again, as n in 4.096 us * 2^n. ib_cm
+ * derives @path_timeout from the path, and OpenSM's default lifetime makes it
+ * over 2 s. @handshake_ns is no shorter than a round trip, or is 0. A ConnectX
+ * waits at least 537 ms whatever it is told, which is why lanes have probes.
  */
 u8 ipor_limits_ack_timeout(u8 path_timeout, u64 handshake_ns)
 {
@@ -235,11 +222,9 @@ u8 ipor_limits_ack_timeout(u8 path_timeout, u64 handshake_ns)
 	return min(timeout, path_timeout);
 }
 
-/**
- * ipor_limits_stall_time() - find how long a connection may complete nothing
- * @ack_timeout: the QP's, as the exponent in 4.096 us * 2^n
- *
- * Return: jiffies enough for two retransmissions, but not for all seven.
+/*
+ * How long a connection may complete nothing: jiffies enough for two
+ * retransmissions, but not for all seven.
  */
 unsigned long ipor_limits_stall_time(u8 ack_timeout)
 {

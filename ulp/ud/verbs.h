@@ -34,13 +34,16 @@ struct ipor_verbs_sender {
 };
 
 struct ipor_verbs {
+	/* Constant */
 	struct ipor_ud			*ud;
 	struct ipor_ctx			*ctx;
-	struct ib_qp			*qp;
-	struct ipor_rq			*rq;
+	struct ib_qp			*qp;	/* in the link's address */
 	bool				receive_only;	/* hfi1 sends by @qp */
 	bool				tx_offload;	/* checksums and LSO */
-	bool				draining;	/* the worker's */
+
+	/* The worker's */
+	struct ipor_rq			*rq;	/* of @qp, while UD is open */
+	bool				draining;	/* old rings remain */
 
 	/* Guards replacing and resizing the rings. Nests inside RTNL. */
 	struct mutex			rings_lock;
