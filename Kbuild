@@ -9,7 +9,7 @@ ipor-y := $(addprefix net/, children.o dropin.o ethtool.o genl.o header.o \
 # The layers, from the top. Each uses only those below it.
 ipor-y += $(addprefix ulp/link/, device.o link.o query.o rdma_cm.o select.o \
 	settings.o sriov.o state.o underlay.o xmit.o)
-ipor-y += $(addprefix ulp/dest/, group.o hold.o pacer.o peer.o retry.o table.o)
+ipor-y += $(addprefix ulp/dest/, group.o hold.o path.o peer.o request.o table.o)
 ipor-y += $(addprefix ulp/rc/, conn.o credits.o flows.o gro.o handshake.o \
 	hello.o lane.o order.o peer.o qp.o rc.o rx.o slots.o tunnel.o tx.o watchdog.o)
 ipor-y += $(addprefix ulp/ud/, datapath.o tx.o ud.o vendor.o vendor_open.o \
@@ -17,10 +17,10 @@ ipor-y += $(addprefix ulp/ud/, datapath.o tx.o ud.o vendor.o vendor_open.o \
 ipor-y += $(addprefix ulp/ud/, verbs.o verbs_rings.o verbs_rx.o)
 ipor-y += $(addprefix ulp/io/, ip.o moderation.o queue.o rq.o rx.o sq.o \
 	steering.o throttle.o traffic.o tx.o window.o xdp.o)
-ipor-y += $(addprefix ulp/fabric/, binding.o classify.o ib_sa.o ipor_sa.o \
-	local.o mad.o mcast.o port_info.o refusal.o request.o roce.o sa_record.o)
-ipor-y += $(addprefix ulp/core/, ah.o budget.o counters.o ctx.o limits.o \
-	path.o port.o quirks.o trace.o worker.o)
+ipor-y += $(addprefix ulp/fabric/, binding.o classify.o fabric.o ib_sa.o \
+	ipor_sa.o local.o mad.o mcast.o port_info.o roce.o sa_record.o)
+ipor-y += $(addprefix ulp/core/, ah.o counters.o ctx.o limits.o port.o \
+	quirks.o trace.o worker.o)
 
 ifdef IPOR_TEST_MODULES
 obj-m += tools/softib/

@@ -131,6 +131,29 @@ test_daemon_restart()
 	expect "$(link_attr a carrier_changes)" = "$changes"
 }
 
+# arp_until_checked COUNT: b sends ARP until a has checked its path that many more times.
+arp_until_checked()
+{
+	local queries=$(($(counter a path_queries) + $1 - 1))
+
+	wait_for eval "ip_on b neighbour flush all && pings b ${IP4[a]} &&
+		counter_above a path_queries $queries"
+}
+
+# ARP may come from a new MAC address, but the underlay knows that and the SA does not.
+test_steady_arp_asks_the_daemon_nothing()
+{
+	local failures
+
+	start
+	arp_until_checked 2
+	failures=$(counter a path_failures)
+	kill -STOP "$SA_PID"
+	defer kill -CONT "$SA_PID"
+	arp_until_checked 3
+	expect "$(counter a path_failures)" = "$failures"
+}
+
 test_vanished_host_expires()
 {
 	start 'lease 3'

@@ -3,7 +3,7 @@
 
 #include <kunit/test.h>
 
-#include "../../ulp/core/budget.c"
+#include "../../ulp/core/budget.h"
 
 #define TOTAL	120
 

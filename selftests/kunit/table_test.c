@@ -21,9 +21,8 @@ struct fixture {
 };
 
 void ipor_ah_put(struct ipor_ah *ah) {}
-void ipor_dest_cancel_request(struct ipor_dest *dest) {}
 void ipor_dest_drop_held(struct ipor_dest *dest) {}
-void ipor_dest_timeout(struct timer_list *timer) {}
+void ipor_worker_wake(struct ipor_worker *worker, enum ipor_event event) {}
 void ipor_worker_run_by(struct ipor_worker *worker, unsigned long when) {}
 
 bool ipor_worker_elapsed(struct ipor_worker *worker, unsigned long since,
@@ -46,7 +45,7 @@ static void add_member(struct fixture *f)
 }
 
 /* Each member that is looked at gets a successor, as in a flood. */
-static bool is_odd(const struct ipor_dest *dest)
+static void remove_if_odd(struct ipor_dest *dest)
 {
 	struct fixture *f = container_of(dest->list, struct fixture, list);
 
@@ -55,7 +54,8 @@ static bool is_odd(const struct ipor_dest *dest)
 		f->seen_atomically++;
 	else
 		add_member(f);
-	return dest->serial % 2;
+	if (dest->serial % 2)
+		ipor_dest_remove(dest);
 }
 
 static void pruning_lets_senders_run_and_still_ends(struct kunit *test)
@@ -75,12 +75,12 @@ static void pruning_lets_senders_run_and_still_ends(struct kunit *test)
 	while (f->added < MEMBERS)
 		add_member(f);
 
-	ipor_dest_list_prune(&f->list, 0, is_odd);
+	ipor_dest_list_for_each(&f->list, remove_if_odd);
 	KUNIT_EXPECT_EQ(test, f->seen, MEMBERS);
 	KUNIT_EXPECT_EQ(test, f->seen_atomically, 0);
 	KUNIT_EXPECT_EQ(test, ipor_dest_count(&f->list), MEMBERS / 2 + MEMBERS);
 
-	ipor_dest_list_prune(&f->list, 0, NULL);
+	ipor_dest_list_for_each(&f->list, ipor_dest_remove);
 	KUNIT_EXPECT_EQ(test, ipor_dest_count(&f->list), 0);
 	ipor_dest_table_exit(&f->table);
 }

@@ -4,6 +4,7 @@
 #define _IPOR_CORE_BUDGET_H
 
 #include <linux/atomic.h>
+#include <linux/minmax.h>
 
 enum ipor_resource {
 	IPOR_RES_OUTBOUND,	/* connections */
@@ -13,17 +14,25 @@ enum ipor_resource {
 };
 
 struct ipor_budget {
-	atomic_t	nr_links;
+	atomic_t	nr_links;	/* the device cannot go before them */
 	atomic_t	next_vector;
 	atomic_t	used[IPOR_NR_RESOURCES];
 };
 
-void ipor_budget_add_link(struct ipor_budget *budget);
-void ipor_budget_remove_link(struct ipor_budget *budget);
-void ipor_budget_wait_unused(struct ipor_budget *budget);
-unsigned int ipor_budget_allowance(const struct ipor_budget *budget,
-				   enum ipor_resource resource, int total,
-				   int own);
+/*
+ * How much of the device's @total may a link have, which has @own now? It gets
+ * what the others leave, but at least half of an equal share, so that no link
+ * can starve another.
+ */
+static inline unsigned int
+ipor_budget_allowance(const struct ipor_budget *budget,
+		      enum ipor_resource resource, int total, int own)
+{
+	int others = max(atomic_read(&budget->used[resource]) - own, 0);
+
+	return max(total - others,
+		   total / (2 * atomic_read(&budget->nr_links)));
+}
 
 static inline void ipor_budget_charge(struct ipor_budget *budget,
 				      enum ipor_resource resource, int count)

@@ -3,9 +3,9 @@
 #ifndef _IPOR_CORE_PORT_H
 #define _IPOR_CORE_PORT_H
 
+#include "core/ah.h"
 #include "core/budget.h"
 #include "core/limits.h"
-#include "core/path.h"
 #include "core/quirks.h"
 
 struct ipor_port {
@@ -16,14 +16,11 @@ struct ipor_port {
 	const struct ipor_quirks	*quirks;
 	struct ipor_budget		*budget;	/* the device's */
 
-	/* Guards @users. The rest is constant while there are any. */
+	/* Guards @users. @pd is constant while there are any. */
 	struct mutex			users_lock;
 	unsigned int			users;
 	struct ib_pd			*pd;
-
-	struct ipor_path_table		paths;
 	struct ipor_ah_reaper		reaper;
-	struct ipor_sa_port		*sa;	/* fabric/ipor_sa.c's */
 
 	/* ud/'s, under RTNL */
 	bool				vendor_is_taken;
@@ -41,6 +38,11 @@ void ipor_port_init(struct ipor_port *port, struct ib_device *ibdev, u32 num,
 int ipor_port_get(struct ipor_port *port, struct netlink_ext_ack *extack);
 void ipor_port_put(struct ipor_port *port);
 int ipor_port_query(struct ipor_port *port, struct ib_port_attr *attr);
-void ipor_port_invalidate(struct ipor_port *port);
+
+/* In any context: have the next query ask the device. */
+static inline void ipor_port_invalidate(struct ipor_port *port)
+{
+	atomic_set(&port->attr_is_stale, true);
+}
 
 #endif /* _IPOR_CORE_PORT_H */

@@ -9,6 +9,8 @@
 
 #include <linux/workqueue.h>
 
+#include "core/backoff.h"
+
 enum ipor_event {
 	IPOR_EVENT_RESTART,	/* tear the link down, and start again */
 	IPOR_EVENT_FAULT,	/* the same, after a backoff */
@@ -21,6 +23,7 @@ enum ipor_event {
 	IPOR_EVENT_QUEUED,	/* work waits on some layer's own list */
 };
 
+/* @run gets the events since its last call, as bits. */
 struct ipor_worker {
 	struct delayed_work	work;
 	void (*run)(struct ipor_worker *worker, unsigned long events);
@@ -30,12 +33,6 @@ struct ipor_worker {
 	/* Only the worker uses these. */
 	bool			has_deadline;
 	unsigned long		deadline;
-};
-
-/* An exponential backoff */
-struct ipor_backoff {
-	unsigned long	until;
-	unsigned long	delay;	/* 0 after a success */
 };
 
 int ipor_workqueue_create(void);
@@ -52,17 +49,5 @@ bool __must_check ipor_worker_due(struct ipor_worker *worker,
 				  unsigned long when);
 bool __must_check ipor_worker_elapsed(struct ipor_worker *worker,
 				      unsigned long since, unsigned long time);
-
-void ipor_backoff_extend(struct ipor_backoff *backoff, unsigned long limit);
-
-static inline void ipor_backoff_reset(struct ipor_backoff *backoff)
-{
-	backoff->delay = 0;
-}
-
-static inline bool ipor_backoff_is_over(const struct ipor_backoff *backoff)
-{
-	return !backoff->delay || time_after_eq(jiffies, backoff->until);
-}
 
 #endif /* _IPOR_CORE_WORKER_H */

@@ -2,27 +2,32 @@
 /* Multicast groups: joining them, and attaching to those that we listen to. */
 
 #include "dest/group.h"
+#include "dest/request.h"
 #include "trace.h"
 
-#define IPOR_SEND_ONLY_IDLE	(60 * HZ)
-
+/**
+ * struct ipor_group - a group that a link listens or sends to
+ * @dest: has the address handle of the last join that was granted
+ * @request: the join's tries. A granted one lasts as long as the membership.
+ * @answer: the fabric's last, under the lock of @request
+ * @join: the current try
+ * @listening: the group is wanted as a full member
+ * @attached_node: in the link's list, while UD is attached to @mcast
+ * @epoch: of the last sync that found the group in the netdev's list
+ * @mcast: the group as the device knows it
+ *
+ * The worker writes the fields from @join on.
+ */
 struct ipor_group {
 	struct ipor_dest	dest;
+	struct ipor_request	request;
+	struct ipor_join_answer	answer;
 
-	/* The worker's */
 	struct ipor_join	join;
-	bool			started;	/* needs ipor_join_end() */
-	/* The join was granted, but local set-up failed and will be retried. */
-	bool			unapplied;
-	bool			listening;	/* wanted as a full member */
-	bool			attached;
+	bool			listening;
 	struct list_head	attached_node;
 	unsigned int		epoch;
 	struct ipor_mcast	mcast;
-
-	/* Under the table's lock */
-	bool			answered;
-	struct ipor_join_answer	answer;
 };
 
 static struct ipor_group *ipor_group_of(const struct ipor_dest *dest)
@@ -85,7 +90,6 @@ static int ipor_group_attach(struct ipor_group *group)
 	}
 
 	list_add(&group->attached_node, &groups->attached);
-	group->attached = true;
 	return 0;
 }
 
@@ -93,11 +97,10 @@ static void ipor_group_detach(struct ipor_group *group)
 {
 	struct ipor_groups *groups = ipor_groups_of(group);
 
-	if (!group->attached)
+	if (list_empty(&group->attached_node))
 		return;
 
-	group->attached = false;
-	list_del(&group->attached_node);
+	list_del_init(&group->attached_node);
 	if (!ipor_group_shares_attachment(group))
 		ipor_ud_detach(groups->ud, &group->mcast);
 	ipor_mcast_unlisten(groups->binding, &group->mcast);
@@ -122,11 +125,11 @@ static int ipor_group_apply(struct ipor_group *group,
 		return PTR_ERR(ah);
 
 	ipor_dest_set_ah(&group->dest, ah, mcast.lid);
-	if (!group->listening || group->attached)
+	if (!group->listening || !list_empty(&group->attached_node))
 		return 0;
 
 	err = ipor_group_attach(group);
-	if (err && !group->unapplied && net_ratelimit())
+	if (err && !group->request.unapplied && net_ratelimit())
 		netdev_warn(binding->ctx->dev,
 			    "the device has no room for group %pI6c\n", mgid);
 	return err;
@@ -134,48 +137,35 @@ static int ipor_group_apply(struct ipor_group *group,
 
 static void ipor_group_leave(struct ipor_group *group)
 {
-	if (!group->started)
-		return;
-
 	ipor_join_end(&group->join);
-	group->started = false;
-	group->unapplied = false;
-	ipor_dest_cancel_request(&group->dest);
-	/* No answer can come now, and one that did is void. */
-	group->answered = false;
+	ipor_request_end(&group->request);
 }
 
 static void ipor_group_answered(struct ipor_join *join, int err, u16 sa_status,
 				const struct ib_sa_mcmember_rec *record)
 {
 	struct ipor_group *group = container_of(join, struct ipor_group, join);
-	struct ipor_dest_table *table = group->dest.list->table;
 
-	spin_lock_bh(&table->lock);
-	group->answered = true;
+	spin_lock_bh(&group->request.lock);
 	group->answer.err = err;
 	group->answer.sa_status = sa_status;
-	group->answer.refusal = join->refusal;
+	group->answer.cause = join->cause;
 	if (!err)
 		group->answer.record = *record;
-	ipor_dest_schedule_locked(&group->dest);
-	spin_unlock_bh(&table->lock);
+	spin_unlock_bh(&group->request.lock);
+	ipor_request_answered(&group->request);
 }
 
-/* Fetch a new answer, or an unapplied one whose backoff is over. */
 static bool ipor_group_poll(struct ipor_group *group,
 			    struct ipor_join_answer *answer)
 {
-	struct ipor_dest_table *table = group->dest.list->table;
-	bool answered;
+	if (!ipor_request_poll(&group->request))
+		return false;
 
-	spin_lock_bh(&table->lock);
-	answered = group->answered;
-	group->answered = false;
+	spin_lock_bh(&group->request.lock);
 	*answer = group->answer;
-	spin_unlock_bh(&table->lock);
-	return answered ||
-	       (group->unapplied && ipor_dest_may_retry(&group->dest));
+	spin_unlock_bh(&group->request.lock);
+	return true;
 }
 
 /* @err is a local failure to use a granted @answer, or 0 so far. */
@@ -183,29 +173,26 @@ static enum ipor_error
 ipor_group_complete(struct ipor_group *group,
 		    const struct ipor_join_answer *answer, int err)
 {
-	struct ipor_ctx *ctx = group->dest.list->table->ctx;
-	enum ipor_error error = IPOR_ERROR_NO_RESOURCES;
+	struct ipor_dest *dest = &group->dest;
+	enum ipor_error error;
 
-	err = answer->err ?: err ?: ipor_group_apply(group, &answer->record);
-	trace_ipor_join(ctx->dev, &group->dest.key, err);
-	if (!err) {
-		group->unapplied = false;
-		ipor_dest_succeed(&group->dest);
+	if (!answer->err && !err)
+		err = ipor_group_apply(group, &answer->record);
+	trace_ipor_join(dest->list->table->ctx->dev, &dest->key,
+			answer->err ? answer->err : err);
+
+	error = ipor_request_complete(&group->request, answer->err, err);
+	if (!answer->err && !err) {
+		ipor_request_reset_backoff(&group->request);
 		return IPOR_ERROR_NONE;
 	}
 
-	if (answer->err)
-		error = ipor_fabric_error(err);
-	else if (err == -EMSGSIZE)
-		error = IPOR_ERROR_MTU_TOO_LARGE;
-	if (error && !group->unapplied)
-		ipor_count(ctx, IPOR_STAT_JOIN_FAILURES);
-
-	/* Joining again would not bring what this host lacks. */
-	group->unapplied = !answer->err && error == IPOR_ERROR_NO_RESOURCES;
-	if (!group->unapplied)
+	/* Any older address handle stays in use until the next try. */
+	if (!group->request.unapplied)
 		ipor_group_leave(group);
-	ipor_dest_fail(&group->dest, error);
+	ipor_dest_set_error(dest, error);
+	if (!ipor_dest_is_resolved(dest))
+		ipor_dest_drop_held(dest);
 	return error;
 }
 
@@ -215,37 +202,28 @@ static void ipor_group_service(struct ipor_dest *dest)
 	u8 join_state = group->listening ? IPOR_JOIN_FULL : IPOR_JOIN_SEND_ONLY;
 	bool broadcast = group == ipor_groups_of(group)->broadcast;
 	struct ipor_join_answer answer;
-	int err;
 
 	if (group->join.request.join_state != join_state)
 		ipor_group_leave(group);
+	/* The link polls for its broadcast group, in each run of the worker. */
 	if (!broadcast && ipor_group_poll(group, &answer))
 		ipor_group_complete(group, &answer, 0);
-	/* The worker's next run calls ipor_broadcast_poll(). */
-	if (broadcast && group->unapplied && ipor_dest_may_retry(dest))
-		ipor_wake(dest->list->table->ctx, IPOR_EVENT_QUEUED);
 	if (ipor_dest_is_resolved(dest))
 		ipor_dest_resend(dest);
 
-	if (group->started || ipor_dest_is_requesting(dest))
-		return;
 	if (!group->listening && !ipor_dest_is_resolved(dest) &&
 	    !ipor_dest_holds_packets(dest))
 		return;
-	if (!ipor_dest_begin_request(dest, IPOR_REQUEST_GROUP))
-		return;
-
-	err = ipor_join_start(&group->join, &dest->key.gid, broadcast,
-			      join_state);
-	group->started = !err;
-	if (err)
-		ipor_group_answered(&group->join, err, 0, NULL);
+	if (ipor_request_begin(&group->request, dest, IPOR_REQUEST_GROUP))
+		ipor_join_start(&group->join, &dest->key.gid, broadcast,
+				join_state);
 }
 
-static bool ipor_group_expired(const struct ipor_dest *dest)
+static void ipor_group_expire(struct ipor_dest *dest)
 {
-	return !ipor_group_of(dest)->listening &&
-	       ipor_dest_idle_for(dest, IPOR_SEND_ONLY_IDLE);
+	if (!ipor_group_of(dest)->listening &&
+	    ipor_dest_idle_for(dest, IPOR_SEND_ONLY_IDLE))
+		ipor_dest_remove(dest);
 }
 
 static void ipor_group_describe(const struct ipor_dest *dest,
@@ -262,7 +240,7 @@ static void ipor_group_release(struct ipor_dest *dest)
 
 static const struct ipor_dest_ops ipor_group_ops = {
 	.service	= ipor_group_service,
-	.expired	= ipor_group_expired,
+	.expire		= ipor_group_expire,
 	.describe	= ipor_group_describe,
 	.release	= ipor_group_release,
 };
@@ -288,19 +266,16 @@ static struct ipor_dest *ipor_group_get(struct ipor_groups *groups,
 	if (!group)
 		return ERR_PTR(-ENOMEM);
 
+	spin_lock_init(&group->request.lock);
+	INIT_LIST_HEAD(&group->attached_node);
 	group->join.binding = groups->binding;
 	group->join.done = ipor_group_answered;
 	return ipor_dest_add(&groups->list, &group->dest, key, limit);
 }
 
-/**
- * ipor_group_send() - send a packet to a group, joining that first if need be
- * @groups: the link's groups
- * @queue: the queue
- * @skb: the packet
- * @addr: from the packet's link header
- *
- * Context: RCU, and the queue's transmit lock.
+/*
+ * Under RCU and the transmit lock of @queue: send @skb to the group at @addr,
+ * joining that first if need be.
  */
 void ipor_group_send(struct ipor_groups *groups, struct ipor_queue *queue,
 		     struct sk_buff *skb, const struct ipor_addr *addr)
@@ -386,11 +361,12 @@ static bool ipor_groups_listen_all(struct ipor_groups *groups)
 	return complete;
 }
 
-static bool ipor_group_is_unwanted(const struct ipor_dest *dest)
+static void ipor_group_remove_if_unwanted(struct ipor_dest *dest)
 {
 	const struct ipor_group *group = ipor_group_of(dest);
 
-	return group->listening && group->epoch != ipor_groups_of(group)->epoch;
+	if (group->listening && group->epoch != ipor_groups_of(group)->epoch)
+		ipor_dest_remove(dest);
 }
 
 static void ipor_groups_sync(struct ipor_groups *groups)
@@ -408,17 +384,12 @@ static void ipor_groups_sync(struct ipor_groups *groups)
 	groups->stale = !ipor_groups_listen_all(groups);
 	if (groups->stale)
 		ipor_worker_run_by(worker, jiffies + HZ);
-	ipor_dest_list_prune(&groups->list, 0, ipor_group_is_unwanted);
+	ipor_dest_list_for_each(&groups->list, ipor_group_remove_if_unwanted);
 }
 
-/**
- * ipor_groups_service() - follow the netdev's multicast list, and drop idle
- *	groups
- * @groups: the link's groups
- * @rx_mode_changed: whether that list may have changed
- * @live: whether the link is, so that other groups can be joined
- *
- * Context: The worker, while the link is bound.
+/*
+ * In each run of a bound link's worker: drop idle groups and, once the link is
+ * @live, follow the netdev's multicast list.
  */
 void ipor_groups_service(struct ipor_groups *groups, bool rx_mode_changed,
 			 bool live)
@@ -426,19 +397,31 @@ void ipor_groups_service(struct ipor_groups *groups, bool rx_mode_changed,
 	groups->stale |= rx_mode_changed;
 	if (groups->stale && live)
 		ipor_groups_sync(groups);
-	ipor_dest_list_expire(&groups->list);
+	ipor_dest_list_expire(&groups->list, false);
 }
 
-/**
- * ipor_broadcast_poll() - fetch an answer to the broadcast join
- * @groups: the link's groups
- * @answer: gets it
- *
- * The link must build UD from the record before the group can use it. So the
- * answer waits until ipor_broadcast_complete() brings it back.
- *
- * Context: The worker, while the link is bound.
- * Return: false if there is none.
+static void ipor_group_retry_soon(struct ipor_dest *dest)
+{
+	struct ipor_request *request = &ipor_group_of(dest)->request;
+
+	if (ipor_backoff_is_over(&request->backoff))
+		return;
+
+	/* All hosts get the SM's event at once, so a jittered pause remains. */
+	ipor_request_reset_backoff(request);
+	ipor_request_back_off(request, dest, IPOR_BACKOFF_SILENT);
+}
+
+/* In the worker: shorten all backoffs, since the subnet has changed. */
+void ipor_groups_retry_soon(struct ipor_groups *groups)
+{
+	ipor_dest_list_for_each(&groups->list, ipor_group_retry_soon);
+}
+
+/*
+ * In a bound link's worker: fetch an answer to the broadcast join, if there is
+ * one. The link must build UD from the record before the group can use it, and
+ * then brings the answer back to ipor_broadcast_complete().
  */
 bool ipor_broadcast_poll(struct ipor_groups *groups,
 			 struct ipor_join_answer *answer)
@@ -446,15 +429,9 @@ bool ipor_broadcast_poll(struct ipor_groups *groups,
 	return ipor_group_poll(groups->broadcast, answer);
 }
 
-/**
- * ipor_broadcast_complete() - attach to the broadcast group, or have it try
- *	again
- * @groups: the link's groups
- * @answer: from ipor_broadcast_poll()
- * @err: 0, or why the link cannot use a record that was granted
- *
- * Context: The worker.
- * Return: what went wrong. A lost membership counts as no error.
+/*
+ * Attach to the broadcast group, or have it try again. @err is 0, or why the
+ * link cannot use a record that was granted. A lost membership is no error.
  */
 enum ipor_error ipor_broadcast_complete(struct ipor_groups *groups,
 					const struct ipor_join_answer *answer,
@@ -463,13 +440,7 @@ enum ipor_error ipor_broadcast_complete(struct ipor_groups *groups,
 	return ipor_group_complete(groups->broadcast, answer, err);
 }
 
-/**
- * ipor_groups_start() - start to join the broadcast group
- * @groups: the link's groups
- *
- * Context: The worker, once the link is bound.
- * Return: 0, or a negative errno.
- */
+/* In the worker, once the link is bound: start to join the broadcast group. */
 int ipor_groups_start(struct ipor_groups *groups)
 {
 	struct ipor_group *group;
@@ -485,24 +456,13 @@ int ipor_groups_start(struct ipor_groups *groups)
 	return 0;
 }
 
-/**
- * ipor_groups_stop() - leave all groups
- * @groups: the link's groups
- *
- * Context: The worker, while the link is not live.
- */
+/* In the worker, while the link is not live: leave all groups. */
 void ipor_groups_stop(struct ipor_groups *groups)
 {
-	ipor_dest_list_prune(&groups->list, 0, NULL);
+	ipor_dest_list_for_each(&groups->list, ipor_dest_remove);
 	groups->broadcast = NULL;
 }
 
-/**
- * ipor_groups_init() - set an empty list of groups up
- * @groups: the link's groups
- * @table: the link's destinations
- * @ud: the link's UD
- */
 void ipor_groups_init(struct ipor_groups *groups, struct ipor_dest_table *table,
 		      struct ipor_ud *ud)
 {

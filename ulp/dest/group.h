@@ -27,7 +27,7 @@ struct ipor_groups {
 struct ipor_join_answer {
 	int				err;
 	u16				sa_status;
-	enum ipor_join_refusal		refusal;
+	enum ipor_join_refusal		cause;
 	struct ib_sa_mcmember_rec	record;	/* unless @err */
 };
 
@@ -37,6 +37,7 @@ int ipor_groups_start(struct ipor_groups *groups);
 void ipor_groups_stop(struct ipor_groups *groups);
 void ipor_groups_service(struct ipor_groups *groups, bool rx_mode_changed,
 			 bool live);
+void ipor_groups_retry_soon(struct ipor_groups *groups);
 bool ipor_broadcast_poll(struct ipor_groups *groups,
 			 struct ipor_join_answer *answer);
 enum ipor_error ipor_broadcast_complete(struct ipor_groups *groups,

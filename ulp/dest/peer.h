@@ -7,25 +7,29 @@
 #include "rc/peer.h"
 #include "ud/ud.h"
 
+/**
+ * struct ipor_peers - a link's peers
+ * @binding: the link's; constant, as are @ud and @rc
+ * @ud: the link's
+ * @rc: the link's
+ * @list: the peers
+ * @invalidated_at: the worker's last ipor_peers_invalidate()
+ * @hurried_at: when each remote port last had a query hurried, by a hash of its
+ *	LID or GID. Receivers race for these, at the cost of one query more.
+ */
 struct ipor_peers {
-	/* Constant */
 	const struct ipor_binding	*binding;
 	struct ipor_ud			*ud;
 	struct ipor_rc			*rc;
 
-	/* This steps when any path may have changed. */
-	unsigned int			epoch;
 	struct ipor_dest_list		list;
-
-	/* The worker's */
-	bool				nearly_full;
-	unsigned long			shrunk_at;
+	unsigned long			invalidated_at;
+	unsigned long			hurried_at[BIT(IPOR_SOURCE_HASH_BITS)];
 };
 
 void ipor_peers_init(struct ipor_peers *peers, struct ipor_dest_table *table,
 		     struct ipor_ud *ud, struct ipor_rc *rc);
 void ipor_peers_stop(struct ipor_peers *peers);
-void ipor_peers_service(struct ipor_peers *peers, bool nearly_full);
 void ipor_peers_invalidate(struct ipor_peers *peers);
 void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 		    struct sk_buff *skb, const struct ipor_addr *addr);

@@ -1,9 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Adds, lists and removes destinations. */
+/* Adds, services, lists and removes destinations. */
 
 #include "dest/table.h"
 
-#define IPOR_EXPIRY_TICK	(10 * HZ)
+void ipor_dest_schedule_locked(struct ipor_dest *dest)
+{
+	struct ipor_dest_table *table = dest->list->table;
+
+	lockdep_assert_held(&table->lock);
+	if (dest->unlinked)
+		return;
+
+	list_move_tail(&dest->queued, &table->scheduled);
+	ipor_wake(table->ctx, IPOR_EVENT_QUEUED);
+}
+
+/* Have the worker service @dest. */
+void ipor_dest_schedule(struct ipor_dest *dest)
+{
+	spin_lock_bh(&dest->list->table->lock);
+	ipor_dest_schedule_locked(dest);
+	spin_unlock_bh(&dest->list->table->lock);
+}
+
+static void ipor_dest_timeout(struct timer_list *timer)
+{
+	ipor_dest_schedule(container_of(timer, struct ipor_dest, timer));
+}
+
+/*
+ * Have @dest serviced when @class has room for a request. Retries take turns.
+ * Otherwise the newest goes first, and does not wait out a burst of others.
+ */
+void ipor_dest_await_room(struct ipor_dest *dest, enum ipor_request_class class)
+{
+	struct ipor_dest_table *table = dest->list->table;
+
+	spin_lock_bh(&table->lock);
+	if (list_empty(&dest->queued)) {
+		if (class == IPOR_REQUEST_RETRY)
+			list_add_tail(&dest->queued, &table->waiting[class]);
+		else
+			list_add(&dest->queued, &table->waiting[class]);
+	}
+	spin_unlock_bh(&table->lock);
+}
+
+/* Returns false if @list is empty. */
+static bool ipor_dest_service_first(struct ipor_dest_table *table,
+				    struct list_head *list)
+{
+	struct ipor_dest *dest;
+
+	spin_lock_bh(&table->lock);
+	dest = list_first_entry_or_null(list, struct ipor_dest, queued);
+	if (dest)
+		list_del_init(&dest->queued);
+	spin_unlock_bh(&table->lock);
+	if (!dest)
+		return false;
+
+	dest->list->ops->service(dest);
+	return true;
+}
+
+/* In the worker, after all else in its run that may end a request */
+void ipor_dest_table_service(struct ipor_dest_table *table)
+{
+	enum ipor_request_class class;
+	LIST_HEAD(batch);
+
+	/* Later events wait for the next run, or a flood would trap us. */
+	spin_lock_bh(&table->lock);
+	list_splice_init(&table->scheduled, &batch);
+	spin_unlock_bh(&table->lock);
+
+	while (ipor_dest_service_first(table, &batch))
+		cond_resched();
+	for (class = 0; class < IPOR_NR_REQUEST_CLASSES; class++)
+		while (table->unanswered[class] < table->max_unanswered &&
+		       ipor_dest_service_first(table, &table->waiting[class]))
+			cond_resched();
+}
 
 /* How many members may @list have? Each may need an address handle. */
 unsigned int ipor_dest_list_allowed(const struct ipor_dest_list *list)
@@ -50,9 +128,11 @@ struct ipor_dest *ipor_dest_add(struct ipor_dest_list *list,
 	}
 	spin_unlock_bh(&table->lock);
 
-	if (other)
-		kfree(dest);
-	return other ?: dest;
+	if (!other)
+		return dest;
+
+	kfree(dest);
+	return other;
 }
 
 /* In the worker. @dest takes the caller's reference to @ah. */
@@ -62,7 +142,17 @@ void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah, u32 lid)
 	ipor_ah_put(rcu_replace_pointer(dest->ah, ah, true));
 }
 
-static void ipor_dest_remove(struct ipor_dest *dest)
+void ipor_dest_set_error(struct ipor_dest *dest, enum ipor_error error)
+{
+	if (!error)
+		return;
+
+	WRITE_ONCE(dest->error_at, jiffies);
+	WRITE_ONCE(dest->error, error);
+}
+
+/* In the worker. Senders may go on using @dest until a grace period ends. */
+void ipor_dest_remove(struct ipor_dest *dest)
 {
 	struct ipor_dest_list *list = dest->list;
 	struct ipor_dest_table *table = list->table;
@@ -80,60 +170,54 @@ static void ipor_dest_remove(struct ipor_dest *dest)
 
 	timer_delete_sync(&dest->timer);
 	list->ops->release(dest);
-	ipor_dest_cancel_request(dest);
 	ipor_dest_set_ah(dest, NULL, 0);
 	ipor_dest_drop_held(dest);
 	kfree_rcu(dest, rcu);
 }
 
 /*
- * In the worker: remove the oldest members that are @unwanted, until only @keep
- * remain. @unwanted may sleep, and NULL stands for all.
+ * In the worker: visit the present members, oldest first. @visit may sleep, and
+ * may remove the member that it is given.
  */
-void ipor_dest_list_prune(struct ipor_dest_list *list, unsigned int keep,
-			  bool (*unwanted)(const struct ipor_dest *dest))
+void ipor_dest_list_for_each(struct ipor_dest_list *list,
+			     void (*visit)(struct ipor_dest *dest))
 {
 	struct ipor_dest *dest, *next;
-	unsigned int unseen, left;
+	unsigned int unseen;
 
 	/* Others only append, so the members so far can be walked unlocked. */
 	spin_lock_bh(&list->table->lock);
 	dest = list_first_entry(&list->head, struct ipor_dest, node);
-	left = list->count;
+	unseen = list->count;
 	spin_unlock_bh(&list->table->lock);
 
-	for (unseen = left; unseen && left > keep; unseen--, dest = next) {
+	for (; unseen; unseen--, dest = next) {
 		next = unseen > 1 ? list_next_entry(dest, node) : NULL;
-		if (!unwanted || unwanted(dest)) {
-			ipor_dest_remove(dest);
-			left--;
-		}
+		visit(dest);
 		cond_resched();
 	}
 }
 
-/* In the worker, on each run while the link is bound */
-void ipor_dest_list_expire(struct ipor_dest_list *list)
+/* In each run of a bound link's worker. @needs_room brings expiry forward. */
+void ipor_dest_list_expire(struct ipor_dest_list *list, bool needs_room)
 {
 	struct ipor_worker *worker = &list->table->ctx->worker;
+	unsigned long tick;
 
-	if (!ipor_worker_elapsed(worker, list->expired_at, IPOR_EXPIRY_TICK))
+	list->needs_room |= needs_room;
+	tick = list->needs_room ? IPOR_CROWDED_TICK : IPOR_EXPIRY_TICK;
+	if (!ipor_worker_elapsed(worker, list->expired_at, tick))
 		return;
 
-	ipor_dest_list_prune(list, 0, list->ops->expired);
+	ipor_dest_list_for_each(list, list->ops->expire);
+	list->needs_room = false;
 	list->expired_at = jiffies;
 	ipor_worker_run_by(worker, jiffies + IPOR_EXPIRY_TICK);
 }
 
-/**
- * ipor_dest_list_walk() - describe the peers or the groups, until the visitor
- *	fails
- * @list: which of the two
- * @cursor: where the walk has got to
- * @visit: called for each, under a spinlock
- * @context: for @visit
- *
- * Context: RCU.
+/*
+ * Under RCU: describe the members after @cursor, until @visit fails. That is
+ * called under a spinlock.
  */
 void ipor_dest_list_walk(struct ipor_dest_list *list,
 			 struct ipor_cursor *cursor, ipor_visit_fn *visit,
@@ -181,13 +265,6 @@ void ipor_dest_list_init(struct ipor_dest_list *list,
 	INIT_LIST_HEAD(&list->head);
 }
 
-/**
- * ipor_dest_table_init() - set an empty table up
- * @table: the link's destinations
- * @binding: the link's binding
- *
- * Return: 0, or a negative errno.
- */
 int ipor_dest_table_init(struct ipor_dest_table *table,
 			 const struct ipor_binding *binding)
 {
@@ -202,21 +279,17 @@ int ipor_dest_table_init(struct ipor_dest_table *table,
 	table->ctx = binding->ctx;
 	spin_lock_init(&table->lock);
 	INIT_LIST_HEAD(&table->scheduled);
-	INIT_LIST_HEAD(&table->retrying);
 	for (i = 0; i < ARRAY_SIZE(table->waiting); i++)
 		INIT_LIST_HEAD(&table->waiting[i]);
 	INIT_LIST_HEAD(&table->holders);
-	ipor_pacer_init(&table->pacer, binding->fabric->max_requests);
+	table->max_unanswered = binding->fabric->max_requests;
 	err = rhashtable_init(&table->hash, &ipor_dest_params);
 	if (err)
 		kfree(table->recent);
 	return err;
 }
 
-/**
- * ipor_dest_table_exit() - free a table that is empty
- * @table: the link's destinations
- */
+/* The table must be empty. */
 void ipor_dest_table_exit(struct ipor_dest_table *table)
 {
 	rhashtable_destroy(&table->hash);

@@ -1,27 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A destination is a peer or a group that a link can address. Both kinds share
- * one table, hold packets until they have an address handle, and retry alike.
+ * one table, and hold packets until they have an address handle.
  */
 #ifndef _IPOR_DEST_TABLE_H
 #define _IPOR_DEST_TABLE_H
 
 #include <linux/rhashtable.h>
 
-#include "dest/pacer.h"
+#include "dest/timers.h"
 #include "fabric/binding.h"
 #include "io/queue.h"
 
-#define IPOR_MAX_DESTS	65536U	/* of each kind */
-
 struct ipor_dest;
+
+/*
+ * A link may leave only so many requests of each class unanswered. No class
+ * waits for another, so dead or made-up peers keep no live one from its path.
+ */
+enum ipor_request_class {
+	IPOR_REQUEST_GROUP,
+	IPOR_REQUEST_URGENT,	/* a new peer, or one that repeats its ARP */
+	IPOR_REQUEST_STRANGER,	/* a new peer that is owed only an ARP reply */
+	IPOR_REQUEST_RETRY,	/* a peer that has a path, or has failed */
+	IPOR_NR_REQUEST_CLASSES,
+};
 
 /* All but @describe are called by the worker. */
 struct ipor_dest_ops {
 	/* Act on what has happened, and send a request if need be. */
 	void (*service)(struct ipor_dest *dest);
-	/* Has it been unused for long enough to go? */
-	bool (*expired)(const struct ipor_dest *dest);
+	/* Remove it if it has been unused for long enough. */
+	void (*expire)(struct ipor_dest *dest);
 	/* Under RCU: add what only this kind knows. */
 	void (*describe)(const struct ipor_dest *dest,
 			 struct ipor_dest_info *info);
@@ -44,12 +54,13 @@ struct ipor_dest_table {
 	/* Guards the fields down to @held_bytes, and each ipor_dest_list. */
 	spinlock_t		lock ____cacheline_aligned_in_smp;
 	struct list_head	scheduled;	/* to service at once */
-	struct list_head	retrying;	/* to service by their timers */
-	struct list_head	waiting[IPOR_NR_REQUEST_CLASSES];
+	struct list_head	waiting[IPOR_NR_REQUEST_CLASSES]; /* for room */
 	struct list_head	holders;	/* of packets, oldest first */
 	unsigned int		held_bytes;
 
-	struct ipor_pacer	pacer;
+	/* The worker's */
+	unsigned int		unanswered[IPOR_NR_REQUEST_CLASSES];
+	unsigned int		max_unanswered;
 };
 
 /* The destinations of one kind, oldest first */
@@ -59,7 +70,10 @@ struct ipor_dest_list {
 	struct list_head		head;
 	unsigned int			count;
 	unsigned long			last_serial;
-	unsigned long			expired_at;	/* the worker's */
+
+	/* The worker's */
+	unsigned long			expired_at;
+	bool				needs_room;
 };
 
 /*
@@ -74,15 +88,13 @@ struct ipor_dest {
 	struct ipor_dest_list	*list;
 	unsigned long		serial;	/* orders it, for walks */
 
-	/* Written by the worker, read by anyone */
-	u32			lid;
-	enum ipor_error		error;
-	unsigned long		error_at;
+	struct timer_list	timer;	/* has it serviced after a backoff */
+	struct list_head	path_node;	/* a peer's; see path.h */
 
-	/* The worker's */
-	struct ipor_backoff	backoff;
-	struct timer_list	timer;	/* for the backoff's end */
-	struct ipor_credit	credit;
+	/* Written by workers, read by anyone */
+	u32			lid;
+	enum ipor_error		error;	/* the last; a success leaves it */
+	unsigned long		error_at;
 
 	/* Under the table's lock */
 	bool			unlinked;
@@ -155,7 +167,7 @@ int ipor_dest_table_init(struct ipor_dest_table *table,
 			 const struct ipor_binding *binding);
 void ipor_dest_table_exit(struct ipor_dest_table *table);
 void ipor_dest_table_service(struct ipor_dest_table *table);
-void ipor_dest_table_retry_soon(struct ipor_dest_table *table);
+void ipor_dest_list_expire(struct ipor_dest_list *list, bool needs_room);
 void ipor_dest_list_walk(struct ipor_dest_list *list,
 			 struct ipor_cursor *cursor, ipor_visit_fn *visit,
 			 void *context);
@@ -169,10 +181,15 @@ struct ipor_dest *ipor_dest_add(struct ipor_dest_list *list,
 				const struct ipor_addr *key,
 				unsigned int limit);
 unsigned int ipor_dest_list_allowed(const struct ipor_dest_list *list);
-void ipor_dest_list_prune(struct ipor_dest_list *list, unsigned int keep,
-			  bool (*unwanted)(const struct ipor_dest *dest));
-void ipor_dest_list_expire(struct ipor_dest_list *list);
+void ipor_dest_list_for_each(struct ipor_dest_list *list,
+			     void (*visit)(struct ipor_dest *dest));
+void ipor_dest_remove(struct ipor_dest *dest);
 void ipor_dest_set_ah(struct ipor_dest *dest, struct ipor_ah *ah, u32 lid);
+void ipor_dest_set_error(struct ipor_dest *dest, enum ipor_error error);
+void ipor_dest_schedule(struct ipor_dest *dest);
+void ipor_dest_schedule_locked(struct ipor_dest *dest);
+void ipor_dest_await_room(struct ipor_dest *dest,
+			  enum ipor_request_class class);
 
 /* hold.c */
 void ipor_dest_hold(struct ipor_dest *dest, struct sk_buff *skb);
@@ -181,19 +198,6 @@ void ipor_dest_resend(struct ipor_dest *dest);
 void ipor_dest_drop_held(struct ipor_dest *dest);
 void ipor_dest_drop_unroutable(struct ipor_ctx *ctx, struct sk_buff *skb,
 			       int err);
-
-/* retry.c */
-void ipor_dest_schedule(struct ipor_dest *dest);
-void ipor_dest_schedule_locked(struct ipor_dest *dest);
-void ipor_dest_timeout(struct timer_list *timer);
-bool ipor_dest_may_retry(struct ipor_dest *dest);
-bool ipor_dest_begin_request(struct ipor_dest *dest,
-			     enum ipor_request_class class);
-void ipor_dest_cancel_request(struct ipor_dest *dest);
-void ipor_dest_succeed(struct ipor_dest *dest);
-void ipor_dest_fail(struct ipor_dest *dest, enum ipor_error error);
-void ipor_dest_set_error(struct ipor_dest *dest, enum ipor_error error);
-enum ipor_error ipor_fabric_error(int err);
 
 /*
  * Under RCU: return the address handle for sending @skb to @dest, which may be
@@ -225,22 +229,6 @@ static inline bool ipor_dest_holds_flow(struct ipor_dest *dest,
 {
 	return unlikely(ipor_dest_holds_packets(dest)) &&
 	       __ipor_dest_holds_flow(dest, skb);
-}
-
-/* Has @dest failed before? It then asks in the class of retries. */
-static inline bool ipor_dest_has_failed(const struct ipor_dest *dest)
-{
-	return READ_ONCE(dest->error);
-}
-
-static inline bool ipor_dest_is_requesting(const struct ipor_dest *dest)
-{
-	return dest->credit.held;
-}
-
-static inline void ipor_dest_end_backoff(struct ipor_dest *dest)
-{
-	ipor_backoff_reset(&dest->backoff);
 }
 
 #endif /* _IPOR_DEST_TABLE_H */

@@ -5,14 +5,7 @@
 
 #include "fabric/roce.h"
 
-/**
- * ipor_binding_fits_port() - test whether a port is the RoCE port of a netdev
- * @port: the port
- * @underlay: the netdev
- *
- * Context: RTNL.
- * Return: true if the netdev gives the port a GID.
- */
+/* Under RTNL: is @port a RoCE port to which @underlay gives a GID? */
 bool ipor_binding_fits_port(const struct ipor_port *port,
 			    const struct net_device *underlay)
 {
@@ -20,15 +13,7 @@ bool ipor_binding_fits_port(const struct ipor_port *port,
 	       ipor_roce_find_netdev(port, underlay, NULL);
 }
 
-/**
- * ipor_binding_check_config() - check a new link's options, and find its
- *	underlay
- * @config: with its port chosen
- * @extack: gets the reason for a failure
- *
- * Context: RTNL.
- * Return: 0, or a negative errno.
- */
+/* Under RTNL: check a new link's options, and find its underlay. */
 int ipor_binding_check_config(struct ipor_config *config,
 			      struct netlink_ext_ack *extack)
 {
@@ -67,12 +52,7 @@ int ipor_binding_check_config(struct ipor_config *config,
 	return 0;
 }
 
-/**
- * ipor_binding_init() - choose a link's fabric
- * @binding: the link's binding
- * @ctx: the link's context
- * @config: checked, and valid for as long as @binding
- */
+/* Choose the fabric. @config has been checked, and outlasts @binding. */
 void ipor_binding_init(struct ipor_binding *binding, struct ipor_ctx *ctx,
 		       const struct ipor_config *config)
 {
@@ -87,13 +67,7 @@ void ipor_binding_init(struct ipor_binding *binding, struct ipor_ctx *ctx,
 		binding->fabric = &ipor_fabric_ipor_sa;
 }
 
-/**
- * ipor_binding_set_guid() - choose the GUID that a link binds to from now on
- * @binding: the link's binding
- * @guid: the GUID. The port's own makes the link follow that again.
- *
- * Context: RTNL.
- */
+/* Under RTNL: bind to @guid from now on. The port's own ends an alias. */
 void ipor_binding_set_guid(struct ipor_binding *binding, __be64 guid)
 {
 	const struct ipor_port *port = binding->ctx->port;
@@ -105,13 +79,9 @@ void ipor_binding_set_guid(struct ipor_binding *binding, __be64 guid)
 	WRITE_ONCE(binding->alias_guid, guid);
 }
 
-/**
- * ipor_binding_open() - bind a link to its port, so that it can join groups
- * @binding: the link's binding
- * @info: from ipor_port_info_probe(); the binding releases it, also on failure
- *
- * Context: The worker.
- * Return: 0, or a negative errno.
+/*
+ * In the worker: bind a link to its port, so that it can join groups. @info is
+ * from ipor_port_info_probe(), and the binding releases it, also on failure.
  */
 int ipor_binding_open(struct ipor_binding *binding, struct ipor_port_info *info)
 {
@@ -129,13 +99,7 @@ int ipor_binding_open(struct ipor_binding *binding, struct ipor_port_info *info)
 	return PTR_ERR_OR_ZERO(binding->fabric_priv);
 }
 
-/**
- * ipor_binding_close() - undo ipor_binding_open(), after the last join and
- *	query
- * @binding: the link's binding
- *
- * Context: The worker.
- */
+/* In the worker, after the last join and query has ended */
 void ipor_binding_close(struct ipor_binding *binding)
 {
 	if (binding->fabric->close)
@@ -172,13 +136,7 @@ int ipor_binding_set_record(struct ipor_binding *binding,
 	return 0;
 }
 
-/**
- * ipor_binding_has_record() - test whether a record has the parameters in use
- * @binding: the link's binding
- * @record: the group's record
- *
- * Return: false if the link must restart to use it.
- */
+/* If the group has other parameters than those in use, the link restarts. */
 bool ipor_binding_has_record(const struct ipor_binding *binding,
 			     const struct ib_sa_mcmember_rec *record)
 {

@@ -109,15 +109,6 @@ bool ipor_port_info_equal(const struct ipor_port_info *a,
 			  const struct ipor_port_info *b);
 void ipor_port_info_release(struct ipor_port_info *info);
 
-/* request.c */
-int ipor_join_start(struct ipor_join *join, const struct in6_addr *mgid,
-		    bool broadcast, u8 join_state);
-void ipor_join_end(struct ipor_join *join);
-int ipor_query_start(struct ipor_query *query, const struct in6_addr *dgid);
-void ipor_query_end(struct ipor_query *query);
-void ipor_query_key(const struct ipor_binding *binding,
-		    const struct in6_addr *dgid, struct ipor_path_key *key);
-
 /* mcast.c */
 struct ipor_mcast ipor_mcast_map(const struct ipor_binding *binding,
 				 const struct in6_addr *mgid, __be16 mlid);

@@ -34,16 +34,10 @@ static bool ipor_is_foreign(const struct ipor_port_info *info,
 		!rdma_is_multicast_addr((struct in6_addr *)dgid));
 }
 
-/**
- * ipor_classify_grh() - find whom a datagram with a global route header is for
- * @binding: the link's binding
- * @wc: the completion
- * @grh: the packet's global route header
- * @from_own_port: set for a group's packet that has the link's own GID as
- *	source
- *
- * Return: the skb's pkt_type, which is %PACKET_OTHERHOST for another link's
- * packet.
+/*
+ * Return the pkt_type of a datagram with a global route header, which is
+ * PACKET_OTHERHOST for another link's. @from_own_port is set for a group's
+ * packet that has the link's own GID as its source.
  */
 int ipor_classify_grh(const struct ipor_binding *binding,
 		      const struct ib_wc *wc, const union rdma_network_hdr *grh,
@@ -65,14 +59,7 @@ int ipor_classify_grh(const struct ipor_binding *binding,
 	return PACKET_MULTICAST;
 }
 
-/**
- * ipor_classify_source() - identify the port that a datagram came from
- * @binding: the link's binding
- * @wc: the completion
- * @grh: the packet's global route header
- *
- * Return: its LID or, without LIDs, a hash of its GID.
- */
+/* Return the LID that a datagram came from or, on RoCE, a hash of the GID. */
 u32 ipor_classify_source(const struct ipor_binding *binding,
 			 const struct ib_wc *wc,
 			 const union rdma_network_hdr *grh)
@@ -85,14 +72,9 @@ u32 ipor_classify_source(const struct ipor_binding *binding,
 	return ipv6_addr_hash(ipor_gid_addr(&sgid));
 }
 
-/**
- * ipor_classify_request() - test whether a REQ came through the link's
- *	partition or VLAN
- * @binding: the link's binding
- * @req: from a listener, which serves the whole device
- *
- * Context: Any. The link need not be bound.
- * Return: true if it did.
+/*
+ * Did a REQ come through the link's partition or VLAN? A listener serves the
+ * whole device. Any context may ask, even if the link is not bound.
  */
 bool ipor_classify_request(const struct ipor_binding *binding,
 			   const struct ib_cm_req_event_param *req)

@@ -18,10 +18,11 @@ struct ipor_binding;
  * @request: the record to ask for
  * @mask: the fields of @request that count
  * @broadcast: whether it is the link's broadcast group
- * @refusal: the cause of one, which the fabric may set before it calls @done
+ * @started: whether the fabric has taken the join
+ * @cause: why the SA refused, which the fabric may set before it calls @done
  * @done: takes an answer; see &struct ipor_fabric. @sa_status is the MAD status
- *	of a refusal, if known. A membership may be answered again: with a
- *	changed record, or with -ENETRESET if it was lost.
+ *	with which the SA refused, if known. A membership may be answered again:
+ *	with a changed record, or with -ENETRESET if it was lost.
  * @priv: the fabric's
  */
 struct ipor_join {
@@ -29,7 +30,8 @@ struct ipor_join {
 	struct ib_sa_mcmember_rec	request;
 	ib_sa_comp_mask			mask;
 	bool				broadcast;
-	enum ipor_join_refusal		refusal;
+	bool				started;
+	enum ipor_join_refusal		cause;
 	void (*done)(struct ipor_join *join, int err, u16 sa_status,
 		     const struct ib_sa_mcmember_rec *record);
 	void				*priv;
@@ -40,6 +42,9 @@ struct ipor_join {
  * @binding: the link's
  * @path: the request, and then the answer
  * @mask: the fields of the request that count
+ * @next_hop_only: on RoCE, @path is an earlier answer, and only its MAC address
+ *	and hop limit are in doubt
+ * @started: whether the fabric has taken the query
  * @done: takes the answer; see &struct ipor_fabric
  * @priv: the fabric's
  */
@@ -47,6 +52,8 @@ struct ipor_query {
 	const struct ipor_binding	*binding;
 	struct sa_path_rec		path;
 	ib_sa_comp_mask			mask;
+	bool				next_hop_only;
+	bool				started;
 	void (*done)(struct ipor_query *query, int err);
 	void				*priv;
 };
@@ -90,6 +97,13 @@ struct ipor_fabric {
 extern const struct ipor_fabric ipor_fabric_ib_sa;
 extern const struct ipor_fabric ipor_fabric_local;
 extern const struct ipor_fabric ipor_fabric_ipor_sa;
+
+/* For the worker. Each start is answered through @done, even if it fails. */
+void ipor_join_start(struct ipor_join *join, const struct in6_addr *mgid,
+		     bool broadcast, u8 join_state);
+void ipor_join_end(struct ipor_join *join);
+void ipor_query_start(struct ipor_query *query, const struct in6_addr *dgid);
+void ipor_query_end(struct ipor_query *query);
 
 void ipor_ib_sa_register(void);
 void ipor_ib_sa_unregister(void);

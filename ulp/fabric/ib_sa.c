@@ -1,10 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /* InfiniBand and Omni-Path: the subnet's SA, through the kernel's client. */
 
-#include "fabric/refusal.h"
+#include "fabric/mad.h"
+#include "fabric/sa_record.h"
 
 #define IPOR_PATH_TIMEOUT_MS	1000
+#define IPOR_SA_NO_RECORDS	0x0300
 
+/*
+ * ib_sa says "refused" for any status, even the "unsupported" of a port whose
+ * SM has died. A link must keep its carrier through that, but not if its
+ * broadcast group is gone. So it then asks for the group's record itself, which
+ * also tells users why they were refused.
+ */
+struct ipor_inquiry {
+	struct ipor_join	*join;
+	struct work_struct	work;
+	bool			registered;	/* @agent */
+	struct ipor_mad_agent	agent;
+	struct ipor_mad_channel	channel;
+	struct ipor_mad_request	request;
+};
+
+/* A join's priv */
 struct ipor_ib_join {
 	struct ib_sa_multicast	*multicast;
 	struct ipor_inquiry	inquiry[];	/* for a broadcast group */
@@ -12,13 +30,71 @@ struct ipor_ib_join {
 
 static struct ib_sa_client ipor_ib_sa_client;
 
+static enum ipor_join_refusal
+ipor_inquiry_judge(const struct ipor_binding *binding,
+		   const struct ipor_mcmember *group)
+{
+	const struct ipor_port_info *info = &binding->port_info;
+	const struct ipor_port *port = binding->ctx->port;
+	int rate = ib_rate_to_mbps(group->rate & IPOR_MCMEMBER_VALUE);
+
+	if (ipor_limits_record_mtu(port->ibdev, port->num,
+				   group->mtu & IPOR_MCMEMBER_VALUE,
+				   info->mtu) < 0)
+		return IPOR_JOIN_REFUSAL_MTU;
+	/* A port's speed is nominal, and a rate includes the line code. */
+	if (info->speed && rate > (int)(info->speed + info->speed / 10))
+		return IPOR_JOIN_REFUSAL_RATE;
+	return IPOR_JOIN_REFUSAL_UNKNOWN;
+}
+
+static void ipor_inquiry_answered(struct ipor_mad_request *request, int err,
+				  const struct ib_sa_mad *reply)
+{
+	struct ipor_inquiry *inquiry =
+		container_of(request, typeof(*inquiry), request);
+	struct ipor_join *join = inquiry->join;
+
+	if (!err)
+		join->cause = ipor_inquiry_judge(join->binding,
+						 (const void *)reply->data);
+	else if (err == -EINVAL &&
+		 reply->mad_hdr.status == cpu_to_be16(IPOR_SA_NO_RECORDS))
+		join->cause = IPOR_JOIN_REFUSAL_NO_GROUP;
+	join->done(join, err == -ECONNREFUSED ? err : -EINVAL, 0, NULL);
+}
+
+/* A work item, since ib_sa's callback must not wait for the port's firmware */
+static void ipor_inquiry_send(struct work_struct *work)
+{
+	struct ipor_inquiry *inquiry =
+		container_of(work, typeof(*inquiry), work);
+	struct ipor_mad_message *message = &inquiry->request.message;
+	struct ipor_join *join = inquiry->join;
+
+	ipor_mad_channel_init(&inquiry->channel, join->binding,
+			      &inquiry->agent);
+	inquiry->request.channel = &inquiry->channel;
+	inquiry->request.done = ipor_inquiry_answered;
+	message->method = IB_MGMT_METHOD_GET;
+	message->attribute = IB_SA_ATTR_MC_MEMBER_REC;
+	message->mask = IB_SA_MCMEMBER_REC_MGID;
+	ipor_sa_write_member(&join->request, (void *)message->record);
+
+	inquiry->registered =
+		!ipor_mad_agent_register(&inquiry->agent, join->binding->ctx);
+	if (!inquiry->registered || ipor_mad_send_to_sm(&inquiry->request))
+		join->done(join, -EINVAL, 0, NULL);
+}
+
 static int ipor_ib_sa_joined(int status, struct ib_sa_multicast *multicast)
 {
 	struct ipor_join *join = multicast->context;
 	struct ipor_ib_join *own = join->priv;
 
+	/* An error is a join's last answer, so there is one inquiry at most. */
 	if (status == -EINVAL && join->broadcast)
-		ipor_inquiry_start(own->inquiry);
+		queue_work(system_dfl_wq, &own->inquiry->work);
 	else
 		join->done(join, status, 0, &multicast->rec);
 	/* ib_sa would free the membership if this returned an error. */
@@ -36,8 +112,10 @@ static int ipor_ib_sa_join(struct ipor_join *join)
 		return -ENOMEM;
 
 	join->priv = own;
-	if (join->broadcast)
-		ipor_inquiry_init(own->inquiry, join);
+	if (join->broadcast) {
+		own->inquiry->join = join;
+		INIT_WORK(&own->inquiry->work, ipor_inquiry_send);
+	}
 	own->multicast = ib_sa_join_multicast(&ipor_ib_sa_client, port->ibdev,
 					      port->num, &join->request,
 					      join->mask, GFP_KERNEL,
@@ -53,8 +131,13 @@ static void ipor_ib_sa_leave(struct ipor_join *join)
 	struct ipor_ib_join *own = join->priv;
 
 	ib_sa_free_multicast(own->multicast);
-	if (join->broadcast)
-		ipor_inquiry_end(own->inquiry);
+	if (join->broadcast) {
+		cancel_work_sync(&own->inquiry->work);
+		if (own->inquiry->registered) {
+			ipor_mad_cancel(&own->inquiry->request);
+			ipor_mad_agent_unregister(&own->inquiry->agent);
+		}
+	}
 	kfree(own);
 }
 
@@ -109,17 +192,11 @@ const struct ipor_fabric ipor_fabric_ib_sa = {
 	.release	= ipor_ib_sa_release,
 };
 
-/**
- * ipor_ib_sa_register() - become a client of ib_sa, before any link exists
- */
 void ipor_ib_sa_register(void)
 {
 	ib_sa_register_client(&ipor_ib_sa_client);
 }
 
-/**
- * ipor_ib_sa_unregister() - undo ipor_ib_sa_register()
- */
 void ipor_ib_sa_unregister(void)
 {
 	ib_sa_unregister_client(&ipor_ib_sa_client);

@@ -28,7 +28,9 @@
 
 /* What the links on a port share, while any is bound to this fabric */
 struct ipor_sa_port {
-	unsigned int		users;	/* under ipor_sa_ports_lock */
+	const struct ipor_port	*owner;
+	struct list_head	node;	/* under ipor_sa_ports_lock */
+	unsigned int		users;	/* likewise */
 	struct ipor_mad_agent	agent;
 
 	/*
@@ -47,6 +49,7 @@ struct ipor_sa_client {
 	u32			port_mbps;
 };
 
+/* A join's priv */
 struct ipor_lease {
 	struct ipor_mad_request	request;
 	struct ipor_join	*join;
@@ -59,14 +62,15 @@ struct ipor_lease {
 	struct ipor_mcmember	granted;
 };
 
-struct ipor_path_request {
+/* A query's priv */
+struct ipor_sa_query {
 	struct ipor_mad_request	request;
 	struct ipor_query	*query;
 	struct work_struct	routing;
 	struct rdma_dev_addr	route;
 };
 
-/* Guards each ipor_port's pointer to its ipor_sa_port. */
+static LIST_HEAD(ipor_sa_ports);
 static DEFINE_MUTEX(ipor_sa_ports_lock);
 
 static struct ipor_sa_client *
@@ -241,47 +245,39 @@ static int ipor_sa_join(struct ipor_join *join)
  * The daemon gives the path's parameters, and IP routing its next hop. That may
  * wait for ib_addr's workqueue, which ib_mad's, being WQ_MEM_RECLAIM, must not.
  */
-static void ipor_path_route(struct work_struct *work)
+static void ipor_sa_query_route(struct work_struct *work)
 {
-	struct ipor_path_request *request =
-		container_of(work, struct ipor_path_request, routing);
+	struct ipor_sa_query *request =
+		container_of(work, struct ipor_sa_query, routing);
 	int err = ipor_roce_resolve(request->query, &request->route);
 
 	if (err)
 		request->query->done(request->query, err);
 }
 
-static int ipor_path_take(struct ipor_path_request *request,
-			  const struct ib_sa_mad *reply)
+static void ipor_sa_query_done(struct ipor_mad_request *request, int err,
+			       const struct ib_sa_mad *reply)
 {
-	struct ipor_query *query = request->query;
+	struct ipor_sa_query *own =
+		container_of(request, typeof(*own), request);
+	struct ipor_query *query = own->query;
 	struct sa_path_rec *path = &query->path;
-	int err = ipor_sa_read_path(reply, path);
 
-	if (err)
-		return err;
+	if (!err)
+		err = ipor_sa_read_path(reply, path);
+	if (err) {
+		query->done(query, err);
+		return;
+	}
 
 	path->mtu = min(path->mtu, query->binding->record.mtu);
 	path->rate = ipor_sa_rate_limit(query->binding, path->rate);
-	queue_work(system_dfl_wq, &request->routing);
-	return 0;
-}
-
-static void ipor_path_done(struct ipor_mad_request *request, int err,
-			   const struct ib_sa_mad *reply)
-{
-	struct ipor_path_request *path =
-		container_of(request, typeof(*path), request);
-
-	if (!err)
-		err = ipor_path_take(path, reply);
-	if (err)
-		path->query->done(path->query, err);
+	queue_work(system_dfl_wq, &own->routing);
 }
 
 static int ipor_sa_resolve(struct ipor_query *query)
 {
-	struct ipor_path_request *path;
+	struct ipor_sa_query *path;
 	struct ipor_mad_request *request;
 	int err;
 
@@ -291,10 +287,15 @@ static int ipor_sa_resolve(struct ipor_query *query)
 
 	query->priv = path;
 	path->query = query;
-	INIT_WORK(&path->routing, ipor_path_route);
+	INIT_WORK(&path->routing, ipor_sa_query_route);
 	request = &path->request;
 	request->channel = &ipor_sa_client_of(query->binding)->channel;
-	request->done = ipor_path_done;
+	if (query->next_hop_only) {
+		queue_work(system_dfl_wq, &path->routing);
+		return 0;
+	}
+
+	request->done = ipor_sa_query_done;
 	request->message.method = IB_MGMT_METHOD_GET;
 	request->message.attribute = IB_SA_ATTR_PATH_REC;
 	request->message.mask = query->mask;
@@ -308,7 +309,7 @@ static int ipor_sa_resolve(struct ipor_query *query)
 
 static void ipor_sa_release(struct ipor_query *query)
 {
-	struct ipor_path_request *path = query->priv;
+	struct ipor_sa_query *path = query->priv;
 
 	ipor_mad_cancel(&path->request);
 	cancel_work_sync(&path->routing);
@@ -343,6 +344,8 @@ static struct ipor_sa_port *ipor_sa_port_create(struct ipor_ctx *ctx)
 		kfree(port);
 		return ERR_PTR(err);
 	}
+	port->owner = ctx->port;
+	list_add(&port->node, &ipor_sa_ports);
 	return port;
 }
 
@@ -351,23 +354,25 @@ static struct ipor_sa_port *ipor_sa_port_get(struct ipor_ctx *ctx)
 	struct ipor_sa_port *port;
 
 	mutex_lock(&ipor_sa_ports_lock);
-	port = ctx->port->sa ?: ipor_sa_port_create(ctx);
-	if (!IS_ERR(port)) {
+	list_for_each_entry(port, &ipor_sa_ports, node)
+		if (port->owner == ctx->port)
+			goto found;
+	port = ipor_sa_port_create(ctx);
+found:
+	if (!IS_ERR(port))
 		port->users++;
-		ctx->port->sa = port;
-	}
 	mutex_unlock(&ipor_sa_ports_lock);
 	return port;
 }
 
-static void ipor_sa_port_put(struct ipor_ctx *ctx, struct ipor_sa_port *port)
+static void ipor_sa_port_put(struct ipor_sa_port *port)
 {
 	bool last;
 
 	mutex_lock(&ipor_sa_ports_lock);
 	last = !--port->users;
 	if (last)
-		ctx->port->sa = NULL;
+		list_del(&port->node);
 	mutex_unlock(&ipor_sa_ports_lock);
 	if (!last)
 		return;
@@ -387,7 +392,7 @@ static void *ipor_sa_open(const struct ipor_binding *binding)
 
 	client = kzalloc(sizeof(*client), GFP_KERNEL);
 	if (!client) {
-		ipor_sa_port_put(binding->ctx, port);
+		ipor_sa_port_put(port);
 		return ERR_PTR(-ENOMEM);
 	}
 
@@ -401,7 +406,7 @@ static void ipor_sa_close(const struct ipor_binding *binding)
 {
 	struct ipor_sa_client *client = ipor_sa_client_of(binding);
 
-	ipor_sa_port_put(binding->ctx, client->port);
+	ipor_sa_port_put(client->port);
 	kfree(client);
 }
 

@@ -94,7 +94,7 @@ static bool ipor_mad_can_send(const struct ipor_binding *binding)
 
 /*
  * Without a @request, no reply is awaited. A verb's errno is only recorded,
- * since a caller would take -EINVAL for the SA's refusal.
+ * since a caller would take -EINVAL to mean that the SA refused.
  */
 static int ipor_mad_post(struct ipor_mad_channel *channel,
 			 const struct ipor_mad_message *message,

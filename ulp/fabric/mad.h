@@ -41,8 +41,8 @@ struct ipor_mad_request {
 	/*
 	 * Called once for each ipor_mad_send() that succeeds, unless that is
 	 * cancelled. It may sleep. There is a @reply only if @err is 0, or is
-	 * -EINVAL for a refusal. The reply's header has been checked, but not
-	 * its record.
+	 * -EINVAL because the SA refused. The reply's header has been checked,
+	 * but not its record.
 	 */
 	void (*done)(struct ipor_mad_request *request, int err,
 		     const struct ib_sa_mad *reply);

@@ -9,16 +9,7 @@
 
 #define IPOR_IPV4_GROUPS	0xef000000	/* 239.0.0.0/8 */
 
-/**
- * ipor_mcast_map() - find the address of a group on the wire
- * @binding: the link's binding
- * @mgid: the group's MGID
- * @mlid: from the group's record
- *
- * An MGID is already an IPv6 group. For RoCE on IPv4 it is hashed into one.
- *
- * Return: the address.
- */
+/* An MGID is already an IPv6 group. For RoCE on IPv4 it is hashed into one. */
 struct ipor_mcast ipor_mcast_map(const struct ipor_binding *binding,
 				 const struct in6_addr *mgid, __be16 mlid)
 {
@@ -48,14 +39,6 @@ static void ipor_mcast_set_roce_attr(struct rdma_ah_attr *attr)
 		ipv6_eth_mc_map(group, attr->roce.dmac);
 }
 
-/**
- * ipor_mcast_create_ah() - create the address handle for sending to a group
- * @binding: the link's binding
- * @mcast: the group, as the device knows it
- * @record: the group's record
- *
- * Return: the handle, or an ERR_PTR().
- */
 struct ipor_ah *ipor_mcast_create_ah(const struct ipor_binding *binding,
 				     const struct ipor_mcast *mcast,
 				     const struct ib_sa_mcmember_rec *record)
@@ -85,16 +68,10 @@ struct ipor_ah *ipor_mcast_create_ah(const struct ipor_binding *binding,
 	return ah;
 }
 
-/**
- * ipor_mcast_listen() - have a group's packets reach the port
- * @binding: the link's binding
- * @mcast: the group, as the device knows it
- *
- * On RoCE, attaching a QP tells neither the switches nor, with rxe, the
- * underlay's IP stack. On InfiniBand the join has done that.
- *
- * Context: The worker, without RTNL.
- * Return: 0, or a negative errno.
+/*
+ * Without RTNL: have a group's packets reach the port. On RoCE, attaching a QP
+ * tells neither the switches nor, with rxe, the underlay's IP stack. On
+ * InfiniBand the join has done that.
  */
 int ipor_mcast_listen(const struct ipor_binding *binding,
 		      const struct ipor_mcast *mcast)
@@ -120,13 +97,6 @@ int ipor_mcast_listen(const struct ipor_binding *binding,
 	return err;
 }
 
-/**
- * ipor_mcast_unlisten() - undo ipor_mcast_listen()
- * @binding: the link's binding
- * @mcast: the group, as the device knows it
- *
- * Context: The worker, without RTNL.
- */
 void ipor_mcast_unlisten(const struct ipor_binding *binding,
 			 const struct ipor_mcast *mcast)
 {

@@ -81,13 +81,9 @@ static int ipor_find_bound_gid(const struct ipor_binding *binding,
 				 IPOR_GID_WAIT_US, false, binding, &info->gid);
 }
 
-/**
- * ipor_port_info_guess() - find the likely GID and P_Key on a port that may be
- *	down
- * @binding: the link's binding
- * @info: gets them, and needs no release
- *
- * Context: Process context; RTNL may be held.
+/*
+ * Find the likely GID and P_Key on a port that may be down. RTNL may be held,
+ * and @info needs no release.
  */
 void ipor_port_info_guess(const struct ipor_binding *binding,
 			  struct ipor_port_info *info)
@@ -158,15 +154,7 @@ enum ipor_state ipor_port_info_probe(const struct ipor_binding *binding,
 	return IPOR_STATE_JOINING;
 }
 
-/**
- * ipor_port_is_limited() - test whether a link's port is only a limited member
- *	of a partition
- * @binding: the link's binding
- * @pkey: the partition's
- *
- * Context: Any.
- * Return: true if it is, and so cannot reach other limited members.
- */
+/* Limited members of a partition cannot reach each other. */
 bool ipor_port_is_limited(const struct ipor_binding *binding, u16 pkey)
 {
 	const struct ipor_port *port = binding->ctx->port;
@@ -179,13 +167,7 @@ bool ipor_port_is_limited(const struct ipor_binding *binding, u16 pkey)
 	       !(pkey & IPOR_PKEY_FULL);
 }
 
-/**
- * ipor_port_info_equal() - test whether a link can carry on as it is
- * @a: what it was bound to
- * @b: a later probe's result
- *
- * Return: true if it can.
- */
+/* Can a link that was bound to @a carry on, now that a probe has found @b? */
 bool ipor_port_info_equal(const struct ipor_port_info *a,
 			  const struct ipor_port_info *b)
 {
@@ -195,10 +177,6 @@ bool ipor_port_info_equal(const struct ipor_port_info *a,
 	       a->pkey_index == b->pkey_index && a->vlan_id == b->vlan_id;
 }
 
-/**
- * ipor_port_info_release() - let go of a probe's GID
- * @info: the probe's result
- */
 void ipor_port_info_release(struct ipor_port_info *info)
 {
 	if (info->gid_attr)

@@ -2,7 +2,9 @@
 /* Follows RDMA devices, and passes their events to ports and links. */
 
 #include <linux/rtnetlink.h>
+#include <linux/wait_bit.h>
 
+#include "dest/path.h"
 #include "link/device.h"
 #include "link/link.h"
 
@@ -112,7 +114,8 @@ static void ipor_device_remove(struct ib_device *ibdev, void *data)
 	rtnl_unlock();
 
 	/* Another thread may still be destroying an unregistered link. */
-	ipor_budget_wait_unused(&device->budget);
+	wait_var_event(&device->budget.nr_links,
+		       !atomic_read_acquire(&device->budget.nr_links));
 	kvfree(device);
 }
 
@@ -138,6 +141,10 @@ int ipor_ulp_init(ipor_new_port_fn *new_port)
 	if (err)
 		return err;
 
+	err = ipor_paths_init();
+	if (err)
+		goto destroy_workqueue;
+
 	ipor_new_port = new_port;
 	ipor_ib_sa_register();
 	err = ipor_underlay_init();
@@ -153,6 +160,8 @@ exit_underlay:
 	ipor_underlay_exit();
 exit_sa:
 	ipor_ib_sa_unregister();
+	ipor_paths_exit();
+destroy_workqueue:
 	ipor_workqueue_destroy();
 	return err;
 }
@@ -165,6 +174,7 @@ void ipor_ulp_exit(void)
 	ib_unregister_client(&ipor_client);
 	ipor_underlay_exit();
 	ipor_ib_sa_unregister();
+	ipor_paths_exit();
 	ipor_workqueue_destroy();
 }
 

@@ -116,6 +116,8 @@ static int ipor_fsm_bind(struct ipor_link *link, struct ipor_port_info *info)
 	}
 	rtnl_unlock();
 
+	/* Users expect down and up to ask for the paths afresh. */
+	ipor_peers_invalidate(&link->peers);
 	err = ipor_groups_start(&link->groups);
 	if (err)
 		ipor_fsm_reset(link);
@@ -197,7 +199,8 @@ static void ipor_fsm_follow_port(struct ipor_link *link)
 	if (state == IPOR_STATE_JOINING && ipor_fsm_bind(link, &info))
 		state = IPOR_STATE_NO_RESOURCES;
 	if (fsm->phase == IPOR_PHASE_IDLE)
-		ipor_backoff_extend(&fsm->bind_backoff, IPOR_MAX_PORT_POLL);
+		ipor_backoff_extend(&fsm->bind_backoff, IPOR_FIRST_BACKOFF,
+				    IPOR_MAX_PORT_POLL);
 	ipor_fsm_set(link, state);
 }
 
@@ -214,7 +217,7 @@ static void ipor_fsm_join_failed(struct ipor_link *link, enum ipor_error error,
 
 	if (fsm->phase != IPOR_PHASE_LIVE) {
 		WRITE_ONCE(fsm->sa_status, answer->sa_status);
-		WRITE_ONCE(fsm->refusal, answer->refusal);
+		WRITE_ONCE(fsm->refusal, answer->cause);
 		ipor_fsm_set(link, states[error]);
 		return;
 	}
@@ -286,7 +289,8 @@ static void ipor_fsm_recover(struct ipor_link *link)
 
 	if (time_after(jiffies, fsm->live_at + IPOR_STABLE_TIME))
 		ipor_backoff_reset(&fsm->bind_backoff);
-	ipor_backoff_extend(&fsm->bind_backoff, IPOR_MAX_PORT_POLL);
+	ipor_backoff_extend(&fsm->bind_backoff, IPOR_FIRST_BACKOFF,
+			    IPOR_MAX_PORT_POLL);
 	ipor_fsm_reset(link);
 }
 
@@ -296,12 +300,14 @@ static void ipor_fsm_service(struct ipor_link *link, unsigned long events)
 
 	if (events & BIT(IPOR_EVENT_SUBNET)) {
 		ipor_peers_invalidate(&link->peers);
-		ipor_dest_table_retry_soon(&link->dests);
+		ipor_groups_retry_soon(&link->groups);
 	}
-	ipor_peers_service(&link->peers, events & BIT(IPOR_EVENT_SHRINK));
 	ipor_groups_service(&link->groups, events & BIT(IPOR_EVENT_RX_MODE),
 			    live);
 	ipor_dest_table_service(&link->dests);
+	/* A new peer has begun its query by now, which keeps it. */
+	ipor_dest_list_expire(&link->peers.list,
+			      events & BIT(IPOR_EVENT_SHRINK));
 	if (!live)
 		return;
 
@@ -359,7 +365,7 @@ static void ipor_fsm_set_admin(struct ipor_link *link, bool up)
  */
 void ipor_link_up(struct ipor_link *link)
 {
-	/* Users expect down and up to read the port and the paths afresh. */
+	/* Users expect down and up to read the port afresh. */
 	ipor_port_invalidate(link->ctx.port);
 	ipor_fsm_set_admin(link, true);
 }

@@ -64,7 +64,7 @@ static void ipor_watchdog_check_stuck(struct ipor_conn *conn)
 	if (jiffies - watchdog->shun.until > IPOR_MAX_SHUN &&
 	    ipor_backoff_is_over(&watchdog->shun))
 		ipor_backoff_reset(&watchdog->shun);
-	ipor_backoff_extend(&watchdog->shun, IPOR_MAX_SHUN);
+	ipor_backoff_extend(&watchdog->shun, IPOR_FIRST_BACKOFF, IPOR_MAX_SHUN);
 
 	WRITE_ONCE(watchdog->stuck, true);
 	ipor_count(conn->rc->ctx, IPOR_STAT_CONN_BYPASSED);

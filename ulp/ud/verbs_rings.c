@@ -121,7 +121,7 @@ static void ipor_verbs_serve_repliers(struct ipor_verbs *verbs, bool grow,
 		goto unlock;
 
 	if (grow && ipor_verbs_grow_reply_rings(verbs)) {
-		ipor_backoff_extend(&verbs->grow_backoff,
+		ipor_backoff_extend(&verbs->grow_backoff, IPOR_FIRST_BACKOFF,
 				    IPOR_MAX_GROW_BACKOFF);
 		ipor_wake(verbs->ctx, IPOR_EVENT_UD);
 	}
