@@ -25,12 +25,27 @@ needs_rxe()
 	[[ -z ${IPOR_TEST_PORTS-} ]] || skip "needs rxe"
 }
 
+# From now on a ping opens a connection, and every packet and queue may use one.
+connect_at_once()
+{
+	override /sys/module/ipor/parameters/connect_threshold 0
+	override /sys/module/ipor/parameters/peer_connections 0
+}
+
+# load_ipor [PARAMETER...]: a script sets CONNECT_AT_ONCE to have that in every case.
+# shellcheck disable=SC2120
+load_ipor()
+{
+	modprobe ipor "$@"
+	[[ -z ${CONNECT_AT_ONCE-} ]] || connect_at_once
+}
+
 # add_ports HOST...: a namespace and an RDMA port for each, but no link yet
 add_ports()
 {
 	local host ports port
 
-	if [[ ${LAB_CONNECTX-} && ! -d /sys/module/mlx5_ib ]]; then
+	if [[ ${LAB_CONNECTX-} && -z ${HAS_FABRIC-} ]]; then
 		add_fabric hcas=4
 		start_sm
 	fi

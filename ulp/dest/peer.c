@@ -152,7 +152,7 @@ void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 	}
 
 	peer = ipor_peer_of(dest);
-	ipor_peer_use_path(peer, discovery && ipor_ud_uses_vendor(peers->ud));
+	ipor_peer_use_path(peer, discovery && ipor_ud_hides_source(peers->ud));
 
 	/* Discovery must work when connections do not, and opens none. */
 	if (unlikely(discovery))
