@@ -6,7 +6,9 @@
 
 #include <linux/nsproxy.h>
 #include <linux/rtnetlink.h>
+#include <linux/wait_bit.h>
 
+#include "dest/path.h"
 #include "link/link.h"
 
 struct ipor_device {
@@ -125,7 +127,8 @@ static void ipor_device_remove(struct ib_device *ibdev, void *data)
 	rtnl_unlock();
 
 	/* Another thread may still be destroying an unregistered link. */
-	ipor_budget_wait_unused(&device->budget);
+	wait_var_event(&device->budget.nr_links,
+		       !atomic_read_acquire(&device->budget.nr_links));
 	kvfree(device);
 }
 
@@ -145,6 +148,10 @@ int ipor_ulp_init(ipor_new_port_fn *new_port)
 	if (err)
 		return err;
 
+	err = ipor_paths_init();
+	if (err)
+		goto destroy_workqueue;
+
 	ipor_new_port = new_port;
 	ipor_ib_sa_register();
 	err = ipor_underlay_init();
@@ -160,6 +167,8 @@ exit_underlay:
 	ipor_underlay_exit();
 exit_sa:
 	ipor_ib_sa_unregister();
+	ipor_paths_exit();
+destroy_workqueue:
 	ipor_workqueue_destroy();
 	return err;
 }
@@ -170,6 +179,7 @@ void ipor_ulp_exit(void)
 	ib_unregister_client(&ipor_client);
 	ipor_underlay_exit();
 	ipor_ib_sa_unregister();
+	ipor_paths_exit();
 	ipor_workqueue_destroy();
 }
 

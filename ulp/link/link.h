@@ -23,7 +23,7 @@ struct ipor_fsm {
 	enum ipor_phase		phase;
 	enum ipor_state		logged_state;
 	u8			announcements;	/* made since it went live */
-	u8			refusals;	/* of a rejoin, in a row */
+	u8			refused_joins;	/* in a row, while live */
 	struct ipor_backoff	bind_backoff;
 	unsigned long		live_at;
 };
