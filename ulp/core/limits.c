@@ -5,23 +5,27 @@
 
 #include "core/limits.h"
 
+/* The most for "ethtool -G". Each CQ keeps room for rings of this size. */
 #define IPOR_UD_MAX_DEPTH	2048
-#define IPOR_UD_REPLY_DEPTH	256
 /* An outbound connection's requests beside its packets */
 #define IPOR_RC_EXTRA_WRS	(IPOR_REPORT_DEPTH + IPOR_RC_SPARE_SENDS)
 /* With those, these stay within a power of two, which drivers round up to. */
 #define IPOR_RC_SEND_DEPTH	(32 - IPOR_RC_EXTRA_WRS)
 #define IPOR_RC_MAX_SEND_DEPTH	(1024 - IPOR_RC_EXTRA_WRS)
 #define IPOR_RC_DEPTH_STEP	8
+/* An SRQ starts with 64 messages, or with 32 big ones. */
 #define IPOR_SRQ_BYTES		SZ_4M
 #define IPOR_BIG_SRQ_BYTES	SZ_8M
+/* It grows by up to this factor, so that many lanes still have buffers. */
 #define IPOR_SRQ_GROWTH		6
 /* A page, and then 32 KiB each */
 #define IPOR_BIG_SGES		(1 + IPOR_BIG_MESSAGE / SZ_32K)
 /* 4.096 us * 2^14 is 67 ms. */
 #define IPOR_ACK_TIMEOUT	14
+/* Without an SRQ each inbound connection has buffers, so both are bounded. */
 #define IPOR_CONN_RQ_BYTES	SZ_512K
 #define IPOR_MAX_CONNS_NO_SRQ	128
+/* The connections that a small link's CQ has room for */
 #define IPOR_SMALL_OUTBOUND	4
 #define IPOR_SMALL_INBOUND	8
 
@@ -30,11 +34,18 @@ static const struct {
 	u32	cq_size;
 	u32	ud_send_depth;
 	u32	ud_recv_depth;
+	u32	ud_reply_depth;
 } ipor_footprints[] = {
-	/* Room for the largest UD rings, and for lanes to and from 256 peers */
-	[IPOR_FOOTPRINT_NORMAL]	= { 16320, 256, 512 },
-	/* The receive ring takes two full LSO bursts at an MTU of 2044. */
-	[IPOR_FOOTPRINT_SMALL]	= { 511, 32, 64 },
+	/*
+	 * The CQ has room for the largest UD rings, and for lanes to and from
+	 * 256 peers. A reply ring takes the fragments of the longest datagram.
+	 */
+	[IPOR_FOOTPRINT_NORMAL]	= { 16320, 256, 512, 64 },
+	/*
+	 * The receive ring takes two full LSO bursts at an MTU of 2044, and a
+	 * reply ring takes TCP's first window.
+	 */
+	[IPOR_FOOTPRINT_SMALL]	= { 511, 32, 64, 16 },
 };
 
 static void ipor_limits_derive_rc(struct ipor_limits *limits,
@@ -123,7 +134,7 @@ int ipor_limits_derive(struct ipor_limits *limits,
 				    ipor_footprints[footprint].ud_recv_depth);
 	limits->ud_reply_depth =
 		min3(limits->ud_recv_depth, limits->cq_size / 16,
-		     (u32)IPOR_UD_REPLY_DEPTH);
+		     ipor_footprints[footprint].ud_reply_depth);
 	/* The SA and the CM need address handles too. mthca states no limit. */
 	limits->max_dests = attr->max_ah / 2 ?: INT_MAX;
 	ipor_limits_derive_rc(limits, attr);
@@ -132,16 +143,11 @@ int ipor_limits_derive(struct ipor_limits *limits,
 	return 0;
 }
 
-/**
- * ipor_limits_ud_buffer() - find the size of a UD receive's own buffer
- * @limits: the port's limits
- * @group_mtu: the broadcast group's IP MTU
- *
- * A packet that overruns a receive may fail the queue pair, and any host can
- * send one as long as the port takes. So a buffer fits only the group's MTU if
- * an SGE is left for the rest of such a packet.
- *
- * Return: the size, at most &ipor_limits.ud_max_buffer.
+/*
+ * The size of a UD receive's own buffer. A packet that overruns a receive may
+ * fail the queue pair, and any host can send one as long as the port takes. So
+ * a buffer fits only the group's MTU if an SGE is left for the rest of such a
+ * packet.
  */
 u32 ipor_limits_ud_buffer(const struct ipor_limits *limits, u32 group_mtu)
 {
@@ -153,29 +159,15 @@ u32 ipor_limits_ud_buffer(const struct ipor_limits *limits, u32 group_mtu)
 	return size;
 }
 
-/**
- * ipor_limits_moderation() - find the most completions that moderation may hold
- *	back
- * @limits: the port's limits
- * @ud_depth: of the UD receive ring
- *
- * Return: a count well short of emptying a receive ring.
- */
+/* Moderation must hold back too few completions to empty a receive ring. */
 u32 ipor_limits_moderation(const struct ipor_limits *limits, u32 ud_depth)
 {
 	return min(ud_depth, limits->rc_recv_depth) / 2;
 }
 
-/**
- * ipor_limits_rc_cq_room() - find the entries that a CQ has left for
- *	connections
- * @limits: the port's limits
- * @receives_ud: whether the UD receive ring completes on it
- *
- * UD rings may grow, and a sending queue pair may still be flushing beside its
- * successor.
- *
- * Return: the number of entries.
+/*
+ * The entries that a CQ has left for connections. UD's rings may grow, and a
+ * sending queue pair may still be flushing beside its successor.
  */
 u32 ipor_limits_rc_cq_room(const struct ipor_limits *limits, bool receives_ud)
 {
@@ -185,15 +177,7 @@ u32 ipor_limits_rc_cq_room(const struct ipor_limits *limits, bool receives_ud)
 	       (limits->srq ? limits->rc_max_recv_depth : 0);
 }
 
-/**
- * ipor_limits_record_mtu() - find the IP MTU that an SA's record stands for
- * @ibdev: the device
- * @port: its port's number
- * @mtu_enum: from the record
- * @port_mtu: the most that the port carries
- *
- * Return: the MTU, or -EMSGSIZE if the port cannot carry it.
- */
+/* The IP MTU of an SA's record, or -EMSGSIZE if the port cannot carry it */
 int ipor_limits_record_mtu(struct ib_device *ibdev, u32 port, u8 mtu_enum,
 			   u32 port_mtu)
 {
@@ -204,13 +188,7 @@ int ipor_limits_record_mtu(struct ib_device *ibdev, u32 port, u8 mtu_enum,
 	return mtu - IPOR_ENCAP_LEN;
 }
 
-/**
- * ipor_limits_send_mtu() - find the largest IP packet that a device sends by UD
- * @quirks: the device's
- * @group_mtu: the broadcast group's IP MTU
- *
- * Return: its length.
- */
+/* The longest IP packet within @group_mtu that a device sends by UD verbs */
 u32 ipor_limits_send_mtu(const struct ipor_quirks *quirks, u32 group_mtu)
 {
 	if (!quirks->max_ud_send)
@@ -231,15 +209,11 @@ u32 ipor_limits_deeper(const struct ipor_limits *limits, u32 send_depth)
 		   IPOR_RC_EXTRA_WRS, limits->rc_max_send_depth);
 }
 
-/**
- * ipor_limits_ack_timeout() - find how long a connection waits to send again
- * @path_timeout: what ib_cm derives from the path, as n in 4.096 us * 2^n
- * @handshake_ns: a time that is no shorter than a round trip, or 0
- *
- * OpenSM's default lifetime makes @path_timeout over 2 s. A ConnectX waits at
- * least 537 ms whatever it is told, which is why lanes have probes.
- *
- * Return: an exponent like @path_timeout, and no greater.
+/*
+ * How long a connection waits to send again, as n in 4.096 us * 2^n. ib_cm
+ * derives @path_timeout from the path, and OpenSM's default lifetime makes it
+ * over 2 s. @handshake_ns is no shorter than a round trip, or is 0. A ConnectX
+ * waits at least 537 ms whatever it is told, which is why lanes have probes.
  */
 u8 ipor_limits_ack_timeout(u8 path_timeout, u64 handshake_ns)
 {
@@ -248,11 +222,9 @@ u8 ipor_limits_ack_timeout(u8 path_timeout, u64 handshake_ns)
 	return min(timeout, path_timeout);
 }
 
-/**
- * ipor_limits_stall_time() - find how long a connection may complete nothing
- * @ack_timeout: the QP's, as the exponent in 4.096 us * 2^n
- *
- * Return: jiffies enough for two retransmissions, but not for all seven.
+/*
+ * How long a connection may complete nothing: jiffies enough for two
+ * retransmissions, but not for all seven.
  */
 unsigned long ipor_limits_stall_time(u8 ack_timeout)
 {

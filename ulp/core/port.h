@@ -3,9 +3,9 @@
 #ifndef _IPOR_CORE_PORT_H
 #define _IPOR_CORE_PORT_H
 
+#include "core/ah.h"
 #include "core/budget.h"
 #include "core/limits.h"
-#include "core/path.h"
 #include "core/quirks.h"
 
 struct ipor_port {
@@ -16,19 +16,11 @@ struct ipor_port {
 	const struct ipor_quirks	*quirks;
 	struct ipor_budget		*budget;	/* the device's */
 
-	/* Guards @users. The rest is constant while there are any. */
+	/* Guards @users. @pd is constant while there are any. */
 	struct mutex			users_lock;
 	unsigned int			users;
 	struct ib_pd			*pd;
-
-	struct ipor_path_table		paths;
 	struct ipor_ah_reaper		reaper;
-	struct ipor_sa_port		*sa;	/* fabric/ipor_sa.c's */
-
-	/* ud/'s, under RTNL */
-	bool				vendor_is_taken;
-	bool				vendor_is_broken;
-	bool				vendor_has_rules;	/* rc/ too */
 
 	/* Guards @attr. A RoCE driver takes RTNL inside it. */
 	struct mutex			attr_lock;
@@ -41,6 +33,11 @@ void ipor_port_init(struct ipor_port *port, struct ib_device *ibdev, u32 num,
 int ipor_port_get(struct ipor_port *port, struct netlink_ext_ack *extack);
 void ipor_port_put(struct ipor_port *port);
 int ipor_port_query(struct ipor_port *port, struct ib_port_attr *attr);
-void ipor_port_invalidate(struct ipor_port *port);
+
+/* In any context: have the next query ask the device. */
+static inline void ipor_port_invalidate(struct ipor_port *port)
+{
+	atomic_set(&port->attr_is_stale, true);
+}
 
 #endif /* _IPOR_CORE_PORT_H */

@@ -95,7 +95,7 @@ int ipor_binding_open(struct ipor_binding *binding,
 void ipor_binding_close(struct ipor_binding *binding);
 int ipor_binding_set_record(struct ipor_binding *binding,
 			    const struct ib_sa_mcmember_rec *record,
-			    bool by_verbs);
+			    u32 max_ud_mtu);
 bool ipor_binding_has_record(const struct ipor_binding *binding,
 			     const struct ib_sa_mcmember_rec *record);
 
@@ -108,15 +108,6 @@ bool ipor_port_is_limited(const struct ipor_binding *binding, u16 pkey);
 bool ipor_port_info_equal(const struct ipor_port_info *a,
 			  const struct ipor_port_info *b);
 void ipor_port_info_release(struct ipor_port_info *info);
-
-/* request.c */
-int ipor_join_start(struct ipor_join *join, const struct in6_addr *mgid,
-		    bool broadcast, u8 join_state);
-void ipor_join_end(struct ipor_join *join);
-int ipor_query_start(struct ipor_query *query, const struct in6_addr *dgid);
-void ipor_query_end(struct ipor_query *query);
-void ipor_query_key(const struct ipor_binding *binding,
-		    const struct in6_addr *dgid, struct ipor_path_key *key);
 
 /* mcast.c */
 struct ipor_mcast ipor_mcast_map(const struct ipor_binding *binding,

@@ -15,28 +15,14 @@
 #define IPOR_ANNOUNCE_DELAY	(HZ / 4)
 /* A second apart. The first may outrun the switches' multicast tables. */
 #define IPOR_ANNOUNCEMENTS	3
+/* A link that faults sooner after going live waits longer to restart. */
 #define IPOR_STABLE_TIME	(10 * HZ)
-/* A new SM may not have its groups yet. This many refusals take 4 to 8 s. */
-#define IPOR_MAX_REFUSALS	7
-
-static bool ipor_phase_may_follow(enum ipor_phase old, enum ipor_phase new)
-{
-	switch (new) {
-	case IPOR_PHASE_IDLE:
-		return true;
-	case IPOR_PHASE_BOUND:
-		return old == IPOR_PHASE_IDLE;
-	case IPOR_PHASE_BUILT:
-		return old == IPOR_PHASE_BOUND;
-	case IPOR_PHASE_LIVE:
-		return old == IPOR_PHASE_BUILT;
-	}
-	return false;
-}
+/* A new SM may not have its groups yet. So many tries take 4 to 8 s. */
+#define IPOR_MAX_REFUSED_JOINS	7
 
 static void ipor_fsm_enter(struct ipor_fsm *fsm, enum ipor_phase phase)
 {
-	WARN_ON_ONCE(!ipor_phase_may_follow(fsm->phase, phase));
+	WARN_ON_ONCE(phase != IPOR_PHASE_IDLE && phase != fsm->phase + 1);
 	fsm->phase = phase;
 }
 
@@ -116,6 +102,8 @@ static int ipor_fsm_bind(struct ipor_link *link, struct ipor_port_info *info)
 	}
 	rtnl_unlock();
 
+	/* Users expect down and up to ask for the paths afresh. */
+	ipor_peers_invalidate(&link->peers);
 	err = ipor_groups_start(&link->groups);
 	if (err)
 		ipor_fsm_reset(link);
@@ -135,12 +123,10 @@ static int ipor_fsm_settle_datapath(struct ipor_link *link, __be32 qkey)
 	if (err)
 		goto unlock;
 
-	if (!ipor_ud_uses_vendor(ud)) {
-		ipor_link_set_rx_channels(link, ipor_rc_rx_channels(&link->rc));
-		link->changed(link->ctx.dev, IPOR_CHANGE_DATAPATH);
-		ipor_link_set_address(link, &link->binding.port_info);
-		link->changed(link->ctx.dev, IPOR_CHANGE_ADDRESS);
-	}
+	ipor_link_set_rx_channels(link, ipor_rc_rx_channels(&link->rc));
+	link->changed(link->ctx.dev, IPOR_CHANGE_DATAPATH);
+	ipor_link_set_address(link, &link->binding.port_info);
+	link->changed(link->ctx.dev, IPOR_CHANGE_ADDRESS);
 	err = ipor_rc_listen(&link->rc, ud->qpn);
 unlock:
 	rtnl_unlock();
@@ -153,13 +139,21 @@ static int ipor_fsm_build(struct ipor_link *link,
 {
 	int err;
 
-	err = ipor_fsm_settle_datapath(link, record->qkey) ?:
-	      ipor_binding_set_record(&link->binding, record,
-				      !ipor_ud_uses_vendor(&link->ud)) ?:
-	      ipor_ud_open(&link->ud);
-	if (!err)
-		ipor_fsm_enter(&link->fsm, IPOR_PHASE_BUILT);
-	return err;
+	err = ipor_fsm_settle_datapath(link, record->qkey);
+	if (err)
+		return err;
+
+	err = ipor_binding_set_record(&link->binding, record,
+				      ipor_ud_max_mtu(&link->ud));
+	if (err)
+		return err;
+
+	err = ipor_ud_open(&link->ud);
+	if (err)
+		return err;
+
+	ipor_fsm_enter(&link->fsm, IPOR_PHASE_BUILT);
+	return 0;
 }
 
 /* From BUILT to LIVE, unless a restart is on its way */
@@ -197,7 +191,8 @@ static void ipor_fsm_follow_port(struct ipor_link *link)
 	if (state == IPOR_STATE_JOINING && ipor_fsm_bind(link, &info))
 		state = IPOR_STATE_NO_RESOURCES;
 	if (fsm->phase == IPOR_PHASE_IDLE)
-		ipor_backoff_extend(&fsm->bind_backoff, IPOR_MAX_PORT_POLL);
+		ipor_backoff_extend(&fsm->bind_backoff, IPOR_FIRST_BACKOFF,
+				    IPOR_MAX_PORT_POLL);
 	ipor_fsm_set(link, state);
 }
 
@@ -214,16 +209,14 @@ static void ipor_fsm_join_failed(struct ipor_link *link, enum ipor_error error,
 
 	if (fsm->phase != IPOR_PHASE_LIVE) {
 		WRITE_ONCE(fsm->sa_status, answer->sa_status);
-		WRITE_ONCE(fsm->refusal, answer->refusal);
+		WRITE_ONCE(fsm->refusal, answer->cause);
 		ipor_fsm_set(link, states[error]);
 		return;
 	}
 
-	/*
-	 * A live link carries on while it rejoins, unless the SA keeps
-	 * refusing.
-	 */
-	if (error == IPOR_ERROR_REFUSED && ++fsm->refusals >= IPOR_MAX_REFUSALS)
+	/* A live link carries on while it rejoins, unless it stays refused. */
+	if (error == IPOR_ERROR_REFUSED &&
+	    ++fsm->refused_joins >= IPOR_MAX_REFUSED_JOINS)
 		ipor_wake(&link->ctx, IPOR_EVENT_RESTART);
 }
 
@@ -251,7 +244,7 @@ static void ipor_fsm_follow_broadcast(struct ipor_link *link)
 
 	error = ipor_broadcast_complete(&link->groups, &answer, err);
 	if (!error && !answer.err) {
-		fsm->refusals = 0;
+		fsm->refused_joins = 0;
 		if (fsm->phase == IPOR_PHASE_BUILT)
 			ipor_fsm_go_live(link);
 	} else if (error && answer.err != -EAGAIN) {
@@ -286,7 +279,8 @@ static void ipor_fsm_recover(struct ipor_link *link)
 
 	if (time_after(jiffies, fsm->live_at + IPOR_STABLE_TIME))
 		ipor_backoff_reset(&fsm->bind_backoff);
-	ipor_backoff_extend(&fsm->bind_backoff, IPOR_MAX_PORT_POLL);
+	ipor_backoff_extend(&fsm->bind_backoff, IPOR_FIRST_BACKOFF,
+			    IPOR_MAX_PORT_POLL);
 	ipor_fsm_reset(link);
 }
 
@@ -296,12 +290,14 @@ static void ipor_fsm_service(struct ipor_link *link, unsigned long events)
 
 	if (events & BIT(IPOR_EVENT_SUBNET)) {
 		ipor_peers_invalidate(&link->peers);
-		ipor_dest_table_retry_soon(&link->dests);
+		ipor_groups_retry_soon(&link->groups);
 	}
-	ipor_peers_service(&link->peers, events & BIT(IPOR_EVENT_SHRINK));
 	ipor_groups_service(&link->groups, events & BIT(IPOR_EVENT_RX_MODE),
 			    live);
 	ipor_dest_table_service(&link->dests);
+	/* A new peer has begun its query by now, which keeps it. */
+	ipor_dest_list_expire(&link->peers.list,
+			      events & BIT(IPOR_EVENT_SHRINK));
 	if (!live)
 		return;
 
@@ -351,25 +347,15 @@ static void ipor_fsm_set_admin(struct ipor_link *link, bool up)
 	link->changed(link->ctx.dev, IPOR_CHANGE_STATE);
 }
 
-/**
- * ipor_link_up() - ask for a link to go live
- * @link: the link
- *
- * Context: RTNL. This does not wait for the worker.
- */
+/* Under RTNL: ask the worker to make the link live. */
 void ipor_link_up(struct ipor_link *link)
 {
-	/* Users expect down and up to read the port and the paths afresh. */
+	/* Users expect down and up to read the port afresh. */
 	ipor_port_invalidate(link->ctx.port);
 	ipor_fsm_set_admin(link, true);
 }
 
-/**
- * ipor_link_down() - stop a link's packets now, and have the worker do the rest
- * @link: the link
- *
- * Context: RTNL. This does not wait for the worker.
- */
+/* Under RTNL: stop the link's packets now, and have the worker do the rest. */
 void ipor_link_down(struct ipor_link *link)
 {
 	ipor_io_stop(&link->io);
@@ -377,33 +363,17 @@ void ipor_link_down(struct ipor_link *link)
 	ipor_fsm_set_admin(link, false);
 }
 
-/**
- * ipor_link_timeout() - restart a live link, and count that as a fault
- * @link: the link
- * @queue: the index of a transmit queue that has hung
- *
- * Context: Any.
- */
-void ipor_link_timeout(struct ipor_link *link, unsigned int queue)
-{
-	ipor_ud_timeout(&link->ud, queue);
-	ipor_io_fault(&link->io);
-}
-
-void ipor_fsm_status(const struct ipor_link *link, struct ipor_status *status)
+/* The state that users see. The worker may lag behind the last up or down. */
+enum ipor_state ipor_link_state(const struct ipor_link *link)
 {
 	enum ipor_state state = READ_ONCE(link->fsm.state);
 
-	/* The worker may not have caught up with the last up or down yet. */
 	if (!READ_ONCE(link->fsm.admin_up))
-		state = IPOR_STATE_DOWN;
-	else if (state == IPOR_STATE_DOWN ||
-		 (state == IPOR_STATE_RUNNING && !ipor_io_is_live(&link->io)))
-		state = IPOR_STATE_JOINING;
-
-	status->state = state;
-	status->sa_status = READ_ONCE(link->fsm.sa_status);
-	status->refusal = READ_ONCE(link->fsm.refusal);
+		return IPOR_STATE_DOWN;
+	if (state == IPOR_STATE_DOWN ||
+	    (state == IPOR_STATE_RUNNING && !ipor_io_is_live(&link->io)))
+		return IPOR_STATE_JOINING;
+	return state;
 }
 
 void ipor_fsm_init(struct ipor_link *link)
