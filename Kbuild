@@ -23,7 +23,7 @@ ipor-y += $(addprefix ulp/core/, ah.o counters.o ctx.o limits.o port.o \
 	quirks.o trace.o worker.o)
 
 ifdef IPOR_TEST_MODULES
-obj-m += tools/softib/
+obj-m += lab/softib/
 obj-$(if $(CONFIG_KUNIT),m) += selftests/kunit/
 endif
 
@@ -56,4 +56,4 @@ $(obj)/probed.h: $(addprefix $(src)/include/compat/probes., c awk) \
 		$(OFED_DIR:%=%/Module.symvers) FORCE
 	$(call if_changed,probe)
 
-$(addprefix $(obj)/, $(ipor-y) tools/softib selftests/kunit): | $(obj)/probed.h
+$(addprefix $(obj)/, $(ipor-y) lab/softib selftests/kunit): | $(obj)/probed.h

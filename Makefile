@@ -53,10 +53,10 @@ demo: ## show two hosts talking in each mode, in a guest
 	@tools/lab --connectx 2 tools/demo
 
 test: ## run the selftests in guests; choose with KERNELS=6.1 or TESTS=mtu[:CASE]
-	@tools/lab.d/run-tests $(JOBS) "$(KERNELS) $(MORE_KERNELS)" $(TESTS)
+	@lab/guests/run-tests $(JOBS) "$(KERNELS) $(MORE_KERNELS)" $(TESTS)
 
 test-debug: ## the same on a kernel with KASAN, lockdep, kmemleak and KUnit
-	@tools/lab.d/run-tests $(JOBS) debug $(TESTS)
+	@lab/guests/run-tests $(JOBS) debug $(TESTS)
 
 test-install: ## install the last commit in a guest in each way, use it and remove it
 	@selftests/install/run
@@ -64,10 +64,10 @@ test-install: ## install the last commit in a guest in each way, use it and remo
 test-all: ## run every selftest on every kernel, and test-install; takes hours
 	@selftests/install/run
 	@tools/lab --every-kernel .
-	@tools/lab.d/run-tests $(JOBS) \
+	@lab/guests/run-tests $(JOBS) \
 		"debug debug-parallel debug-connectx 6.12 6.12-queues 6.12-connectx 6.1 6.1-connectx 7" \
 		$(TESTS)
-	@tools/lab.d/run-tests $(JOBS) "5.10-subset ofed-subset arm64-4k-subset arm64-64k-subset"
+	@lab/guests/run-tests $(JOBS) "5.10-subset ofed-subset arm64-4k-subset arm64-64k-subset"
 
 lint: ## check style and types
 	@tools/lint
@@ -80,7 +80,7 @@ clean: ## remove what was built, but not the lab's kernels
 	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name Module.symvers \
 		-o -name modules.order \) -exec rm {} +
-	for dir in $(dir $(wildcard tools/*/Makefile)); do $(MAKE) -C $$dir clean; done
+	for dir in $(dir $(wildcard tools/*/Makefile lab/*/Makefile)); do $(MAKE) -C $$dir clean; done
 
 help: ## list these targets
 	@sed -n '/^[a-z]/s/:.*## /\t/p' Makefile | expand -t 15

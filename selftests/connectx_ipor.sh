@@ -179,7 +179,7 @@ test_benchmark_raises_the_parent_of_an_enhanced_child()
 	add_nodes auto
 	add_host b
 	load_stock
-	PYTHONPATH=$SELFTESTS/../tools/bench python3 - <<-EOF
+	PYTHONPATH=$SELFTESTS/../lab/bench python3 - <<-EOF
 		from contextlib import ExitStack
 		import fabrics, hosts, links, plan
 

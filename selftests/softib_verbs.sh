@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# softib's verbs, through the cases in tools/softib/test.
+# softib's verbs, through the cases in lab/softib/test.
 
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"

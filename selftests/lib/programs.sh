@@ -8,7 +8,7 @@ needs_lab()
 	[[ ${LAB_PROGRAMS-} ]] || skip "needs a guest of tools/lab"
 }
 
-# unpack PACKAGE...: from those that tools/lab.d/programs.sh fetches
+# unpack PACKAGE...: from those that lab/guests/programs.sh fetches
 unpack()
 {
 	local package

@@ -46,7 +46,7 @@ build_tools()
 {
 	local dir
 
-	for dir in tools/iproute2 tools/ipor tools/ipor-sa tools/bench selftests; do
+	for dir in tools/iproute2 tools/ipor tools/ipor-sa lab/bench selftests; do
 		[[ -e $top/$dir/Makefile ]] || continue
 		flock "$top/$dir" make -s -C "$top/$dir"
 	done

@@ -11,10 +11,10 @@ build_connectx()
 {
 	prepare_newer_qemu
 	mkdir -p "$top/build/connectx"
-	flock "$top/build/connectx" make -s -j"$(nproc)" -C "$top/tools/connectx" \
+	flock "$top/build/connectx" make -s -j"$(nproc)" -C "$top/lab/connectx" \
 		O="$top/build/connectx" QEMU_INCLUDE="$qemu_dir/include" \
 		MLX5_INCLUDE="$cache/source/include/linux/mlx5" >&2
-	flock "$top/build/connectx" make -s -C "$top/tools/connectx/guest" >&2
+	flock "$top/build/connectx" make -s -C "$top/lab/connectx/guest" >&2
 }
 
 add_adapters()

@@ -7,7 +7,7 @@ set -e
 # shellcheck source=/dev/null
 source /run/lab/settings
 export HOME=/root IP_LIB_DIR=$top/tools/iproute2
-export PATH=$top/tools/ipor:$top/tools/ipor-sa:$top/tools/bench:$top/tools/connectx/guest
+export PATH=$top/tools/ipor:$top/tools/ipor-sa:$top/lab/bench:$top/lab/connectx/guest
 PATH+=:/usr/sbin:/usr/bin:/sbin:/bin
 
 mount -t proc proc /proc

@@ -10,7 +10,7 @@ ARM64_PACKAGES=(
 	rdmacm-utils socat tcpdump
 	libc6-dev libibumad-dev libibverbs-dev libjson-c-dev libmnl-dev
 )
-ARM64_TOOLS=(iproute2/link_ipor.so ipor/ipor ipor-sa/ipor-sa bench/{roundtrip,spray})
+ARM64_TOOLS=(iproute2/link_ipor.so ipor/ipor ipor-sa/ipor-sa)
 
 # configure_arm64 PAGE_SIZE: enough of a tree to compile against
 configure_arm64()
