@@ -410,8 +410,6 @@ static void ipor_netdev_fit_port(struct net_device *dev, enum ipor_mode mode,
 	dev->hw_features |= link->ud.offloads &
 			    (NETIF_F_RXHASH | NETIF_F_RXCSUM);
 	dev->features |= dev->hw_features;
-	/* Lower the default first, and then let users raise it. */
-	netif_set_tso_max_size(dev, rc_size ?: GSO_LEGACY_MAX_SIZE);
 	netif_set_tso_max_size(dev, IPOR_BIG_MESSAGE);
 }
 

@@ -273,6 +273,7 @@ test_bond_on_a_lean_adapter()
 	wait_for has_carrier a bond0
 	add_surroundings bond0
 	sweep datagram datagram ud
+	sweep_beside_a_lane
 	# Only so does every shape take a lane at the fabric's MTU.
 	connect_at_once
 	sweep auto auto lane

@@ -42,10 +42,6 @@ static inline void __netdev_notify_peers(struct net_device *dev)
 	netif_set_gso_max_size(dev, min_t(unsigned int, size, (dev)->gso_max_size))
 #endif
 
-#ifndef GSO_LEGACY_MAX_SIZE
-#define GSO_LEGACY_MAX_SIZE GSO_MAX_SIZE
-#endif
-
 /* What GRO makes of @proto is shorter than this. */
 static inline unsigned int compat_gro_max_size(const struct net_device *dev, __be16 proto)
 {
