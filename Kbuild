@@ -10,13 +10,13 @@ ipor-y := $(addprefix net/, dropin.o dropin_netlink.o ethtool.o genl.o header.o 
 ipor-y += $(addprefix ulp/link/, device.o link.o rdma_cm.o state.o underlay.o \
 	xmit.o)
 ipor-y += $(addprefix ulp/dest/, group.o hold.o path.o peer.o request.o table.o)
-ipor-y += $(addprefix ulp/rc/, conn.o credits.o flows.o gro.o handshake.o \
-	hello.o lane.o order.o peer.o qp.o rc.o rx.o slots.o tunnel.o tx.o watchdog.o)
+ipor-y += $(addprefix ulp/rc/, bulk.o conn.o credits.o gro.o handshake.o \
+	hello.o lane.o order.o peer.o qp.o quota.o rc.o rx.o tunnel.o tx.o watchdog.o)
 ipor-y += $(addprefix ulp/ud/, datapath.o tx.o ud.o vendor.o vendor_open.o \
 	vendor_rx.o vendor_tx.o)
 ipor-y += $(addprefix ulp/ud/, verbs.o verbs_rings.o verbs_rx.o)
 ipor-y += $(addprefix ulp/io/, ip.o moderation.o queue.o rq.o rx.o sq.o \
-	steering.o throttle.o traffic.o tx.o window.o xdp.o)
+	traffic.o tx.o xdp.o)
 ipor-y += $(addprefix ulp/fabric/, binding.o classify.o fabric.o ib_sa.o \
 	ipor_sa.o local.o mad.o mcast.o port_info.o roce.o sa_record.o)
 ipor-y += $(addprefix ulp/core/, ah.o counters.o ctx.o limits.o port.o \

@@ -85,12 +85,12 @@ struct ipor_hello {
 #define IPOR_DREQ_FINISH	1
 
 /* First byte of a REJ's private data */
-enum ipor_refusal {
-	IPOR_REFUSAL_NONE,
-	IPOR_REFUSAL_NO_LANES,
-	IPOR_REFUSAL_BUSY,
-	IPOR_REFUSAL_MALFORMED,
-	IPOR_REFUSAL_VERSION,
+enum ipor_reject {
+	IPOR_REJECT_NONE,
+	IPOR_REJECT_NO_LANES,
+	IPOR_REJECT_BUSY,
+	IPOR_REJECT_MALFORMED,
+	IPOR_REJECT_VERSION,
 };
 
 /* Each segment repeats the headers before TCP, and NICs inline them. */

@@ -125,8 +125,7 @@ void ipor_get_stats64(struct net_device *dev, struct rtnl_link_stats64 *stats)
 			    ipor_stat_read(ctx, IPOR_STAT_TX_NO_MEMORY);
 	stats->multicast = ipor_stat_read(ctx, IPOR_STAT_RX_MULTICAST);
 	stats->rx_dropped += ipor_stat_read(ctx, IPOR_STAT_RX_NO_MEMORY) +
-			     ipor_stat_read(ctx, IPOR_STAT_RX_PROTOCOL) +
-			     ipor_stat_read(ctx, IPOR_STAT_RX_BACKLOG_FULL);
+			     ipor_stat_read(ctx, IPOR_STAT_RX_PROTOCOL);
 	stats->rx_length_errors = ipor_stat_read(ctx, IPOR_STAT_RX_SHORT) +
 				  ipor_stat_read(ctx, IPOR_STAT_RX_OVERSIZE);
 	stats->rx_errors = stats->rx_length_errors +

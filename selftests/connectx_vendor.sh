@@ -174,7 +174,7 @@ test_tuning_beside_a_lane_and_stock()
 	wait_for pings_at_mtu c "${IP4[a]}" 2044
 }
 
-# The lane's throttle and the vendor's BQL stop and wake the same queues.
+# The lane shares its transmit queue with the vendor, which stops and wakes it.
 test_16_flows_with_stock_beside_bulk_on_a_lane()
 {
 	start_subnet auto auto stock-datagram

@@ -147,13 +147,11 @@ test_one_flow_that_overloads_a_queue_stays_in_order()
 	expect "$(on b nstat -asz TcpExtTCPOFOQueue)" =~ 'OFOQueue +0 '
 }
 
-# Steering starts and ends with each run of NAPI.
-test_flows_that_overload_a_queue_are_steered_in_order()
+test_flows_that_overload_a_queue_stay_in_order()
 {
 	start_with_a_late_receiver
 	spawn on a "$SELFTESTS/lib/ordered_flows.py" send "${IP4[b]}" 8
 	on b timeout $((3 * IPOR_TEST_DEADLINE)) "$SELFTESTS/lib/ordered_flows.py" receive 2000
-	wait_for counter_above b rx_steered 1000
 	ip_on b link del ib0
 }
 

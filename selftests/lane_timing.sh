@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Lanes' timers and windows. The guest counts instructions for time, so neither a busy
+# Lanes' timers and limits. The guest counts instructions for time, so neither a busy
 # host nor a slow kernel changes what the driver measures. Its links have one queue.
 # lab-options: --connectx 4 --icount
 
@@ -44,23 +44,35 @@ test_a_slow_backlog_keeps_the_watchdog_quiet()
 test_a_slow_backlog_holds_up_no_other_peer()
 {
 	start_slow_drain
-	# This packet finds no room, and so throttles the queue.
+	# This packet finds no room, and must not stop the queue.
 	send_to_b 1
 	pings a "${IP4[c]}" -W "$IPOR_TEST_DEADLINE"
 	expect "$(counter b rx_lane_packets)" -lt $((RECEIVED + 500))
 }
 
-test_a_long_path_gets_a_deeper_ring_without_loss()
+test_a_flow_leaves_a_lane_that_its_path_has_outgrown()
 {
 	start_subnet datagram auto
 	# With short messages on a long wire, a few MB/s fill the ring.
 	ip_on a link set ib0 gso_max_segs 2
-	adapter a delay_ns=100000000
+	adapter a delay_ns=10000000
 	set_mode a auto
 	start_stream a b "${IP4[b]}"
-	wait_for counter_above a conn_deepened 0
+	wait_for counter_above a conn_outgrown 0
+	keeps_counting a tx_ud_packets
 	finish_stream
 	expect "$(counter a 'tx_drop_.*|conn_failed|conn_stalled')" = 0
+	expect "$(snmp b TcpExtTCPOFOQueue)" = 0
+}
+
+test_a_lane_that_fills_a_slow_wire_is_not_outgrown()
+{
+	start_subnet auto auto
+	adapter a rate_mbps=100
+	open_lane a b
+	flood_tcp a b
+	wait_for counter_above a tx_lane_packets $(($(counter a tx_lane_packets) + 300))
+	expect "$(counter a conn_outgrown)" = 0
 }
 
 # By the path's own timeout of 2 s, the lane would be given up after one.

@@ -43,16 +43,6 @@ static void frugal_adapter_gets_less(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, limits.max_dests, 500);
 }
 
-/* Asking for a deeper ring that cannot fit would only evict another peer. */
-static void small_link_never_deepens_a_connection(struct kunit *test)
-{
-	struct ipor_limits limits;
-
-	KUNIT_ASSERT_EQ(test, ipor_limits_derive(&limits, &roomy, 4096, IPOR_FOOTPRINT_SMALL), 0);
-	KUNIT_EXPECT_EQ(test, ipor_limits_deeper(&limits, limits.rc_send_depth),
-			limits.rc_send_depth);
-}
-
 /* An inbound lane completes two credit reports and its drain WR. */
 static void small_link_has_room_for_every_slot(struct kunit *test)
 {
@@ -104,8 +94,7 @@ static void expect_within(struct kunit *test, const struct ipor_limits *limits,
 	KUNIT_ASSERT_GE(test, limits->ud_reply_depth, 8);
 	KUNIT_ASSERT_LE(test, limits->ud_reply_depth, attr->max_qp_wr);
 	KUNIT_ASSERT_GT(test, limits->rc_send_depth, 0);
-	KUNIT_ASSERT_LE(test, limits->rc_send_depth, limits->rc_max_send_depth);
-	KUNIT_ASSERT_LE(test, limits->rc_max_send_depth + IPOR_RC_SPARE_SENDS, attr->max_qp_wr);
+	KUNIT_ASSERT_LE(test, limits->rc_send_depth + IPOR_RC_SPARE_SENDS, attr->max_qp_wr);
 	KUNIT_ASSERT_LE(test, limits->rc_big_depth, limits->srq ? limits->rc_recv_depth : 0);
 	KUNIT_ASSERT_GT(test, limits->rc_recv_depth, 0);
 	KUNIT_ASSERT_LE(test, limits->rc_recv_depth, limits->rc_max_recv_depth);
@@ -213,7 +202,6 @@ static void moderation_follows_a_shortened_ring(struct kunit *test)
 static struct kunit_case ipor_limits_cases[] = {
 	KUNIT_CASE(roomy_adapter_takes_64k_messages),
 	KUNIT_CASE(frugal_adapter_gets_less),
-	KUNIT_CASE(small_link_never_deepens_a_connection),
 	KUNIT_CASE(small_link_has_room_for_every_slot),
 	KUNIT_CASE(hopeless_adapter_is_refused),
 	KUNIT_CASE(no_adapter_is_asked_for_too_much),

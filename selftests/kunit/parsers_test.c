@@ -17,7 +17,7 @@ static bool hello_round(struct kunit *test, struct rnd_state *seed)
 	enum ipor_transport transport = prandom_u32_state(seed) & 1 ? IPOR_LANE : IPOR_RC;
 	u32 header = transport == IPOR_LANE ? 16 : 4, size;
 	struct ipor_hello hello = {};
-	enum ipor_refusal refusal = IPOR_REFUSAL_NONE;
+	enum ipor_reject refusal = IPOR_REJECT_NONE;
 	struct ipor_offer offer = { IPOR_MAX_IP_LEN };
 
 	ipor_hello_write(&hello, transport, 0x4242, prandom_u32_state(seed) % 256, &offer, 1);
@@ -26,9 +26,9 @@ static bool hello_round(struct kunit *test, struct rnd_state *seed)
 
 	/* As Documentation/protocol.rst has it */
 	if (size < header + 68 || (transport == IPOR_LANE && !hello.version))
-		refusal = IPOR_REFUSAL_MALFORMED;
+		refusal = IPOR_REJECT_MALFORMED;
 	else if (transport == IPOR_LANE && hello.version != 3)
-		refusal = IPOR_REFUSAL_VERSION;
+		refusal = IPOR_REJECT_VERSION;
 	KUNIT_EXPECT_EQ(test, ipor_hello_check(&hello, transport), refusal);
 	if (refusal)
 		return false;
@@ -63,7 +63,7 @@ static void every_rejection(struct kunit *test)
 		for (refusal = 0; refusal <= U8_MAX; refusal++) {
 			passing = reason == IB_CM_REJ_TIMEOUT || reason == IB_CM_REJ_STALE_CONN ||
 				  (reason == IB_CM_REJ_CONSUMER_DEFINED &&
-				   refusal == IPOR_REFUSAL_BUSY);
+				   refusal == IPOR_REJECT_BUSY);
 			KUNIT_ASSERT_EQ(test, is_retried_soon(IPOR_LANE, reason, refusal), passing);
 			KUNIT_ASSERT_TRUE(test, is_retried_soon(IPOR_RC, reason, refusal));
 		}

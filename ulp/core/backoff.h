@@ -42,6 +42,12 @@ static inline void ipor_backoff_reset(struct ipor_backoff *backoff)
 	WRITE_ONCE(backoff->delay, 0);
 }
 
+/* End this pause now. The next is still twice as long. */
+static inline void ipor_backoff_cut_short(struct ipor_backoff *backoff)
+{
+	WRITE_ONCE(backoff->until, jiffies);
+}
+
 /* Testing a range keeps an old pause from returning when jiffies wrap. */
 static inline bool ipor_backoff_is_over(const struct ipor_backoff *backoff)
 {

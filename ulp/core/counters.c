@@ -52,9 +52,6 @@ static const struct {
 	[IPOR_STAT_RX_NO_MEMORY] = { "rx_drop_no_memory" },
 	[IPOR_STAT_RX_ERROR] = { "rx_drop_error" },
 	[IPOR_STAT_RX_FOREIGN] = { "rx_drop_foreign" },
-	[IPOR_STAT_RX_BACKLOG_FULL] = {
-		"rx_drop_backlog_full", SKB_DROP_REASON_CPU_BACKLOG
-	},
 	[IPOR_STAT_RX_XDP_DROP] = { "rx_drop_xdp" },
 	[IPOR_STAT_RX_XDP_ERROR] = { "rx_drop_xdp_error" },
 	[IPOR_STAT_RX_XDP_LANE] = { "rx_drop_xdp_lane" },
@@ -62,7 +59,6 @@ static const struct {
 	[IPOR_STAT_RX_XDP_TX] = { "rx_xdp_tx" },
 	[IPOR_STAT_RX_XDP_REDIRECT] = { "rx_xdp_redirect" },
 	[IPOR_STAT_RX_MULTICAST] = { "rx_multicast" },
-	[IPOR_STAT_RX_STEERED] = { "rx_steered" },
 	[IPOR_STAT_RX_LANE_SEGMENTED] = { "rx_lane_segmented" },
 	[IPOR_STAT_RX_NO_LARGE_PAGE] = { "rx_no_large_page" },
 	[IPOR_STAT_JOINS] = { "joins" },
@@ -78,7 +74,7 @@ static const struct {
 	[IPOR_STAT_CONN_BYPASSED] = { "conn_bypassed" },
 	[IPOR_STAT_CONN_STALLED] = { "conn_stalled" },
 	[IPOR_STAT_CONN_OVERRUN] = { "conn_overrun" },
-	[IPOR_STAT_CONN_DEEPENED] = { "conn_deepened" },
+	[IPOR_STAT_CONN_OUTGROWN] = { "conn_outgrown" },
 	[IPOR_STAT_CONN_IDLE] = { "conn_closed_idle" },
 	[IPOR_STAT_CONN_DISPLACED] = { "conn_displaced" },
 	[IPOR_STAT_CONN_OVER_LIMIT] = { "conn_over_limit" },

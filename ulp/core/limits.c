@@ -9,10 +9,8 @@
 #define IPOR_UD_MAX_DEPTH	2048
 /* An outbound connection's requests beside its packets */
 #define IPOR_RC_EXTRA_WRS	(IPOR_REPORT_DEPTH + IPOR_RC_SPARE_SENDS)
-/* With those, these stay within a power of two, which drivers round up to. */
+/* With those, this stays within a power of two, which drivers round up to. */
 #define IPOR_RC_SEND_DEPTH	(32 - IPOR_RC_EXTRA_WRS)
-#define IPOR_RC_MAX_SEND_DEPTH	(1024 - IPOR_RC_EXTRA_WRS)
-#define IPOR_RC_DEPTH_STEP	8
 /* An SRQ starts with 64 messages, or with 32 big ones. */
 #define IPOR_SRQ_BYTES		SZ_4M
 #define IPOR_BIG_SRQ_BYTES	SZ_8M
@@ -86,9 +84,6 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 
 	depth = max_t(u32, limits->cq_size / 64, IPOR_MIN_RING);
 	limits->rc_send_depth = min3(depth, (u32)IPOR_RC_SEND_DEPTH, max_sends);
-	depth = max(limits->cq_size / 8, limits->rc_send_depth);
-	limits->rc_max_send_depth = min3(depth, (u32)IPOR_RC_MAX_SEND_DEPTH,
-					 max_sends);
 
 	limits->rc_max_conns = conns;
 	limits->rc_max_outbound = conns;
@@ -96,10 +91,9 @@ static void ipor_limits_derive_rc(struct ipor_limits *limits,
 				 min_t(u32, conns, IPOR_MAX_CONNS_NO_SRQ);
 }
 
-/* Slots change hands fairly, so they must run out before a small CQ does. */
+/* The quota is shared fairly, so it must run out before a small CQ does. */
 static void ipor_limits_shrink_rc(struct ipor_limits *limits)
 {
-	limits->rc_max_send_depth = limits->rc_send_depth;
 	limits->rc_max_outbound = IPOR_SMALL_OUTBOUND;
 	limits->rc_max_inbound = IPOR_SMALL_INBOUND;
 }
@@ -194,19 +188,6 @@ u32 ipor_limits_send_mtu(const struct ipor_quirks *quirks, u32 group_mtu)
 	if (!quirks->max_ud_send)
 		return group_mtu;
 	return min(group_mtu, quirks->max_ud_send - IPOR_ENCAP_LEN);
-}
-
-/**
- * ipor_limits_deeper() - find the next depth for a connection's send ring
- * @limits: the port's limits
- * @send_depth: one that its path has outgrown
- *
- * Return: a greater depth, or @send_depth if there is none.
- */
-u32 ipor_limits_deeper(const struct ipor_limits *limits, u32 send_depth)
-{
-	return min((send_depth + IPOR_RC_EXTRA_WRS) * IPOR_RC_DEPTH_STEP -
-		   IPOR_RC_EXTRA_WRS, limits->rc_max_send_depth);
 }
 
 /*

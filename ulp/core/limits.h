@@ -23,8 +23,7 @@ struct ipor_limits {
 	u32	ud_reply_depth;	/* receives on a sending queue pair */
 	u32	ud_recv_sges;
 	u32	ud_max_buffer;	/* holds any packet that the port takes */
-	u32	rc_send_depth;	/* at first */
-	u32	rc_max_send_depth;
+	u32	rc_send_depth;
 	u32	rc_recv_depth;	/* of an SRQ, or else of a connection */
 	u32	rc_max_recv_depth;	/* of an SRQ with many lanes */
 	u32	rc_pages;
@@ -45,7 +44,6 @@ u32 ipor_limits_rc_cq_room(const struct ipor_limits *limits, bool receives_ud);
 int ipor_limits_record_mtu(struct ib_device *ibdev, u32 port, u8 mtu_enum,
 			   u32 port_mtu);
 u32 ipor_limits_send_mtu(const struct ipor_quirks *quirks, u32 group_mtu);
-u32 ipor_limits_deeper(const struct ipor_limits *limits, u32 send_depth);
 u8 ipor_limits_ack_timeout(u8 path_timeout, u64 handshake_ns);
 unsigned long ipor_limits_stall_time(u8 ack_timeout);
 

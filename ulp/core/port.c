@@ -21,6 +21,7 @@ void ipor_port_init(struct ipor_port *port, struct ib_device *ibdev, u32 num,
 	port->quirks = ipor_quirks_find(ibdev);
 	port->budget = budget;
 	mutex_init(&port->users_lock);
+	mutex_init(&port->mcast_lock);
 	mutex_init(&port->attr_lock);
 	ipor_ah_reaper_init(&port->reaper);
 

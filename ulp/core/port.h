@@ -22,6 +22,9 @@ struct ipor_port {
 	struct ib_pd			*pd;
 	struct ipor_ah_reaper		reaper;
 
+	/* rxe loses an attachment that races with the group's last detach. */
+	struct mutex			mcast_lock;
+
 	/* Guards @attr. A RoCE driver takes RTNL inside it. */
 	struct mutex			attr_lock;
 	struct ib_port_attr		attr;

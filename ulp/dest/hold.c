@@ -125,10 +125,8 @@ static void ipor_dest_resend_queue(struct ipor_dest *dest, unsigned int index)
 		list_del_init(&dest->holder);
 	spin_unlock(&table->lock);
 
-	/* The watchdog must not see the queue stopped with an old timestamp. */
-	txq_trans_cond_update(txq);
 	while ((skb = __skb_dequeue(&skbs)))
-		netdev_start_xmit(skb, dev, txq, false);
+		ipor_tx_resend(txq, skb);
 	__netif_tx_unlock_bh(txq);
 }
 

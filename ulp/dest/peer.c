@@ -100,6 +100,28 @@ static struct ipor_dest *ipor_peer_create(struct ipor_peers *peers,
 			     ipor_dest_list_allowed(&peers->list));
 }
 
+/* @skb has the stack's header, which names a peer that takes connections. */
+u16 ipor_peer_select_queue(struct ipor_peers *peers, struct sk_buff *skb,
+			   struct net_device *sb_dev)
+{
+	u16 index = ipor_rc_select_queue(peers->rc, skb, sb_dev);
+	struct ipor_peer *peer;
+	struct ipor_addr addr;
+
+	/* Another queue could belong to another traffic class. */
+	if (likely(!ipor_rc_takes_all(peers->rc)) ||
+	    netdev_get_num_tc(skb->dev))
+		return index;
+
+	memcpy(&addr, skb->data, sizeof(addr));
+	rcu_read_lock();
+	peer = ipor_peer_find(peers, &addr);
+	if (peer)
+		index = ipor_rc_peer_queue(&peer->rc, index);
+	rcu_read_unlock();
+	return index;
+}
+
 /*
  * Have a stale path checked, while packets go on using it. With @watch_repeats
  * the packet is ARP or neighbour discovery, and the replies show no LID. Having
@@ -246,7 +268,7 @@ unlock:
 	rcu_read_unlock();
 }
 
-/* Act on a report from the connections; see ipor_rc_report_fn. */
+/* Act on an event of the connections; see ipor_rc_event_fn. */
 void ipor_peer_rc_event(struct ipor_peers *peers,
 			const struct ipor_addr *remote,
 			enum ipor_rc_event event, enum ipor_error error)

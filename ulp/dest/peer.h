@@ -31,6 +31,8 @@ void ipor_peers_init(struct ipor_peers *peers, struct ipor_dest_table *table,
 		     struct ipor_ud *ud, struct ipor_rc *rc);
 void ipor_peers_stop(struct ipor_peers *peers);
 void ipor_peers_invalidate(struct ipor_peers *peers);
+u16 ipor_peer_select_queue(struct ipor_peers *peers, struct sk_buff *skb,
+			   struct net_device *sb_dev);
 void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 		    struct sk_buff *skb, const struct ipor_addr *addr);
 void ipor_peer_discovered(struct ipor_peers *peers,

@@ -135,7 +135,6 @@ ipor_dest_find_for(struct ipor_dest_table *table, struct ipor_queue *queue,
 	    ipv6_addr_equal(&dest->key.gid, &key->gid))
 		return dest;
 
-	ipor_throttle_share(&queue->tx.throttle);
 	recent->dest = ipor_dest_find(table, key);
 	recent->removals = removals;
 	return recent->dest;

@@ -1,27 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Packets that wait to be sent, and the memory that they hold. */
+/*
+ * Packets that the stack has handed over, and that cannot leave yet. One limit
+ * holds for all of a link's backlogs together.
+ */
 #ifndef _IPOR_IO_BACKLOG_H
 #define _IPOR_IO_BACKLOG_H
 
 #include <linux/sizes.h>
 #include <linux/skbuff.h>
 
+/* TCP small queues keeps a local flow within this, so it loses nothing. */
 #define IPOR_BACKLOG_BYTES	SZ_4M
+#define IPOR_CONN_BACKLOG_BYTES	SZ_16M
 #define IPOR_LINK_BACKLOG_BYTES	SZ_64M
 
-/* Under the queue's transmit lock */
+/*
+ * The queue's transmit lock guards a backlog. The argument @total of each
+ * function is the link's count of bytes, &ipor_io.backlog_bytes.
+ */
 struct ipor_backlog {
 	struct sk_buff_head	skbs;
 	int			bytes;
-	atomic_t		*link_bytes;	/* in all the link's backlogs */
 };
 
-static inline void ipor_backlog_init(struct ipor_backlog *backlog,
-				     atomic_t *link_bytes)
+static inline void ipor_backlog_init(struct ipor_backlog *backlog)
 {
 	__skb_queue_head_init(&backlog->skbs);
 	backlog->bytes = 0;
-	backlog->link_bytes = link_bytes;
 }
 
 static inline bool ipor_backlog_is_empty(const struct ipor_backlog *backlog)
@@ -29,31 +34,58 @@ static inline bool ipor_backlog_is_empty(const struct ipor_backlog *backlog)
 	return skb_queue_empty(&backlog->skbs);
 }
 
-/* A backlog gets no more than the link has left, so slow peers leave room. */
-static inline bool ipor_backlog_is_full(const struct ipor_backlog *backlog)
+/*
+ * The most bytes for each of a connection's @sharers backlogs. Together they
+ * get no more than the link has left, so slow peers always leave room.
+ */
+static inline int ipor_backlog_limit(const atomic_t *total, int sharers)
 {
-	int left = IPOR_LINK_BACKLOG_BYTES - atomic_read(backlog->link_bytes);
+	int left = IPOR_LINK_BACKLOG_BYTES - atomic_read(total);
 
-	return backlog->bytes > min(left, IPOR_BACKLOG_BYTES);
+	left = min(left, IPOR_CONN_BACKLOG_BYTES);
+	return min(left / sharers, IPOR_BACKLOG_BYTES);
+}
+
+static inline bool ipor_backlog_takes(const struct ipor_backlog *backlog,
+				      const struct sk_buff *skb, int limit)
+{
+	return backlog->bytes + (int)skb->truesize <= limit;
+}
+
+static inline void ipor_backlog_charge(struct ipor_backlog *backlog,
+				       atomic_t *total, int bytes)
+{
+	backlog->bytes += bytes;
+	atomic_add(bytes, total);
 }
 
 static inline void ipor_backlog_add(struct ipor_backlog *backlog,
-				    struct sk_buff *skb)
+				    atomic_t *total, struct sk_buff *skb)
 {
-	backlog->bytes += skb->truesize;
-	atomic_add(skb->truesize, backlog->link_bytes);
+	ipor_backlog_charge(backlog, total, skb->truesize);
 	__skb_queue_tail(&backlog->skbs, skb);
 }
 
-static inline struct sk_buff *ipor_backlog_take(struct ipor_backlog *backlog)
+static inline struct sk_buff *ipor_backlog_take(struct ipor_backlog *backlog,
+						atomic_t *total)
 {
 	struct sk_buff *skb = __skb_dequeue(&backlog->skbs);
 
-	if (skb) {
-		backlog->bytes -= skb->truesize;
-		atomic_sub(skb->truesize, backlog->link_bytes);
-	}
+	if (skb)
+		ipor_backlog_charge(backlog, total, -skb->truesize);
 	return skb;
+}
+
+/* Put @skbs, which are the rest of a packet that was cut up, at the front. */
+static inline void ipor_backlog_requeue(struct ipor_backlog *backlog,
+					atomic_t *total, struct sk_buff *skbs)
+{
+	struct sk_buff *skb, *next, *first = backlog->skbs.next;
+
+	skb_list_walk_safe(skbs, skb, next) {
+		ipor_backlog_charge(backlog, total, skb->truesize);
+		__skb_queue_before(&backlog->skbs, first, skb);
+	}
 }
 
 #endif /* _IPOR_IO_BACKLOG_H */

@@ -27,27 +27,25 @@ static void ipor_dim_work(struct work_struct *work)
 	dim->state = DIM_START_MEASURE;
 }
 
-static void ipor_moderation_reset(struct ipor_moderation *mod)
+/* DIM's work is not pending. */
+static void ipor_moderation_init_dim(struct ipor_moderation *mod)
+{
+	mod->dim = (struct dim) { .mode = DIM_CQ_PERIOD_MODE_START_FROM_EQE };
+	INIT_WORK(&mod->dim.work, ipor_dim_work);
+}
+
+/* Stop delaying interrupts, and start over. DIM has no call for that. */
+static void ipor_moderation_restart(struct ipor_moderation *mod)
 {
 	struct dim *dim = &mod->dim;
 
-	dim->mode = DIM_CQ_PERIOD_MODE_START_FROM_EQE;
-	dim->profile_ix = 0;
-	dim->state = DIM_START_MEASURE;
 	dim->tune_state = DIM_PARKING_ON_TOP;
 	dim->prev_stats = (struct dim_stats) {};
-}
-
-/* Stop delaying interrupts, and have DIM start over. */
-static void ipor_moderation_restart(struct ipor_moderation *mod)
-{
-	bool changed = mod->dim.profile_ix;
-
-	ipor_moderation_reset(mod);
-	if (changed) {
-		mod->dim.state = DIM_APPLY_NEW_PROFILE;
-		schedule_work(&mod->dim.work);
-	}
+	dim->state = dim->profile_ix ? DIM_APPLY_NEW_PROFILE :
+				       DIM_START_MEASURE;
+	dim->profile_ix = 0;
+	if (dim->state == DIM_APPLY_NEW_PROFILE)
+		schedule_work(&dim->work);
 }
 
 /* A reply often leaves by another queue, so count the whole link's packets. */
@@ -66,7 +64,7 @@ static void ipor_load_read(const struct ipor_queue *queue,
 		load->bytes += tx.bytes + rx.bytes;
 		if (other == queue)
 			load->own_bytes = tx.bytes + rx.bytes;
-		load->small_sent += ipor_tx_small_packets(&other->tx);
+		load->small_sent += READ_ONCE(other->tx.small_packets);
 	}
 }
 
@@ -132,8 +130,7 @@ void ipor_moderation_init(struct ipor_queue *queue, struct ib_cq *cq)
 {
 	const struct ipor_coalesce *to = &queue->io->moderation.coalesce;
 
-	INIT_WORK(&queue->moderation.dim.work, ipor_dim_work);
-	ipor_moderation_reset(&queue->moderation);
+	ipor_moderation_init_dim(&queue->moderation);
 	queue->moderation.adaptive = to->adaptive;
 	if (!to->adaptive && (to->frames || to->usecs))
 		ipor_verb(queue->ctx, rdma_set_cq_moderation, cq, to->frames,
@@ -151,26 +148,14 @@ void ipor_moderation_set_defaults(struct ipor_io *io)
 	ipor_moderation_fit_ring(io, io->ctx->limits.ud_recv_depth);
 }
 
-/**
- * ipor_moderation_fit_ring() - keep DIM from delaying completions until a
- *	receive ring is empty
- * @io: the link's queues
- * @ud_depth: of the UD receive ring
- */
+/* Keep DIM from delaying completions until a receive ring is empty. */
 void ipor_moderation_fit_ring(struct ipor_io *io, u32 ud_depth)
 {
 	WRITE_ONCE(io->moderation.max_frames,
 		   ipor_limits_moderation(&io->ctx->limits, ud_depth));
 }
 
-/**
- * ipor_moderation_get() - read the settings
- * @io: the link's queues
- * @coalesce: the settings
- *
- * Context: RTNL.
- * Return: 0, or -EOPNOTSUPP if the device cannot moderate.
- */
+/* Under RTNL. Returns -EOPNOTSUPP if the device cannot moderate. */
 int ipor_moderation_get(const struct ipor_io *io,
 			struct ipor_coalesce *coalesce)
 {
@@ -195,7 +180,7 @@ static int ipor_moderation_apply(struct ipor_io *io,
 			continue;
 
 		cancel_work_sync(&queue->moderation.dim.work);
-		ipor_moderation_reset(&queue->moderation);
+		ipor_moderation_init_dim(&queue->moderation);
 		err = rdma_set_cq_moderation(queue->cq, frames, usecs);
 		if (err)
 			return err;
@@ -204,14 +189,7 @@ static int ipor_moderation_apply(struct ipor_io *io,
 	return 0;
 }
 
-/**
- * ipor_moderation_set() - change the settings, or fail and keep the old ones
- * @io: the link's queues
- * @coalesce: the settings
- *
- * Context: RTNL.
- * Return: 0, or a negative errno.
- */
+/* Change the settings, or fail and keep the old ones. */
 int ipor_moderation_set(struct ipor_io *io,
 			const struct ipor_coalesce *coalesce)
 {

@@ -47,10 +47,4 @@ int ipor_moderation_get(const struct ipor_io *io,
 int ipor_moderation_set(struct ipor_io *io,
 			const struct ipor_coalesce *coalesce);
 
-static inline void ipor_moderation_count(struct ipor_moderation *moderation,
-					 int completions)
-{
-	moderation->completions += completions;
-}
-
 #endif /* _IPOR_IO_MODERATION_H */

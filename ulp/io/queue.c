@@ -5,13 +5,7 @@
 
 #include "io/queue.h"
 
-/**
- * ipor_io_fault() - restart the link after a failure that no part of it can
- *	repair
- * @io: the link's queues
- *
- * Context: Any.
- */
+/* Any context: restart the link after a failure that no part can repair. */
 void ipor_io_fault(struct ipor_io *io)
 {
 	if (READ_ONCE(io->live))
@@ -22,7 +16,6 @@ static void ipor_queue_interrupt(struct ib_cq *cq, void *context)
 {
 	struct ipor_queue *queue = context;
 
-	WRITE_ONCE(queue->inbox.cpu, raw_smp_processor_id());
 	napi_schedule(&queue->napi);
 }
 
@@ -40,27 +33,20 @@ static void ipor_queue_event(struct ib_event *event, void *context)
 static int ipor_queue_poll(struct napi_struct *napi, int budget)
 {
 	struct ipor_queue *queue = container_of(napi, struct ipor_queue, napi);
-	struct ipor_steering *steering = &queue->io->steering;
 	int done = 0, asked, got, i;
-	bool more = false;
 
 	/* Netpoll wants send completions only, but receives share their CQ. */
 	if (unlikely(!budget))
 		return 0;
 
-	if (unlikely(ipor_tx_needs_poll(&queue->tx)))
-		ipor_tx_poll(queue);
+	if (unlikely(!skb_queue_empty_lockless(&queue->tx.too_big)))
+		ipor_tx_report_too_big(queue);
 
 	/* Pairs with ipor_queue_create_cq(). */
 	if (unlikely(!smp_load_acquire(&queue->cq))) {
 		napi_complete(napi);
 		return 0;
 	}
-
-	if (!skb_queue_empty_lockless(&queue->inbox.skbs))
-		more = ipor_inbox_poll(queue, budget);
-	if (!queue->index && ipor_steering_is_on(steering))
-		ipor_steering_begin_poll(queue->io);
 
 	do {
 		asked = min(budget - done, IPOR_POLL_BATCH);
@@ -72,14 +58,10 @@ static int ipor_queue_poll(struct napi_struct *napi, int budget)
 		done += got;
 	} while (got == asked && done + queue->rx.segments < budget);
 
-	more |= got == asked;
 	queue->rx.segments = 0;
 	ipor_rx_flush_xdp(&queue->rx);
-	ipor_moderation_count(&queue->moderation, done);
-	if (!queue->index &&
-	    (done == budget || !ipor_steering_is_idle(steering)))
-		ipor_steering_end_poll(queue->io, done, budget);
-	if (more)
+	queue->moderation.completions += done;
+	if (got == asked)
 		return budget;
 
 	ipor_moderation_sample(queue);
@@ -90,13 +72,9 @@ static int ipor_queue_poll(struct napi_struct *napi, int budget)
 	return done;
 }
 
-/**
- * ipor_queue_purge() - discard a CQ's entries unread
- * @queue: the queue
- *
+/*
+ * In the worker, while the link is not live: discard a CQ's entries unread.
  * Their queue pairs are gone or reset, so they point at freed memory.
- *
- * Context: The worker, while the link is not live.
  */
 void ipor_queue_purge(struct ipor_queue *queue)
 {
@@ -113,27 +91,17 @@ static void ipor_queue_kick(struct ipor_queue *queue)
 	local_bh_enable();
 }
 
-static unsigned int ipor_queue_vector(const struct ipor_queue *queue)
-{
-	return (queue->io->first_vector + queue->index) %
-	       queue->ctx->ibdev->num_comp_vectors;
-}
-
-/**
- * ipor_queue_create_cq() - give a queue its CQ, unless it has one
- * @queue: the queue
- *
- * A CQ is large, and on the vendor's datapath only connections need one.
- *
- * Context: RTNL.
- * Return: 0, or a negative errno.
+/*
+ * Under RTNL: give a queue its CQ, unless it has one. A CQ is large, and a
+ * queue whose datagrams the vendor carries needs one only for connections.
  */
 int ipor_queue_create_cq(struct ipor_queue *queue)
 {
 	struct ipor_ctx *ctx = queue->ctx;
 	struct ib_cq_init_attr attr = {
 		.cqe		= ctx->limits.cq_size,
-		.comp_vector	= ipor_queue_vector(queue),
+		.comp_vector	= (queue->io->first_vector + queue->index) %
+				  ctx->ibdev->num_comp_vectors,
 	};
 	struct ib_cq *cq;
 
@@ -153,11 +121,9 @@ int ipor_queue_create_cq(struct ipor_queue *queue)
 	return 0;
 }
 
-/**
- * ipor_queue_destroy_cq() - undo ipor_queue_create_cq(), if it has run
- * @queue: the queue, whose CQ no queue pair uses
- *
- * Context: RTNL while the link is not live, unless the link is being freed.
+/*
+ * Destroy a queue's CQ, if it has one, once no queue pair uses that. The link
+ * is not live, and RTNL is held unless the link is being freed.
  */
 void ipor_queue_destroy_cq(struct ipor_queue *queue)
 {
@@ -170,34 +136,20 @@ void ipor_queue_destroy_cq(struct ipor_queue *queue)
 	WRITE_ONCE(queue->cq_failed, false);
 }
 
-/**
- * ipor_queue_pause() - stop a live queue's NAPI, and wait for it
- * @queue: the queue
- *
- * Context: RTNL.
- */
+/* Stop a live queue's NAPI, and wait for it. */
 void ipor_queue_pause(struct ipor_queue *queue)
 {
 	ASSERT_RTNL();
 	napi_disable(&queue->napi);
 }
 
-/**
- * ipor_queue_resume() - undo ipor_queue_pause()
- * @queue: the queue
- */
 void ipor_queue_resume(struct ipor_queue *queue)
 {
 	napi_enable(&queue->napi);
 	ipor_queue_kick(queue);
 }
 
-/**
- * ipor_io_start() - start NAPI and the transmit queues, and raise the carrier
- * @io: the link's queues
- *
- * Context: RTNL.
- */
+/* Start NAPI and the transmit queues, and raise the carrier. */
 void ipor_io_start(struct ipor_io *io)
 {
 	struct ipor_queue *queue;
@@ -224,13 +176,9 @@ void ipor_io_start(struct ipor_io *io)
 	}
 }
 
-/**
- * ipor_io_stop() - undo ipor_io_start(), if it has run
- * @io: the link's queues
- *
- * Afterwards neither the stack nor a completion reaches the rings.
- *
- * Context: RTNL.
+/*
+ * Undo ipor_io_start(), if it has run. Afterwards neither the stack nor a
+ * completion reaches the rings.
  */
 void ipor_io_stop(struct ipor_io *io)
 {
@@ -256,8 +204,8 @@ void ipor_io_stop(struct ipor_io *io)
 	else
 		netif_tx_disable(io->ctx->dev);
 	ipor_for_each_queue(queue, io)
-		ipor_tx_purge(queue);
-	ipor_steering_stop(io);
+		ipor_drop_all(io->ctx, &queue->tx.too_big,
+			      IPOR_STAT_TX_TOO_BIG);
 }
 
 static void ipor_queue_init(struct ipor_io *io, unsigned int index)
@@ -270,7 +218,6 @@ static void ipor_queue_init(struct ipor_io *io, unsigned int index)
 	queue->index = index;
 	ipor_tx_init(&queue->tx);
 	ipor_rx_init(&queue->rx);
-	ipor_inbox_init(queue, ipor_queue_vector(queue));
 
 	netif_napi_add(dev, &queue->napi, ipor_queue_poll);
 	if (index < dev->num_rx_queues)
@@ -283,14 +230,9 @@ static void ipor_queue_init(struct ipor_io *io, unsigned int index)
 	}
 }
 
-/**
- * ipor_io_init() - create a link's queues, and set the netdev's number of them
- * @io: the link's queues
- * @ctx: the link's context
- * @config: may name the numbers
- *
- * Context: RTNL, before the netdev is registered.
- * Return: 0, or a negative errno.
+/*
+ * Under RTNL, before the netdev is registered: create a link's queues, and set
+ * the netdev's number of them.
  */
 int ipor_io_init(struct ipor_io *io, struct ipor_ctx *ctx,
 		 const struct ipor_config *config)
@@ -321,10 +263,7 @@ int ipor_io_init(struct ipor_io *io, struct ipor_ctx *ctx,
 	return 0;
 }
 
-/**
- * ipor_io_exit() - undo ipor_io_init(), once no queue pair uses the CQs
- * @io: the link's queues, which may still be zeroed
- */
+/* No queue pair uses the CQs any more. @io may still be zeroed. */
 void ipor_io_exit(struct ipor_io *io)
 {
 	struct ipor_queue *queue;

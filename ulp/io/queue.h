@@ -6,10 +6,10 @@
 #ifndef _IPOR_IO_QUEUE_H
 #define _IPOR_IO_QUEUE_H
 
+#include "io/backlog.h"
 #include "io/moderation.h"
 #include "io/rx.h"
 #include "io/sq.h"
-#include "io/steering.h"
 #include "io/tx.h"
 
 #define IPOR_POLL_BATCH	32
@@ -26,8 +26,6 @@ struct ipor_queue {
 
 	struct ipor_tx		tx;
 	struct ipor_batch	batch;	/* under the transmit lock */
-
-	struct ipor_inbox	inbox ____cacheline_aligned_in_smp;
 
 	/* NAPI's */
 	struct napi_struct	napi ____cacheline_aligned_in_smp;
@@ -50,9 +48,6 @@ struct ipor_io {
 	bool				shared_txqs;
 	struct ipor_xdp __rcu		*xdp;	/* xdp.c's */
 	struct ipor_moderation_settings	moderation;
-
-	struct ipor_steering		steering ____cacheline_aligned_in_smp;
-	struct ipor_sharing		sharing;	/* of a root qdisc */
 
 	/* Of all the backlogs together */
 	atomic_t backlog_bytes ____cacheline_aligned_in_smp;
@@ -90,15 +85,6 @@ static inline bool ipor_io_is_live(const struct ipor_io *io)
 static inline bool ipor_queue_has_failed(const struct ipor_queue *queue)
 {
 	return READ_ONCE(queue->cq_failed);
-}
-
-/* In NAPI: pass a datagram up, by way of another queue if need be. */
-static inline void ipor_queue_deliver_ud(struct ipor_queue *queue,
-					 struct sk_buff *skb)
-{
-	if (queue->index || !ipor_steering_is_awake(&queue->io->steering) ||
-	    !__ipor_steer(queue->io, skb))
-		ipor_rx_deliver(queue, skb, true);
 }
 
 static inline void ipor_queue_traffic(const struct ipor_queue *queue,

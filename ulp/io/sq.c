@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Send rings. Packets are staged in their queue's batch, which is posted with
- * one doorbell and at most one completion.
- *
- * A full UD ring stops the netdev's queue. An RC ring is full when its window
- * is, and then throttles the queue. What still arrives waits in a backlog.
+ * one doorbell and at most one completion. A ring's owner sends nothing on it
+ * while it is full.
  */
 
-#include "io/ip.h"
+#include <linux/tcp.h>
+
 #include "io/queue.h"
 
 /* Enough for an ACK or a small request, behind any of our headers */
@@ -20,16 +19,11 @@ struct ipor_send_slot {
 	struct ipor_sq	*sq;
 	struct sk_buff	*skb;		/* NULL if it was sent inline */
 	struct ipor_ah	*old_ah;	/* put when this slot completes */
+	ktime_t		posted_at;	/* if it is signalled, on RC */
 	u32		seq;
 	u32		nr_sges;
 	struct ib_sge	sges[];
 };
-
-static struct ipor_target *ipor_backlog_target(struct sk_buff *skb)
-{
-	BUILD_BUG_ON(sizeof(struct ipor_target) > sizeof(skb->cb));
-	return (struct ipor_target *)skb->cb;
-}
 
 static struct ipor_send_slot *ipor_sq_slot(const struct ipor_sq *sq, u32 seq)
 {
@@ -38,22 +32,8 @@ static struct ipor_send_slot *ipor_sq_slot(const struct ipor_sq *sq, u32 seq)
 
 static bool ipor_sq_has_room(const struct ipor_sq *sq)
 {
-	/* Pairs with ipor_sq_set_limit(): NAPI is done with the freed slots. */
-	return (s32)(smp_load_acquire(&sq->limit) - sq->head) > 0;
-}
-
-static bool ipor_sq_is_ud(const struct ipor_sq *sq)
-{
-	return sq->attr.transport == IPOR_UD;
-}
-
-static void ipor_sq_set_limit(struct ipor_sq *sq)
-{
-	u32 limit = ipor_sq_is_ud(sq) ? sq->tail + sq->attr.depth :
-			ipor_window_limit(&sq->window, sq->tail);
-
-	/* Pairs with ipor_sq_has_room(). */
-	smp_store_release(&sq->limit, limit);
+	/* Pairs with ipor_sq_done(), which is done with the freed slots. */
+	return sq->head - smp_load_acquire(&sq->tail) < sq->attr.depth;
 }
 
 static void ipor_send_slot_unmap(struct ib_device *ibdev,
@@ -117,8 +97,7 @@ static bool ipor_batch_needs_signal(const struct ipor_batch *batch)
 
 	return batch->mapped_bytes || sq->full ||
 	       sq->head - sq->signalled >= sq->attr.depth / 2 ||
-	       (!ipor_sq_is_ud(sq) &&
-		jiffies - sq->signalled_at > IPOR_SIGNAL_INTERVAL);
+	       jiffies - sq->signalled_at > IPOR_SIGNAL_INTERVAL;
 }
 
 /* The request before the head will bring a completion. */
@@ -128,14 +107,11 @@ static void ipor_sq_note_signal(struct ipor_sq *sq)
 		WRITE_ONCE(sq->progress_at, jiffies);
 	WRITE_ONCE(sq->signalled, sq->head);
 	sq->signalled_at = jiffies;
+	if (sq->attr.transport != IPOR_UD)
+		ipor_sq_slot(sq, sq->head - 1)->posted_at = ktime_get();
 }
 
-/**
- * ipor_batch_post() - post a queue's staged requests, with one doorbell
- * @queue: the queue
- *
- * Context: The queue's transmit lock.
- */
+/* Under the transmit lock: post the staged requests, with one doorbell. */
 void ipor_batch_post(struct ipor_queue *queue)
 {
 	struct ipor_batch *batch = &queue->batch;
@@ -152,11 +128,8 @@ void ipor_batch_post(struct ipor_queue *queue)
 	if (ipor_batch_needs_signal(batch)) {
 		last->send_flags |= IB_SEND_SIGNALED;
 		ipor_sq_note_signal(sq);
-		if (!ipor_sq_is_ud(sq))
-			ipor_window_sent(&sq->window, ipor_sq_completed(sq),
-					 sq->head);
 	}
-	if (ipor_sq_is_ud(sq) && batch->mapped_bytes)
+	if (sq->attr.transport == IPOR_UD && batch->mapped_bytes)
 		netdev_tx_sent_queue(queue->txq, batch->mapped_bytes);
 
 	/* What was not posted stays in the ring until that is destroyed. */
@@ -187,12 +160,13 @@ static bool ipor_sq_use_ah(struct ipor_sq *sq, struct ipor_send_slot *slot,
 	return true;
 }
 
-static void ipor_sq_fill_ud(const struct ipor_target *to, struct sk_buff *skb,
-			    struct ib_ud_wr *ud, u32 lso_hlen)
+static void ipor_sq_fill_ud(const struct ipor_sq *sq, struct sk_buff *skb,
+			    const struct ipor_target *to, struct ib_ud_wr *ud,
+			    u32 lso_hlen)
 {
 	ud->ah = to->ah->ibah;
 	ud->remote_qpn = to->qpn;
-	ud->remote_qkey = to->sq->attr.qkey;
+	ud->remote_qkey = sq->attr.qkey;
 	if (skb->ip_summed == CHECKSUM_PARTIAL)
 		ud->wr.send_flags |= IB_SEND_IP_CSUM;
 	if (lso_hlen) {
@@ -203,21 +177,10 @@ static void ipor_sq_fill_ud(const struct ipor_target *to, struct sk_buff *skb,
 	}
 }
 
-/*
- * RC holds a packet until the peer has it. On a long path TCP would count the
- * wire as a queue, and any other socket may have further peers to send to.
- */
-static bool ipor_sq_should_orphan(const struct ipor_sq *sq,
-				  const struct sk_buff *skb)
-{
-	return !ipor_sq_is_ud(sq) && skb->sk &&
-	       (READ_ONCE(sq->window.long_path) || !ipor_sock_is_tcp(skb->sk));
-}
-
 /* Returns false after a counted drop. */
-static bool ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
+static bool ipor_sq_stage(struct ipor_sq *sq, struct sk_buff *skb,
+			  const struct ipor_target *to)
 {
-	struct ipor_sq *sq = to->sq;
 	struct ipor_send_slot *slot = ipor_sq_slot(sq, sq->head);
 	struct ipor_queue *queue = sq->queue;
 	struct ipor_batch *batch = &queue->batch;
@@ -226,7 +189,7 @@ static bool ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
 	u32 lso_hlen = 0;
 	bool inlined;
 
-	if (to->ah && skb_is_gso(skb))
+	if (to && skb_is_gso(skb))
 		lso_hlen = skb_tcp_all_headers(skb);
 	inlined = skb->len <= sq->max_inline && !lso_hlen;
 
@@ -236,7 +199,7 @@ static bool ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
 		ipor_drop(ctx, skb, IPOR_STAT_TX_NO_MEMORY);
 		return false;
 	}
-	if (unlikely(!ipor_sq_use_ah(sq, slot, to->ah))) {
+	if (to && unlikely(!ipor_sq_use_ah(sq, slot, to->ah))) {
 		if (!inlined)
 			ipor_send_slot_unmap(ctx->ibdev, slot);
 		ipor_drop(ctx, skb, IPOR_STAT_TX_UNRESOLVED);
@@ -252,8 +215,9 @@ static bool ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
 	wr->num_sge = slot->nr_sges;
 	wr->opcode = IB_WR_SEND;
 	wr->send_flags = inlined ? IB_SEND_INLINE : 0;
-	if (to->ah)
-		ipor_sq_fill_ud(to, skb, container_of(wr, struct ib_ud_wr, wr),
+	if (to)
+		ipor_sq_fill_ud(sq, skb, to,
+				container_of(wr, struct ib_ud_wr, wr),
 				lso_hlen);
 
 	ipor_traffic_add(&queue->tx.stats, sq->attr.transport, skb->len);
@@ -265,175 +229,49 @@ static bool ipor_sq_stage(const struct ipor_target *to, struct sk_buff *skb)
 	} else {
 		slot->skb = skb;
 		batch->mapped_bytes += skb->len;
-		if (ipor_sq_should_orphan(sq, skb))
-			skb_orphan(skb);
 	}
 	slot->seq = sq->head;
 	WRITE_ONCE(sq->head, sq->head + 1);
 	return true;
 }
 
-static void ipor_sq_defer(const struct ipor_target *to, struct sk_buff *skb)
+/**
+ * ipor_sq_send() - stage a packet, or count it as dropped
+ * @sq: the ring, which is not full
+ * @skb: the packet, which starts with the wire's header
+ * @to: its destination, or NULL on RC
+ * @orphan: whether its socket may go on before it completes
+ *
+ * Context: The queue's transmit lock, until after ipor_batch_post().
+ */
+void ipor_sq_send(struct ipor_sq *sq, struct sk_buff *skb,
+		  const struct ipor_target *to, bool orphan)
 {
-	struct ipor_sq *sq = to->sq;
-
-	if (ipor_backlog_is_full(&sq->backlog)) {
-		ipor_drop(sq->queue->ctx, skb, IPOR_STAT_TX_BACKLOG_FULL);
-	} else if (to->ah && !ipor_ah_tryget(to->ah)) {
-		ipor_drop(sq->queue->ctx, skb, IPOR_STAT_TX_UNRESOLVED);
-	} else {
-		*ipor_backlog_target(skb) = *to;
-		ipor_backlog_add(&sq->backlog, skb);
-	}
-}
-
-/* The ring has room for @skb. */
-static void ipor_sq_submit(const struct ipor_target *to, struct sk_buff *skb)
-{
-	struct ipor_sq *sq = to->sq;
 	struct ipor_queue *queue = sq->queue;
 
+	ipor_assert_tx_locked(queue);
 	if (queue->batch.sq != sq) {
 		ipor_batch_post(queue);
 		queue->batch.sq = sq;
 	}
-	if (!ipor_sq_stage(to, skb))
+	if (!ipor_sq_stage(sq, skb, to))
 		return;
+	if (orphan)
+		skb_orphan(skb);
 
 	/*
 	 * The request that fills the ring is signalled, and posted only after
 	 * this is set. So its completion cannot miss the flag.
 	 */
-	if (unlikely(!ipor_sq_has_room(sq))) {
+	if (unlikely(!ipor_sq_has_room(sq)))
 		WRITE_ONCE(sq->full, true);
-		if (ipor_sq_is_ud(sq))
-			netif_tx_stop_queue(queue->txq);
-	}
 	if (sq->full || queue->batch.count == IPOR_POST_BATCH)
 		ipor_batch_post(queue);
 }
 
-/**
- * ipor_sq_send() - stage a packet, or keep it until a full ring has room
- * @to: its destination
- * @skb: the packet, which starts with the wire's header
- *
- * Context: The queue's transmit lock, until after ipor_batch_post().
- */
-void ipor_sq_send(const struct ipor_target *to, struct sk_buff *skb)
-{
-	struct ipor_sq *sq = to->sq;
-
-	ipor_assert_tx_locked(sq->queue);
-	if (unlikely(sq->full))
-		ipor_sq_defer(to, skb);
-	else
-		ipor_sq_submit(to, skb);
-
-	if (unlikely(sq->full) && !ipor_sq_is_ud(sq))
-		ipor_throttle_engage(sq->queue);
-}
-
-static struct sk_buff *ipor_sq_undefer(struct ipor_sq *sq,
-				       struct ipor_target *to)
-{
-	struct sk_buff *skb = ipor_backlog_take(&sq->backlog);
-
-	if (skb)
-		*to = *ipor_backlog_target(skb);
-	return skb;
-}
-
-static void ipor_sq_wake_queue(struct ipor_sq *sq)
-{
-	if (ipor_sq_is_ud(sq)) {
-		if (!sq->full)
-			netif_tx_wake_queue(sq->queue->txq);
-	} else if (sq->full) {
-		ipor_throttle_renew(sq->queue);
-	} else {
-		ipor_throttle_release(sq->queue);
-	}
-}
-
-static void ipor_sq_resume(struct ipor_sq *sq)
-{
-	struct netdev_queue *txq = sq->queue->txq;
-	struct ipor_target to;
-	struct sk_buff *skb;
-
-	if (likely(!READ_ONCE(sq->full)))
-		return;
-
-	__netif_tx_lock(txq, smp_processor_id());
-	/* The completion may be older than the send that filled the ring. */
-	if (ipor_sq_has_room(sq)) {
-		/* The watchdog must not take a long backlog for a hang. */
-		txq_trans_cond_update(txq);
-		WRITE_ONCE(sq->full, false);
-		while (!sq->full && (skb = ipor_sq_undefer(sq, &to))) {
-			ipor_sq_submit(&to, skb);
-			ipor_ah_put(to.ah);
-		}
-		ipor_batch_post(sq->queue);
-		ipor_sq_wake_queue(sq);
-	}
-	__netif_tx_unlock(txq);
-}
-
-/**
- * ipor_sq_start_credits() - make an unused RC ring obey its receiver's reports
- * @sq: the ring
- */
-void ipor_sq_start_credits(struct ipor_sq *sq)
-{
-	sq->window.credit = IPOR_MIN_CREDIT;
-	ipor_sq_set_limit(sq);
-}
-
-/**
- * ipor_sq_grant() - apply a receiver's report, which is not trusted
- * @sq: an RC ring
- * @count: the low bits of how many messages it has consumed
- * @credit: how many more it has buffers for
- *
- * Context: NAPI.
- * Return: false if the report cannot be true.
- */
-bool ipor_sq_grant(struct ipor_sq *sq, u32 count, u32 credit)
-{
-	bool valid;
-
-	spin_lock(&sq->tail_lock);
-	valid = ipor_window_grant(&sq->window, ipor_sq_posted(sq), count,
-				  credit);
-	ipor_sq_set_limit(sq);
-	spin_unlock(&sq->tail_lock);
-
-	ipor_sq_resume(sq);
-	return valid;
-}
-
-/**
- * ipor_sq_lapse_credit() - leave an idle lane only the least credit
- * @sq: the ring, which is not full
- *
- * Context: The queue's transmit lock.
- */
-void ipor_sq_lapse_credit(struct ipor_sq *sq)
-{
-	spin_lock(&sq->tail_lock);
-	ipor_window_lapse(&sq->window, sq->head);
-	ipor_sq_set_limit(sq);
-	spin_unlock(&sq->tail_lock);
-}
-
-/**
- * ipor_sq_probe() - send an empty message ahead of a lane's backlog
- * @sq: the ring, which may be full
- *
- * Context: The queue's transmit lock, between batches.
- * Return: false if the slot for it is still in use.
+/*
+ * Under the transmit lock: send an empty message on a lane, even if that is
+ * full. Returns false if the slot for that is still in use.
  */
 bool ipor_sq_probe(struct ipor_sq *sq)
 {
@@ -443,13 +281,10 @@ bool ipor_sq_probe(struct ipor_sq *sq)
 		.opcode		= IB_WR_SEND,
 		.send_flags	= IB_SEND_SIGNALED,
 	};
-	u32 used;
 
-	ipor_assert_tx_locked(sq->queue);
-	spin_lock(&sq->tail_lock);
-	used = sq->head - sq->tail;
-	spin_unlock(&sq->tail_lock);
-	if (used > sq->attr.depth)
+	ipor_batch_post(sq->queue);
+	/* Pairs with ipor_sq_done(), which is done with the freed slots. */
+	if (sq->head - smp_load_acquire(&sq->tail) > sq->attr.depth)
 		return false;
 
 	slot->seq = sq->head;
@@ -462,12 +297,7 @@ bool ipor_sq_probe(struct ipor_sq *sq)
 	return true;
 }
 
-/**
- * ipor_sq_orphan() - let the sockets of a ring's packets go on without them
- * @sq: the ring
- *
- * Context: The queue's transmit lock.
- */
+/* Under the transmit lock: let the sockets go on without their packets. */
 void ipor_sq_orphan(struct ipor_sq *sq)
 {
 	struct sk_buff *skb;
@@ -480,26 +310,6 @@ void ipor_sq_orphan(struct ipor_sq *sq)
 			skb_orphan(skb);
 	}
 	spin_unlock(&sq->tail_lock);
-
-	skb_queue_walk(&sq->backlog.skbs, skb)
-		skb_orphan(skb);
-}
-
-/**
- * ipor_sq_drop_backlog() - drop the packets that wait for room
- * @sq: the ring
- *
- * Context: The queue's transmit lock, unless nothing can send on the ring.
- */
-void ipor_sq_drop_backlog(struct ipor_sq *sq)
-{
-	struct ipor_target to;
-	struct sk_buff *skb;
-
-	while ((skb = ipor_sq_undefer(sq, &to))) {
-		ipor_ah_put(to.ah);
-		ipor_drop(sq->queue->ctx, skb, IPOR_STAT_TX_SEND_ERROR);
-	}
 }
 
 /* Empty a slot, and hand its packet, if it kept one, to the caller. */
@@ -516,6 +326,27 @@ static struct sk_buff *ipor_send_slot_release(struct ipor_send_slot *slot)
 		slot->skb = NULL;
 	}
 	return skb;
+}
+
+static void ipor_sq_time(struct ipor_sq *sq, ktime_t posted_at)
+{
+	u32 rtt = min_t(u64, ktime_get() - posted_at, U32_MAX);
+
+	WRITE_ONCE(sq->min_rtt, min(sq->min_rtt, rtt));
+	WRITE_ONCE(sq->max_rtt, max(sq->max_rtt / 16 * 15, rtt));
+}
+
+static void ipor_sq_wake(struct ipor_sq *sq)
+{
+	struct netdev_queue *txq = sq->queue->txq;
+
+	__netif_tx_lock(txq, smp_processor_id());
+	/* The completion may be older than the send that filled the ring. */
+	if (ipor_sq_has_room(sq)) {
+		WRITE_ONCE(sq->full, false);
+		sq->attr.wake(sq);
+	}
+	__netif_tx_unlock(txq);
 }
 
 /* A completion also stands for the unsignalled requests before it. */
@@ -548,34 +379,26 @@ static void ipor_sq_done(struct ib_cq *cq, struct ib_wc *wc)
 		else
 			napi_consume_skb(skb, NAPI_POLL_WEIGHT);
 	}
-	WRITE_ONCE(sq->progress_at, jiffies);
-	WRITE_ONCE(sq->tail, end);
-
-	if (ipor_sq_is_ud(sq))
+	if (sq->attr.transport == IPOR_UD)
 		netdev_tx_completed_queue(sq->queue->txq, packets, bytes);
-	else
-		ipor_window_completed(&sq->window, end);
-	ipor_sq_set_limit(sq);
+	else if (likely(!failed))
+		ipor_sq_time(sq, last->posted_at);
+	WRITE_ONCE(sq->progress_at, jiffies);
+	/* Pairs with the senders' tests for room. */
+	smp_store_release(&sq->tail, end);
 	spin_unlock(&sq->tail_lock);
 
 	if (unlikely(failed)) {
 		WRITE_ONCE(sq->failure, sq->failure ?: wc->status);
 		sq->attr.error(sq, true);
-		return;
+	} else if (unlikely(READ_ONCE(sq->full))) {
+		ipor_sq_wake(sq);
 	}
-	if (unlikely(ipor_window_is_cramped(&sq->window)))
-		sq->attr.cramped(sq);
-	ipor_sq_resume(sq);
 }
 
-/**
- * ipor_sq_drain() - make every request of a UD ring complete
- * @sq: the ring
- *
- * Nothing may send on it any more. ipor_sq_completed() will reach
- * ipor_sq_posted().
- *
- * Return: 0, or a negative errno.
+/*
+ * Make every request of a UD ring complete, so that ipor_sq_completed() reaches
+ * ipor_sq_posted(). Nothing may send on the ring any more.
  */
 int ipor_sq_drain(struct ipor_sq *sq)
 {
@@ -649,14 +472,12 @@ struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
 
 	sq->queue = queue;
 	sq->attr = *attr;
-	sq->limit = attr->depth;
-	ipor_window_init(&sq->window, attr->depth);
+	sq->min_rtt = U32_MAX;
 	/* A lane has one more slot, for a probe. */
 	sq->mask = roundup_pow_of_two(attr->depth +
 				      (attr->transport == IPOR_LANE)) - 1;
 	sq->max_sges = queue->ctx->limits.send_sges;
 	sq->slot_size = struct_size(slot, sges, sq->max_sges);
-	ipor_backlog_init(&sq->backlog, &queue->io->backlog_bytes);
 	spin_lock_init(&sq->tail_lock);
 	sq->slots = kvcalloc(sq->mask + 1, sq->slot_size,
 			     GFP_KERNEL | __GFP_NOWARN);
@@ -688,10 +509,9 @@ free_sq:
 	return ERR_PTR(err);
 }
 
-/**
- * ipor_sq_destroy() - destroy a ring and its queue pair, and drop its packets
- * @sq: the ring, or NULL. Nothing sends on it, and NAPI will see no more of its
- *	completions.
+/*
+ * Destroy @sq, if there is one, and drop its packets. Nothing sends on it, and
+ * NAPI will see no more of its completions.
  */
 void ipor_sq_destroy(struct ipor_sq *sq)
 {
@@ -706,7 +526,6 @@ void ipor_sq_destroy(struct ipor_sq *sq)
 		if (skb)
 			ipor_drop(sq->queue->ctx, skb, IPOR_STAT_TX_SEND_ERROR);
 	}
-	ipor_sq_drop_backlog(sq);
 	ipor_ah_put(sq->ah);
 	kvfree(sq->slots);
 	kfree(sq);

@@ -4,30 +4,30 @@
 #define _IPOR_IO_SQ_H
 
 #include "core/ctx.h"
-#include "io/backlog.h"
-#include "io/window.h"
 
 #define IPOR_POST_BATCH	64
 
 struct ipor_queue;
 struct ipor_sq;
 
-/*
- * Called in any context when a ring can send no more. Unless @posted, some of
- * its requests never reached the device, and so will never complete.
+/**
+ * struct ipor_sq_attr - what a send ring's owner chooses
+ * @transport: of its packets. A UD ring keeps the transmit queue's BQL.
+ * @depth: how many packets it takes
+ * @qkey: for UD
+ * @wake: called in NAPI, under the transmit lock, when a full ring has room
+ * @error: called in any context when the ring can send no more. Unless @posted,
+ *	some of its requests never reached the device, and will never complete.
  */
-typedef void ipor_sq_error_fn(struct ipor_sq *sq, bool posted);
-
 struct ipor_sq_attr {
 	enum ipor_transport	transport;
 	u32			depth;
-	u32			qkey;	/* UD only */
-	ipor_sq_error_fn	*error;
-	/* RC only. Called in NAPI while the path needs a deeper ring. */
-	void			(*cramped)(struct ipor_sq *sq);
+	u32			qkey;
+	void			(*wake)(struct ipor_sq *sq);
+	void			(*error)(struct ipor_sq *sq, bool posted);
 };
 
-/* The send side of a UD or RC queue pair */
+/* The send side of a UD or RC queue pair. Its counts wrap at 2^32. */
 struct ipor_sq {
 	/* Constant */
 	struct ipor_queue	*queue;
@@ -43,24 +43,23 @@ struct ipor_sq {
 	u32			head;
 	u32			signalled;	/* @head at the last signal */
 	unsigned long		signalled_at;
-	bool			full;		/* packets go to @backlog */
+	bool			full;		/* until @attr.wake */
 	struct ipor_ah		*ah;		/* the latest; held */
-	struct ipor_backlog	backlog;
 
 	/* Guards the rest, which is NAPI's, against a connection's watchdog. */
 	spinlock_t		tail_lock ____cacheline_aligned_in_smp;
 	u32			tail;
-	u32			limit;		/* for @head */
 	enum ib_wc_status	failure;	/* the first */
-	struct ipor_window	window;		/* RC only */
+	/* RC only: from posting to completion, in ns. The longest fades. */
+	u32			min_rtt;
+	u32			max_rtt;
 
 	/* The last completion, or the first request since. Both sides write. */
 	unsigned long		progress_at;
 };
 
-/* Where a packet goes. RC needs only the ring. */
+/* Where a datagram goes */
 struct ipor_target {
-	struct ipor_sq	*sq;
 	struct ipor_ah	*ah;
 	u32		qpn;
 };
@@ -78,50 +77,27 @@ struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
 			       const struct ipor_sq_attr *attr,
 			       struct ib_qp_init_attr *init);
 void ipor_sq_destroy(struct ipor_sq *sq);
-void ipor_sq_send(const struct ipor_target *to, struct sk_buff *skb);
+void ipor_sq_send(struct ipor_sq *sq, struct sk_buff *skb,
+		  const struct ipor_target *to, bool orphan);
 int ipor_sq_drain(struct ipor_sq *sq);
-void ipor_sq_drop_backlog(struct ipor_sq *sq);
 bool ipor_sq_probe(struct ipor_sq *sq);
 void ipor_sq_orphan(struct ipor_sq *sq);
-void ipor_sq_start_credits(struct ipor_sq *sq);
-bool ipor_sq_grant(struct ipor_sq *sq, u32 count, u32 credit);
-void ipor_sq_lapse_credit(struct ipor_sq *sq);
 void ipor_batch_post(struct ipor_queue *queue);
 
-/* How many requests the ring has taken, modulo 2^32 */
 static inline u32 ipor_sq_posted(const struct ipor_sq *sq)
 {
 	return READ_ONCE(sq->head);
 }
 
-/* How many of them have completed, modulo 2^32 */
 static inline u32 ipor_sq_completed(const struct ipor_sq *sq)
 {
 	return READ_ONCE(sq->tail);
-}
-
-/* How many it has taken or will take from its backlog, modulo 2^32 */
-static inline u32 ipor_sq_accepted(const struct ipor_sq *sq)
-{
-	return sq->head + skb_queue_len(&sq->backlog.skbs);
-}
-
-/* Has a lane's receiver reported the first @count of them as consumed? */
-static inline bool ipor_sq_has_delivered(const struct ipor_sq *sq, u32 count)
-{
-	return (s32)(READ_ONCE(sq->window.consumed) - count) >= 0;
 }
 
 /* Unsignalled requests bring no completion. */
 static inline bool ipor_sq_awaits_completion(const struct ipor_sq *sq)
 {
 	return (s32)(READ_ONCE(sq->signalled) - ipor_sq_completed(sq)) > 0;
-}
-
-/* Is a completion or a credit due? */
-static inline bool ipor_sq_is_waiting(const struct ipor_sq *sq)
-{
-	return READ_ONCE(sq->full) || ipor_sq_awaits_completion(sq);
 }
 
 /* Since when, in jiffies, has it been waiting in vain? */
@@ -133,13 +109,13 @@ static inline unsigned long ipor_sq_waiting_since(const struct ipor_sq *sq)
 /* The shortest time that a message has taken, in ns, or else U32_MAX */
 static inline u32 ipor_sq_min_rtt(const struct ipor_sq *sq)
 {
-	return READ_ONCE(sq->window.min_rtt);
+	return READ_ONCE(sq->min_rtt);
 }
 
 /* The longest of late, or else 0 */
 static inline u32 ipor_sq_max_rtt(const struct ipor_sq *sq)
 {
-	return READ_ONCE(sq->window.max_rtt);
+	return READ_ONCE(sq->max_rtt);
 }
 
 /* Returns IB_WC_SUCCESS, which is 0, unless a request has failed. */

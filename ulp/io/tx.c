@@ -8,7 +8,6 @@
 #include "io/queue.h"
 
 #define IPOR_MAX_TOO_BIG	16
-#define IPOR_MAX_DIVERTED	256
 
 struct ipor_too_big_cb {
 	unsigned int mtu;
@@ -33,44 +32,15 @@ static void ipor_tx_too_big(struct ipor_queue *queue, struct sk_buff *skb,
 	napi_schedule(&queue->napi);
 }
 
-/**
- * ipor_tx_divert() - send a packet through another queue
- * @to: that queue
- * @skb: the packet
- *
- * Two transmit locks must not nest, so the other queue's NAPI sends it.
+/*
+ * Under the transmit lock: take a packet that the link has held back, or that
+ * XDP has made, through ndo_start_xmit. The queue may be stopped.
  */
-void ipor_tx_divert(struct ipor_queue *to, struct sk_buff *skb)
+void ipor_tx_resend(struct netdev_queue *txq, struct sk_buff *skb)
 {
-	if (skb_queue_len_lockless(&to->tx.diverted) >= IPOR_MAX_DIVERTED) {
-		ipor_drop(to->ctx, skb, IPOR_STAT_TX_BACKLOG_FULL);
-		return;
-	}
-
-	skb_set_queue_mapping(skb, to->index);
-	skb_queue_tail(&to->tx.diverted, skb);
-	napi_schedule(&to->napi);
-}
-
-/**
- * ipor_tx_direct() - transmit past tc and the taps
- * @dev: the link's netdev
- * @skb: the packet
- *
- * For XDP's packets, and for those that the link has held back. Unlike
- * dev_direct_xmit(), it does not drop them when the queue is stopped.
- *
- * Context: Any but a hard interrupt, without a transmit lock.
- */
-void ipor_tx_direct(struct net_device *dev, struct sk_buff *skb)
-{
-	struct netdev_queue *txq = skb_get_tx_queue(dev, skb);
-
-	__netif_tx_lock_bh(txq);
 	/* The watchdog must not see the queue stopped with an old timestamp. */
 	txq_trans_cond_update(txq);
-	netdev_start_xmit(skb, dev, txq, false);
-	__netif_tx_unlock_bh(txq);
+	netdev_start_xmit(skb, txq->dev, txq, false);
 }
 
 /* Consumes @skb. Returns a list, or NULL after a counted drop. */
@@ -179,8 +149,8 @@ struct sk_buff *ipor_tx_cut(struct ipor_queue *queue, struct sk_buff *skb,
 	return packets;
 }
 
-/* In NAPI. The budgets keep a steady sender from trapping us. */
-void ipor_tx_poll(struct ipor_queue *queue)
+/* In NAPI. The budget keeps a steady sender from trapping us. */
+void ipor_tx_report_too_big(struct ipor_queue *queue)
 {
 	unsigned int budget = IPOR_MAX_TOO_BIG;
 	struct sk_buff *skb;
@@ -190,24 +160,10 @@ void ipor_tx_poll(struct ipor_queue *queue)
 		ipor_ip_report_too_big(skb, ipor_too_big_cb(skb)->mtu);
 		ipor_drop(queue->ctx, skb, IPOR_STAT_TX_TOO_BIG);
 	}
-
-	budget = IPOR_MAX_DIVERTED;
-	while (budget-- && (skb = skb_dequeue(&queue->tx.diverted)))
-		ipor_tx_direct(queue->ctx->dev, skb);
-}
-
-/* NAPI and all transmit queues have stopped. */
-void ipor_tx_purge(struct ipor_queue *queue)
-{
-	ipor_throttle_stop(queue);
-	ipor_drop_all(queue->ctx, &queue->tx.too_big, IPOR_STAT_TX_TOO_BIG);
-	ipor_drop_all(queue->ctx, &queue->tx.diverted, IPOR_STAT_TX_NO_CARRIER);
 }
 
 void ipor_tx_init(struct ipor_tx *tx)
 {
 	skb_queue_head_init(&tx->too_big);
-	skb_queue_head_init(&tx->diverted);
 	u64_stats_init(&tx->stats.sync);
-	ipor_throttle_init(&tx->throttle);
 }

@@ -3,24 +3,22 @@
 #ifndef _IPOR_IO_TX_H
 #define _IPOR_IO_TX_H
 
+#include <net/tcp.h>
+
 #include "core/ctx.h"
-#include "io/throttle.h"
 #include "io/traffic.h"
 
 struct ipor_queue;
 
 /* A queue's transmit side */
 struct ipor_tx {
-	/* For NAPI, which holds no transmit lock */
-	struct sk_buff_head		too_big;	/* to report by ICMP */
-	struct sk_buff_head		diverted;	/* from other queues */
+	/* NAPI reports these by ICMP, since it holds no transmit lock. */
+	struct sk_buff_head		too_big;
 
 	/* Under the transmit lock */
 	struct ipor_traffic_stats	stats ____cacheline_aligned_in_smp;
 	u32				small_packets;	/* other than ACKs */
 	bool				more;	/* the batch goes on */
-	struct sk_buff			*staged;	/* for ud/ to flush */
-	struct ipor_throttle		throttle;
 };
 
 /**
@@ -37,30 +35,19 @@ struct ipor_tx_rules {
 };
 
 void ipor_tx_init(struct ipor_tx *tx);
-void ipor_tx_purge(struct ipor_queue *queue);
-void ipor_tx_poll(struct ipor_queue *queue);
-void ipor_tx_divert(struct ipor_queue *to, struct sk_buff *skb);
-void ipor_tx_direct(struct net_device *dev, struct sk_buff *skb);
+void ipor_tx_report_too_big(struct ipor_queue *queue);
+void ipor_tx_resend(struct netdev_queue *txq, struct sk_buff *skb);
 struct sk_buff *ipor_tx_cut(struct ipor_queue *queue, struct sk_buff *skb,
 			    const struct ipor_tx_rules *rules,
 			    const void *transport, unsigned int mtu,
 			    unsigned int max_piece);
 
-static inline bool ipor_tx_needs_poll(const struct ipor_tx *tx)
+/* Count a packet that is likely to be a request or a response, for DIM. */
+static inline void ipor_tx_count_small(struct ipor_tx *tx,
+				       const struct sk_buff *skb)
 {
-	return !skb_queue_empty_lockless(&tx->too_big) ||
-	       !skb_queue_empty_lockless(&tx->diverted);
-}
-
-/* Count a packet that is likely to be a request or a response. */
-static inline void ipor_tx_count_small(struct ipor_tx *tx)
-{
-	WRITE_ONCE(tx->small_packets, tx->small_packets + 1);
-}
-
-static inline u32 ipor_tx_small_packets(const struct ipor_tx *tx)
-{
-	return READ_ONCE(tx->small_packets);
+	if (skb->len < SZ_1K && !skb_is_tcp_pure_ack(skb))
+		WRITE_ONCE(tx->small_packets, tx->small_packets + 1);
 }
 
 /* Does @skb, or each of its segments, fit @mtu? It has the stack's header. */

@@ -108,10 +108,11 @@ bool ipor_xdp_send(struct net_device *dev, struct xdp_frame *frame)
 {
 	unsigned int queue =
 		smp_processor_id() % READ_ONCE(dev->real_num_tx_queues);
+	struct netdev_queue *txq = netdev_get_tx_queue(dev, queue);
 	struct sk_buff *skb;
 
 	/* A flood that went on would keep the queue stopped for the stack. */
-	if (unlikely(netif_xmit_stopped(netdev_get_tx_queue(dev, queue))))
+	if (unlikely(netif_xmit_stopped(txq)))
 		return false;
 
 	skb = ipor_xdp_build_skb(dev, frame);
@@ -120,7 +121,10 @@ bool ipor_xdp_send(struct net_device *dev, struct xdp_frame *frame)
 
 	__skb_push(skb, IPOR_HARD_LEN);
 	skb_set_queue_mapping(skb, queue);
-	ipor_tx_direct(dev, skb);
+	/* dev_direct_xmit() would not count a packet that it drops. */
+	__netif_tx_lock_bh(txq);
+	ipor_tx_resend(txq, skb);
+	__netif_tx_unlock_bh(txq);
 	return true;
 }
 

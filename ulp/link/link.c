@@ -56,8 +56,6 @@ void ipor_link_set_umcast(struct ipor_link *link, bool umcast)
 void ipor_link_set_rx_channels(struct ipor_link *link, unsigned int count)
 {
 	count = min(count, ipor_ud_max_rc_channels(&link->ud));
-	ipor_steering_set_channels(&link->io.steering,
-				   link->io.shared_txqs ? 1 : count);
 	ipor_rc_set_rx_channels(&link->rc, count);
 }
 

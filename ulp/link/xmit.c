@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks a packet's link header, and hands the packet to its group or peer. */
 
-#include <net/tcp.h>
-
 #include "link/link.h"
-
-/* A smaller packet is likely to be a request or a response. */
-#define IPOR_SMALL_PACKET	SZ_1K
 
 /* ib_ipoib sends these and no others, so no peer expects more. */
 static bool ipor_proto_is_carried(__be16 proto)
@@ -50,48 +45,24 @@ static void ipor_link_route(struct ipor_link *link, struct ipor_queue *queue,
 		ipor_peer_send(&link->peers, queue, skb, &addr);
 }
 
-/**
- * ipor_link_select_queue() - choose a packet's transmit queue
- * @link: the link
- * @skb: the packet
- * @sb_dev: for netdev_pick_tx()
- *
- * Return: the queue's index.
- */
 u16 ipor_link_select_queue(struct ipor_link *link, struct sk_buff *skb,
 			   struct net_device *sb_dev)
 {
-	struct net_device *dev = link->ctx.dev;
-	u16 index;
-
 	if (skb_headlen(skb) >= IPOR_HARD_LEN &&
 	    skb->data[0] & (IPOR_ADDR_RC >> 24))
-		index = ipor_rc_select_queue(&link->rc, skb, sb_dev);
-	else
-		index = netdev_pick_tx(dev, skb, sb_dev);
-
-	/* Packet sockets that bypass the qdisc come with softirqs on. */
-	if (likely(index < READ_ONCE(dev->real_num_tx_queues) &&
-		   softirq_count()))
-		ipor_throttle_expect(&link->io.queues[index], skb);
-	return index;
+		return ipor_peer_select_queue(&link->peers, skb, sb_dev);
+	return netdev_pick_tx(link->ctx.dev, skb, sb_dev);
 }
 
-/**
- * ipor_link_xmit() - send a packet, or count it as dropped
- * @link: the link
- * @skb: the packet
- * @more: whether another follows at once, so that the doorbell can wait
- *
- * Context: The transmit lock of the packet's queue.
+/*
+ * Under the transmit lock of its queue: send a packet, or count it as dropped.
+ * With @more another follows at once, so the doorbell can wait.
  */
 void ipor_link_xmit(struct ipor_link *link, struct sk_buff *skb, bool more)
 {
 	struct ipor_queue *queue = &link->io.queues[skb_get_queue_mapping(skb)];
 
-	if (skb->len < IPOR_SMALL_PACKET && !skb_is_tcp_pure_ack(skb))
-		ipor_tx_count_small(&queue->tx);
-
+	ipor_tx_count_small(&queue->tx, skb);
 	queue->tx.more = more;
 	rcu_read_lock();
 	ipor_link_route(link, queue, skb);

@@ -4,16 +4,6 @@
 #include "rc/conn.h"
 #include "trace.h"
 
-#define IPOR_CONNECT_TIMEOUT	(15 * HZ)
-#define IPOR_OUTBOUND_IDLE	(60 * HZ)
-/* This is longer, so that the sender closes first, with nothing in flight. */
-#define IPOR_INBOUND_IDLE	(120 * HZ)
-#define IPOR_STABLE_TIME	(10 * HZ)
-#define IPOR_RETIRE_TIMEOUT	(2 * HZ)
-/* Not every device reports the last WQE. */
-#define IPOR_LAST_WQE_TIMEOUT	HZ
-#define IPOR_DRAIN_TIMEOUT	(10 * HZ)
-
 static bool ipor_conn_saw(const struct ipor_conn *conn,
 			  enum ipor_conn_event event)
 {
@@ -24,8 +14,7 @@ static void ipor_conn_enter(struct ipor_conn *conn, enum ipor_conn_state state)
 {
 	WRITE_ONCE(conn->state, state);
 	conn->since = jiffies;
-	conn->watch.active_at = jiffies;
-	conn->watch.progress_at = jiffies;
+	conn->active_at = jiffies;
 }
 
 static bool ipor_conn_older_than(const struct ipor_conn *conn,
@@ -60,7 +49,6 @@ struct ipor_conn *ipor_conn_alloc(struct ipor_rc *rc,
 	conn->remote = *remote;
 	conn->transport = transport;
 	conn->inbound = true;
-	conn->deepened_at = jiffies - IPOR_CONN_TICK;
 	conn->state = IPOR_CONN_REQ_RCVD;
 	INIT_LIST_HEAD(&conn->pending);
 	INIT_LIST_HEAD(&conn->node);
@@ -69,6 +57,7 @@ struct ipor_conn *ipor_conn_alloc(struct ipor_rc *rc,
 
 static void ipor_conn_free(struct ipor_conn *conn)
 {
+	ipor_conn_destroy_flows(conn);
 	ipor_qp_destroy(conn);
 	ipor_rc_remove(conn);
 	kfree_rcu(conn, rcu);
@@ -86,8 +75,7 @@ static void ipor_conn_disconnect(struct ipor_conn *conn,
 							conn->stable_at));
 		ipor_watchdog_stop(conn);
 	}
-	ipor_order_destroy(conn);
-	ipor_slot_leave(conn);
+	ipor_quota_release(conn);
 	ipor_cm_disconnect(conn);
 	conn->peer = NULL;
 	if (peer)
@@ -115,7 +103,8 @@ static void ipor_conn_close(struct ipor_conn *conn,
 
 	ipor_qp_flush(conn);
 	ipor_conn_enter(conn, IPOR_CONN_FLUSHING);
-	ipor_conn_notify(conn, IPOR_CONN_EV_FLUSH);
+	clear_bit(IPOR_CONN_EV_PROGRESS, &conn->events);
+	ipor_conn_notify(conn, IPOR_CONN_EV_PROGRESS);
 }
 
 /* Close @conn, and count it under @stat. It may be freed at once. */
@@ -128,7 +117,7 @@ void ipor_conn_abort(struct ipor_conn *conn, enum ipor_stat stat,
 
 /*
  * Close @conn without loss or reordering, once what it holds has arrived. It
- * gives its slot up now, and may be freed at once.
+ * gives its claim up now, and may be freed at once.
  */
 static void ipor_conn_finish(struct ipor_conn *conn)
 {
@@ -139,15 +128,10 @@ static void ipor_conn_finish(struct ipor_conn *conn)
 		return;
 	}
 
-	ipor_slot_leave(conn);
+	ipor_quota_release(conn);
 	ipor_conn_enter(conn, IPOR_CONN_RETIRING);
-	if (conn->inbound)
-		return;
-
-	__netif_tx_lock_bh(conn->qp.queue->txq);
-	ipor_order_close(conn);
-	__netif_tx_unlock_bh(conn->qp.queue->txq);
-	ipor_conn_notify(conn, IPOR_CONN_EV_PROGRESS);
+	if (!conn->inbound)
+		ipor_conn_notify(conn, IPOR_CONN_EV_PROGRESS);
 }
 
 /* The same, counted under @stat */
@@ -159,23 +143,19 @@ void ipor_conn_retire(struct ipor_conn *conn, enum ipor_stat stat)
 
 static int ipor_conn_prepare_outbound(struct ipor_conn *conn)
 {
-	int err = ipor_slot_take(conn);
+	int err = ipor_quota_claim(conn);
 
 	if (err)
 		return err;
 
-	/*
-	 * Evicting makes room on the CQ in time for the next attempt, but not
-	 * enough for a deep ring.
-	 */
 	err = ipor_qp_create_outbound(conn);
-	if (err == -ENOSPC &&
-	    conn->qp.send_depth == conn->rc->ctx->limits.rc_send_depth)
-		ipor_slot_evict(conn, &conn->rc->io->queues[conn->txq]);
-	return err ?: ipor_order_create(conn);
+	/* Evicting makes room on the CQ in time for the next attempt. */
+	if (err == -ENOSPC)
+		ipor_quota_evict(conn, &conn->rc->io->queues[conn->txq]);
+	return err ?: ipor_conn_create_flows(conn);
 }
 
-/* Queue the handshake. A refusal may reach @peer before this returns. */
+/* Queue the handshake. A failure may reach @peer before this returns. */
 void ipor_conn_connect(struct ipor_conn *conn, struct ipor_rc_peer *peer,
 		       unsigned int txq)
 {
@@ -183,7 +163,8 @@ void ipor_conn_connect(struct ipor_conn *conn, struct ipor_rc_peer *peer,
 	conn->txq = txq;
 	conn->peer = peer;
 	ipor_conn_enter(conn, IPOR_CONN_WANTED);
-	if (ipor_rc_add_outbound(conn))
+	if (++conn->rc->quota.conns[false] >
+	    ipor_quota_ceiling(conn->rc, false))
 		ipor_conn_abort(conn, IPOR_STAT_CONN_OVER_LIMIT,
 				IPOR_CLOSE_BUSY);
 	else
@@ -205,7 +186,7 @@ static void ipor_conn_step_wanted(struct ipor_conn *conn)
 
 static void ipor_conn_step_req_rcvd(struct ipor_conn *conn)
 {
-	int err = ipor_slot_take(conn) ?: ipor_qp_create_inbound(conn);
+	int err = ipor_quota_claim(conn) ?: ipor_qp_create_inbound(conn);
 
 	if (err == -ENOSPC)
 		ipor_count(conn->rc->ctx, IPOR_STAT_CONN_OVER_LIMIT);
@@ -246,14 +227,15 @@ static void ipor_conn_step_req_sent(struct ipor_conn *conn)
 
 static bool ipor_conn_is_stalled(struct ipor_conn *conn)
 {
-	bool waiting = ipor_sq_is_waiting(conn->qp.sq);
-	u32 completed = ipor_sq_completed(conn->qp.sq);
-	struct ipor_conn_watch *watch = &conn->watch;
+	struct netdev_queue *txq = conn->qp.queue->txq;
+	bool stalled;
 
-	if (completed != watch->completed || !waiting)
-		watch->progress_at = jiffies;
-	watch->completed = completed;
-	return time_after(jiffies, watch->progress_at + conn->qp.stall_time);
+	__netif_tx_lock_bh(txq);
+	stalled = ipor_conn_is_waiting(conn) &&
+		  time_is_before_jiffies(ipor_sq_waiting_since(conn->qp.sq) +
+					 conn->qp.stall_time);
+	__netif_tx_unlock_bh(txq);
+	return stalled;
 }
 
 /* For a connection that is open, or has sent its REQ */
@@ -262,10 +244,10 @@ bool ipor_conn_idle_for(struct ipor_conn *conn, unsigned long time)
 	u32 packets = conn->inbound ? READ_ONCE(conn->received) :
 				      ipor_sq_posted(conn->qp.sq);
 
-	if (packets != conn->watch.packets)
-		conn->watch.active_at = jiffies;
-	conn->watch.packets = packets;
-	return time_after(jiffies, conn->watch.active_at + time);
+	if (packets != conn->packets)
+		conn->active_at = jiffies;
+	conn->packets = packets;
+	return time_after(jiffies, conn->active_at + time);
 }
 
 static void ipor_conn_step_open(struct ipor_conn *conn)
@@ -275,13 +257,6 @@ static void ipor_conn_step_open(struct ipor_conn *conn)
 
 	if (test_and_clear_bit(IPOR_CONN_EV_COMM_EST, &conn->events))
 		ipor_cm_establish(conn);
-
-	/* While the bit stays set, the event wakes nobody. */
-	if (jiffies - conn->deepened_at >= IPOR_CONN_TICK &&
-	    test_and_clear_bit(IPOR_CONN_EV_CRAMPED, &conn->events)) {
-		conn->deepened_at = jiffies;
-		ipor_rc_peer_deepen(conn);
-	}
 
 	if (!conn->inbound && ipor_conn_is_stalled(conn))
 		ipor_conn_abort(conn, IPOR_STAT_CONN_STALLED, IPOR_CLOSE_ERROR);

@@ -3,15 +3,10 @@
 #ifndef _IPOR_RC_CONN_H
 #define _IPOR_RC_CONN_H
 
-#include <linux/bitfield.h>
-
 #include "io/xdp.h"
+#include "rc/credits.h"
+#include "rc/order.h"
 #include "rc/peer.h"
-
-/* How often the worker looks at each connection */
-#define IPOR_CONN_TICK		(HZ / 2)
-/* Unacknowledged credit reports: a usual one, and the answer to a probe */
-#define IPOR_MAX_REPORTS	2
 
 enum ipor_conn_state {
 	IPOR_CONN_REQ_RCVD,	/* inbound: the REQ awaits the worker */
@@ -29,12 +24,10 @@ enum ipor_conn_event {
 	IPOR_CONN_EV_REP,
 	IPOR_CONN_EV_REJ,
 	IPOR_CONN_EV_COMM_EST,
-	IPOR_CONN_EV_CRAMPED,
 	IPOR_CONN_EV_FINISH,
-	IPOR_CONN_EV_PROGRESS,
+	IPOR_CONN_EV_PROGRESS,	/* only asks for a step */
 	IPOR_CONN_EV_DISCONNECT,
 	IPOR_CONN_EV_ERROR,
-	IPOR_CONN_EV_FLUSH,
 	IPOR_CONN_EV_LAST_WQE,
 	IPOR_CONN_EV_RQ_FLUSHED,
 	IPOR_CONN_EV_DRAINED,
@@ -46,7 +39,6 @@ struct ipor_conn_qp {
 	struct ib_qp		*ibqp;
 	struct ipor_sq		*sq;	/* outbound only */
 	struct ipor_rq		*rq;	/* inbound, without an SRQ */
-	u32			send_depth;	/* without the spare ones */
 	bool			may_receive;	/* it has reached RTR */
 	bool			drained;	/* its drain WR is back */
 	unsigned long		stall_time;
@@ -64,17 +56,6 @@ struct ipor_conn_cm {
 	enum ipor_close_reason	rejection;
 };
 
-/* credits.c's */
-struct ipor_credits {
-	struct ib_cqe	cqe;
-	atomic_t	posted;	/* receives, or reports */
-	u32		granted;	/* by the last report */
-	u32		granted_at;	/* the count of messages in that */
-	u32		due_at;	/* the count for the next */
-	bool		probed;	/* since the last report */
-	unsigned long	period;	/* in which it last counted as a sharer */
-};
-
 /* watchdog.c's, under the queue's transmit lock */
 struct ipor_watchdog {
 	struct timer_list	timer;
@@ -82,19 +63,13 @@ struct ipor_watchdog {
 	u32			posted;		/* when it was last idle */
 	u32			completed;	/* at the last check */
 	unsigned int		checks;		/* since that changed */
-	u32			probes;		/* so far */
 	u32			probe_end;	/* in the ring, if @probed */
 	bool			probed;
 	bool			stuck;
+	bool			outgrown;	/* by its path */
 	struct ipor_backoff	shun;
-};
-
-/* What conn.c saw of the traffic when it last looked */
-struct ipor_conn_watch {
-	u32		packets;
-	u32		completed;
-	unsigned long	active_at;	/* @packets last changed */
-	unsigned long	progress_at;	/* a send completed, or none was due */
+	ktime_t			full_at;	/* when it was once full */
+	u32			full_posted;	/* the ring's head then */
 };
 
 struct ipor_conn {
@@ -108,9 +83,9 @@ struct ipor_conn {
 	struct ipor_conn_qp	qp;
 	struct ipor_conn_cm	cm;
 	struct ipor_credits	credits;
-	struct ipor_order	*order;		/* outbound, while open */
-	struct ipor_watchdog	watchdog;	/* likewise */
-	struct ipor_slot	slot;
+	struct ipor_flows	*flows;		/* outbound */
+	struct ipor_watchdog	watchdog;	/* outbound, while open */
+	struct ipor_claim	claim;
 	u32			received;	/* rx.c's */
 
 	/* For rc.c's lists */
@@ -123,16 +98,11 @@ struct ipor_conn {
 	unsigned long		since;	/* in this state */
 	unsigned long		stable_at;	/* outbound, once it is open */
 	struct ipor_rc_peer	*peer;	/* outbound, until it starts to close */
-	struct ipor_conn_watch	watch;
-	unsigned long		deepened_at;	/* it asked for a deeper one */
+	u32			packets;	/* at the last look */
+	unsigned long		active_at;	/* when that last changed */
 
 	struct rcu_head		rcu;
 };
-
-static inline bool ipor_conn_is_connecting(const struct ipor_conn *conn)
-{
-	return conn->state == IPOR_CONN_REQ_SENT;
-}
 
 static inline bool ipor_conn_is_lane(const struct ipor_conn *conn)
 {
@@ -145,6 +115,31 @@ static inline bool ipor_conn_is_retiring(const struct ipor_conn *conn)
 	return READ_ONCE(conn->state) == IPOR_CONN_RETIRING;
 }
 
+/* Under the transmit lock: may @conn have one more message under way? */
+static inline bool ipor_conn_has_room(const struct ipor_conn *conn)
+{
+	const struct ipor_sq *sq = conn->qp.sq;
+
+	return !READ_ONCE(sq->full) &&
+	       (!ipor_conn_is_lane(conn) ||
+		ipor_credits_allow(&conn->credits, ipor_sq_posted(sq)));
+}
+
+/* Under the transmit lock: the most bytes in the backlog of each flow */
+static inline int ipor_conn_backlog_limit(const struct ipor_conn *conn)
+{
+	int flows = bitmap_weight(conn->flows->backlogged, IPOR_FLOWS);
+
+	return ipor_backlog_limit(&conn->rc->io->backlog_bytes, flows + 1);
+}
+
+/* Under the transmit lock: is a completion or a credit report due? */
+static inline bool ipor_conn_is_waiting(const struct ipor_conn *conn)
+{
+	return !ipor_conn_has_room(conn) ||
+	       ipor_sq_awaits_completion(conn->qp.sq);
+}
+
 /* Under the transmit lock: @conn has been given a packet. */
 static inline void ipor_watchdog_arm(struct ipor_conn *conn)
 {
@@ -154,14 +149,13 @@ static inline void ipor_watchdog_arm(struct ipor_conn *conn)
 /* Under the transmit lock: should flows that can go by UD do so? */
 static inline bool ipor_watchdog_shuns(const struct ipor_conn *conn)
 {
-	return conn->watchdog.stuck ||
+	return conn->watchdog.stuck || conn->watchdog.outgrown ||
 	       !ipor_backoff_is_over(&conn->watchdog.shun);
 }
 
 /* rc.c */
 void ipor_conn_notify(struct ipor_conn *conn, enum ipor_conn_event event);
 int ipor_rc_add_inbound(struct ipor_conn *conn);
-int ipor_rc_add_outbound(struct ipor_conn *conn);
 void ipor_rc_remove(struct ipor_conn *conn);
 
 /* conn.c */
@@ -188,28 +182,17 @@ void ipor_qp_post_drain(struct ipor_conn *conn);
 void ipor_qp_check_drained(struct ipor_conn *conn);
 void ipor_qp_destroy(struct ipor_conn *conn);
 
-/* credits.c */
-void ipor_credits_start(struct ipor_conn *conn);
-void ipor_credits_consume(struct ipor_conn *conn, bool probe);
-
 /* gro.c */
 bool ipor_gro_accepts(const struct ipor_rc *rc, enum ipor_transport transport);
 void ipor_gro_await_closing(const struct ipor_rc *rc);
 struct ipor_offer ipor_gro_offer(const struct net_device *dev);
 void ipor_gro_deliver(struct ipor_queue *queue, struct sk_buff *skb);
 
-/* order.c */
-int ipor_order_create(struct ipor_conn *conn);
-void ipor_order_destroy(struct ipor_conn *conn);
-void ipor_order_open(struct ipor_conn *conn);
-void ipor_order_close(struct ipor_conn *conn);
-void ipor_order_release(struct ipor_conn *conn);
-enum ipor_rc_verdict ipor_order_send(struct ipor_conn *conn,
-				     struct sk_buff *skb);
-
 /* watchdog.c */
 void ipor_watchdog_start(struct ipor_conn *conn);
 void ipor_watchdog_stop(struct ipor_conn *conn);
+bool ipor_watchdog_probe(struct ipor_conn *conn);
+void ipor_watchdog_note_full(struct ipor_conn *conn);
 bool ipor_watchdog_is_drained(struct ipor_conn *conn);
 
 /* handshake.c */
@@ -223,7 +206,13 @@ int ipor_cm_ask_to_finish(struct ipor_conn *conn);
 void ipor_cm_disconnect(struct ipor_conn *conn);
 
 /* tx.c */
-void ipor_conn_send(struct ipor_conn *conn, struct sk_buff *skb);
+int ipor_conn_create_flows(struct ipor_conn *conn);
+void ipor_conn_destroy_flows(struct ipor_conn *conn);
+enum ipor_rc_verdict ipor_conn_send(struct ipor_conn *conn,
+				    struct sk_buff *skb);
+void ipor_conn_resume(struct ipor_conn *conn);
+void ipor_conn_resend(struct ipor_conn *conn);
+void ipor_conn_orphan(struct ipor_conn *conn);
 
 /* rx.c */
 void ipor_conn_recv_done(struct ib_cq *cq, struct ib_wc *wc);

@@ -44,11 +44,19 @@ static void ipor_credits_post_recv(struct ipor_conn *conn)
 
 static bool ipor_credits_apply(struct ipor_conn *conn, const struct ib_wc *wc)
 {
-	u32 report = be32_to_cpu(wc->ex.imm_data);
+	struct netdev_queue *txq = conn->qp.queue->txq;
+	bool valid;
 
-	return wc->wc_flags & IB_WC_WITH_IMM &&
-	       ipor_sq_grant(conn->qp.sq, FIELD_GET(IPOR_REPORT_COUNT, report),
-			     FIELD_GET(IPOR_REPORT_CREDIT, report));
+	if (!(wc->wc_flags & IB_WC_WITH_IMM))
+		return false;
+
+	__netif_tx_lock(txq, smp_processor_id());
+	valid = ipor_credits_take_report(&conn->credits,
+					 ipor_sq_posted(conn->qp.sq),
+					 be32_to_cpu(wc->ex.imm_data));
+	ipor_conn_resume(conn);
+	__netif_tx_unlock(txq);
+	return valid;
 }
 
 static void ipor_credits_recv_done(struct ib_cq *cq, struct ib_wc *wc)
@@ -107,17 +115,17 @@ static u32 ipor_credits_share(struct ipor_conn *conn)
 static u32 ipor_credits_grant(struct ipor_conn *conn)
 {
 	struct ipor_credits *credits = &conn->credits;
-	u32 earned = credits->granted;
+	u32 earned = credits->credit;
 
 	/* A probe shows that we are late, which more credit would not mend. */
 	if (!credits->probed)
-		earned += conn->received - credits->granted_at;
-	if (!credits->granted || ipor_credits_period() - credits->period > 1)
+		earned += conn->received - credits->consumed;
+	if (!credits->credit || ipor_credits_period() - credits->period > 1)
 		earned = IPOR_MIN_CREDIT;
-	credits->granted = min(earned, ipor_credits_share(conn));
-	credits->granted_at = conn->received;
+	credits->credit = min(earned, ipor_credits_share(conn));
+	credits->consumed = conn->received;
 	credits->period = ipor_credits_period();
-	return credits->granted;
+	return credits->credit;
 }
 
 /*
@@ -190,7 +198,7 @@ void ipor_credits_start(struct ipor_conn *conn)
 	}
 
 	conn->credits.cqe.done = ipor_credits_recv_done;
-	ipor_sq_start_credits(conn->qp.sq);
+	conn->credits.credit = IPOR_MIN_CREDIT;
 	for (i = 0; i < IPOR_REPORT_DEPTH; i++)
 		ipor_credits_post_recv(conn);
 }

@@ -31,7 +31,8 @@ void ipor_gro_await_closing(const struct ipor_rc *rc)
 
 	if (ipor_ud_needs_all_packets(rc->ud))
 		read_poll_timeout(READ_ONCE, open, !open, USEC_PER_MSEC,
-				  IPOR_GRO_CLOSE_US, false, rc->nr_inbound);
+				  IPOR_GRO_CLOSE_US, false,
+				  rc->quota.conns[true]);
 }
 
 /* May the link receive by @transport, with the settings that it has now? */

@@ -75,15 +75,15 @@ static int ipor_cm_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 }
 
 static void ipor_cm_reject(struct ipor_rc *rc, struct ib_cm_id *id,
-			   enum ipor_refusal refusal)
+			   enum ipor_reject reject)
 {
 	enum ib_cm_rej_reason reason = IB_CM_REJ_CONSUMER_DEFINED;
-	u8 data = refusal;
+	u8 data = reject;
 
 	/* We do not offer that version's service, so the caller stays away. */
-	if (refusal == IPOR_REFUSAL_VERSION)
+	if (reject == IPOR_REJECT_VERSION)
 		reason = IB_CM_REJ_INVALID_SERVICE_ID;
-	if (refusal == IPOR_REFUSAL_MALFORMED)
+	if (reject == IPOR_REJECT_MALFORMED)
 		ipor_count(rc->ctx, IPOR_STAT_CONN_MALFORMED);
 	else
 		ipor_count(rc->ctx, IPOR_STAT_CONN_REFUSED);
@@ -92,31 +92,31 @@ static void ipor_cm_reject(struct ipor_rc *rc, struct ib_cm_id *id,
 
 void ipor_cm_reject_busy(struct ipor_conn *conn)
 {
-	ipor_cm_reject(conn->rc, conn->cm.id, IPOR_REFUSAL_BUSY);
+	ipor_cm_reject(conn->rc, conn->cm.id, IPOR_REJECT_BUSY);
 }
 
-static enum ipor_refusal ipor_cm_check_request(const struct ipor_rc *rc,
+static enum ipor_reject ipor_cm_check_request(const struct ipor_rc *rc,
 					       const struct ib_cm_event *event,
 					       enum ipor_transport transport)
 {
 	const struct ib_cm_req_event_param *req = &event->param.req_rcvd;
 	const struct ipor_port *port = rc->ctx->port;
 	u8 mtu = req->primary_path->mtu;
-	enum ipor_refusal refusal;
+	enum ipor_reject reject;
 
 	if (req->qp_type != IB_QPT_RC || req->port != port->num ||
 	    req->alternate_path ||
 	    rdma_mtu_enum_to_int(port->ibdev, port->num, mtu) < 0)
-		return IPOR_REFUSAL_MALFORMED;
+		return IPOR_REJECT_MALFORMED;
 
-	refusal = ipor_hello_check(event->private_data, transport);
-	if (refusal)
-		return refusal;
+	reject = ipor_hello_check(event->private_data, transport);
+	if (reject)
+		return reject;
 	if (!ipor_classify_request(rc->binding, req))
-		return IPOR_REFUSAL_BUSY;
+		return IPOR_REJECT_BUSY;
 	if (!ipor_gro_accepts(rc, transport))
-		return IPOR_REFUSAL_NO_LANES;
-	return IPOR_REFUSAL_NONE;
+		return IPOR_REJECT_NO_LANES;
+	return IPOR_REJECT_NONE;
 }
 
 static int ipor_cm_take_request(struct ipor_rc *rc, struct ib_cm_id *id,
@@ -144,7 +144,7 @@ static int ipor_cm_take_request(struct ipor_rc *rc, struct ib_cm_id *id,
 	if (err)
 		kfree(conn);
 	else if (transport == IPOR_LANE)
-		rc->report(rc, &remote, IPOR_RC_LANE_OFFERED, IPOR_ERROR_NONE);
+		rc->event(rc, &remote, IPOR_RC_LANE_OFFERED, IPOR_ERROR_NONE);
 	return err;
 }
 
@@ -154,18 +154,18 @@ static int ipor_cm_listen_event(struct ib_cm_id *id,
 {
 	enum ipor_transport transport = IPOR_RC;
 	struct ipor_rc *rc = id->context;
-	enum ipor_refusal refusal;
+	enum ipor_reject reject;
 
 	if (event->event != IB_CM_REQ_RECEIVED)
 		return -EINVAL;
 
 	if (id->service_id == ipor_cm_service(IPOR_LANE, rc->qpn))
 		transport = IPOR_LANE;
-	refusal = ipor_cm_check_request(rc, event, transport);
-	if (!refusal && !ipor_cm_take_request(rc, id, event, transport))
+	reject = ipor_cm_check_request(rc, event, transport);
+	if (!reject && !ipor_cm_take_request(rc, id, event, transport))
 		return 0;
 
-	ipor_cm_reject(rc, id, refusal ?: IPOR_REFUSAL_BUSY);
+	ipor_cm_reject(rc, id, reject ?: IPOR_REJECT_BUSY);
 	return -ECONNREFUSED;
 }
 
@@ -193,10 +193,7 @@ int ipor_cm_listen(struct ipor_rc *rc)
 	return err;
 }
 
-/**
- * ipor_rc_unlisten() - stop listening, and wait for the listeners' callbacks
- * @rc: the link's connections
- */
+/* This also waits for the listeners' callbacks. */
 void ipor_rc_unlisten(struct ipor_rc *rc)
 {
 	enum ipor_transport transport;
@@ -215,7 +212,7 @@ int ipor_cm_request(struct ipor_conn *conn)
 	struct ipor_ctx *ctx = conn->rc->ctx;
 	struct ipor_hello hello;
 	struct ib_cm_req_param req = {
-		.primary_path			= ipor_rc_peer_path(conn->peer),
+		.primary_path			= conn->peer->path,
 		.ppath_sgid_attr		= info->gid_attr,
 		.qp_num				= conn->qp.ibqp->qp_num,
 		.qp_type			= IB_QPT_RC,
@@ -247,12 +244,12 @@ int ipor_cm_request(struct ipor_conn *conn)
 int ipor_cm_confirm(struct ipor_conn *conn)
 {
 	struct ipor_conn_cm *cm = &conn->cm;
-	enum ipor_refusal refusal;
+	enum ipor_reject reject;
 
-	refusal = ipor_hello_check(&cm->hello, conn->transport);
-	if (refusal) {
-		ipor_cm_reject(conn->rc, cm->id, refusal);
-		return refusal == IPOR_REFUSAL_VERSION ? -EPROTONOSUPPORT :
+	reject = ipor_hello_check(&cm->hello, conn->transport);
+	if (reject) {
+		ipor_cm_reject(conn->rc, cm->id, reject);
+		return reject == IPOR_REJECT_VERSION ? -EPROTONOSUPPORT :
 							 -EPROTO;
 	}
 	cm->offer = ipor_hello_read(&cm->hello, conn->transport);

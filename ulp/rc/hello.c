@@ -22,7 +22,7 @@ u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
 	return sizeof(*hello);
 }
 
-enum ipor_refusal ipor_hello_check(const struct ipor_hello *hello,
+enum ipor_reject ipor_hello_check(const struct ipor_hello *hello,
 				   enum ipor_transport transport)
 {
 	bool lane = transport == IPOR_LANE;
@@ -30,10 +30,10 @@ enum ipor_refusal ipor_hello_check(const struct ipor_hello *hello,
 	if (be32_to_cpu(hello->recv_size) <
 		    ipor_header_len(transport) + ETH_MIN_MTU ||
 	    (lane && !hello->version))
-		return IPOR_REFUSAL_MALFORMED;
+		return IPOR_REJECT_MALFORMED;
 	if (lane && hello->version != IPOR_LANE_VERSION)
-		return IPOR_REFUSAL_VERSION;
-	return IPOR_REFUSAL_NONE;
+		return IPOR_REJECT_VERSION;
+	return IPOR_REJECT_NONE;
 }
 
 /* @hello has passed ipor_hello_check(). */
@@ -49,7 +49,7 @@ struct ipor_offer ipor_hello_read(const struct ipor_hello *hello,
 
 enum ipor_close_reason ipor_hello_read_rejection(enum ipor_transport transport,
 						 enum ib_cm_rej_reason reason,
-						 const u8 *refusal)
+						 const u8 *reject)
 {
 	switch (reason) {
 	case IB_CM_REJ_TIMEOUT:
@@ -58,10 +58,10 @@ enum ipor_close_reason ipor_hello_read_rejection(enum ipor_transport transport,
 	case IB_CM_REJ_INVALID_SERVICE_ID:
 		if (transport != IPOR_LANE)
 			break;
-		return *refusal == IPOR_REFUSAL_VERSION ?
+		return *reject == IPOR_REJECT_VERSION ?
 		       IPOR_CLOSE_LANES_VERSION : IPOR_CLOSE_LANES_UNKNOWN;
 	case IB_CM_REJ_CONSUMER_DEFINED:
-		if (*refusal == IPOR_REFUSAL_BUSY)
+		if (*reject == IPOR_REJECT_BUSY)
 			return IPOR_CLOSE_BUSY;
 		break;
 	default:

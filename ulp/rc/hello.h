@@ -32,12 +32,12 @@ static inline bool ipor_offer_equal(const struct ipor_offer *a,
 u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
 		    u32 qpn, u32 buffer_size, const struct ipor_offer *offer,
 		    u8 lane);
-enum ipor_refusal ipor_hello_check(const struct ipor_hello *hello,
+enum ipor_reject ipor_hello_check(const struct ipor_hello *hello,
 				   enum ipor_transport transport);
 struct ipor_offer ipor_hello_read(const struct ipor_hello *hello,
 				  enum ipor_transport transport);
 enum ipor_close_reason ipor_hello_read_rejection(enum ipor_transport transport,
 						 enum ib_cm_rej_reason reason,
-						 const u8 *refusal);
+						 const u8 *reject);
 
 #endif /* _IPOR_RC_HELLO_H */

@@ -3,19 +3,11 @@
 
 #include "rc/conn.h"
 
-#define IPOR_MAX_CONNECT_DELAY	(16 * HZ)
-/* For how many seconds no lane is tried after each kind of rejection */
-#define IPOR_HOLDOFF_REFUSED	60
-#define IPOR_HOLDOFF_UNKNOWN	3600
-/* How long a live peer may give no connection before UD's MTU applies to it */
-#define IPOR_GIVE_UP_ALIVE	(10 * HZ)
-/* The same for any peer. The stack stops sending to a dead one sooner. */
-#define IPOR_GIVE_UP_ANY	(90 * HZ)
-
 enum ipor_rc_peer_flag {
-	IPOR_PEER_ALIVE,	/* new, or sent ARP since its last connection */
-	IPOR_PEER_BUSY,		/* its last failure was for want of room */
-	IPOR_PEER_UD_ONLY,	/* it has given no connection for too long */
+	IPOR_RC_PEER_ALIVE,	/* new, or sent ARP since its last connection */
+	IPOR_RC_PEER_FAILING,	/* no connection has lasted since one failed */
+	IPOR_RC_PEER_BUSY,	/* its last failure was for want of room */
+	IPOR_RC_PEER_UD_ONLY,	/* it has given no connection for too long */
 };
 
 /* The best transport that both ends may have */
@@ -26,31 +18,41 @@ ipor_rc_peer_transport(const struct ipor_rc_peer *peer)
 
 	if (mode == IPOR_MODE_DATAGRAM || !peer->rc->supported)
 		return IPOR_UD;
-	if (time_is_before_eq_jiffies64(READ_ONCE(peer->lanes_at)))
+	if (ipor_backoff_is_over(&peer->holdoff))
 		return IPOR_LANE;
 	return mode == IPOR_MODE_CONNECTED ? IPOR_RC : IPOR_UD;
 }
 
-static bool ipor_rc_peer_may_connect(const struct ipor_rc_peer *peer)
+/* Any context but a hard interrupt */
+static void ipor_rc_peer_want(struct ipor_rc_peer *peer, unsigned int txq)
 {
-	return time_is_before_eq_jiffies64(READ_ONCE(peer->connect_at));
+	set_bit(txq, peer->wanted);
+	peer->rc->event(peer->rc, peer->addr, IPOR_RC_WANTED, IPOR_ERROR_NONE);
 }
 
-/* Hand @skb to another queue that has a connection, if there is one. */
-static bool ipor_rc_peer_divert(struct ipor_rc_peer *peer,
-				struct ipor_queue *queue, struct sk_buff *skb)
+/*
+ * Under RCU, where every packet takes a connection. If the peer has had no room
+ * for one from the queue @usual, this finds a queue that has one, and asks
+ * again now and then. After an error the others may be dead too.
+ */
+u16 ipor_rc_peer_queue(struct ipor_rc_peer *peer, u16 usual)
 {
-	struct ipor_io *io = queue->io;
-	unsigned int i, other;
+	u16 count = READ_ONCE(peer->rc->ctx->dev->real_num_tx_queues), i;
 
-	for (i = 1; i < io->nr_queues; i++) {
-		other = (queue->index + i) % io->nr_queues;
-		if (rcu_access_pointer(peer->conns[other])) {
-			ipor_tx_divert(&io->queues[other], skb);
-			return true;
-		}
+	if (!test_bit(IPOR_RC_PEER_BUSY, &peer->flags) ||
+	    rcu_access_pointer(peer->conns[usual]))
+		return usual;
+
+	for (i = 1; i < count; i++) {
+		if (!rcu_access_pointer(peer->conns[(usual + i) % count]))
+			continue;
+
+		if (!test_bit(usual, peer->wanted) &&
+		    ipor_backoff_is_over(&peer->backoff))
+			ipor_rc_peer_want(peer, usual);
+		return (usual + i) % count;
 	}
-	return false;
+	return usual;
 }
 
 /*
@@ -64,7 +66,7 @@ static bool ipor_rc_peer_earns_conn(struct ipor_rc_peer *peer,
 	if (!ipor_volume_add(&peer->volume, peer->rc, skb))
 		return false;
 	return bitmap_empty(peer->wanted, IPOR_MAX_QUEUES) ||
-	       ipor_flows_is_usual_queue(peer->rc, skb, queue->index);
+	       ipor_bulk_is_usual_queue(peer->rc, skb, queue->index);
 }
 
 static enum ipor_rc_verdict ipor_rc_send_unconnected(struct ipor_rc_peer *peer,
@@ -73,52 +75,42 @@ static enum ipor_rc_verdict ipor_rc_send_unconnected(struct ipor_rc_peer *peer,
 {
 	bool wanted = test_bit(queue->index, peer->wanted);
 	struct ipor_rc *rc = peer->rc;
-	bool all_connect = ipor_flows_all_connect(rc);
+	bool takes_all = ipor_rc_takes_all(rc);
 	bool fits_ud;
 
-	if ((!all_connect && !skb_is_gso(skb)) ||
+	if ((!takes_all && !skb_is_gso(skb)) ||
 	    (!wanted && ipor_rc_peer_transport(peer) == IPOR_UD))
 		return IPOR_RC_USE_UD;
 
-	fits_ud = !all_connect || ipor_tx_fits(skb, rc->binding->ud_mtu);
-	if (!wanted && ipor_rc_peer_may_connect(peer) &&
+	fits_ud = !takes_all || ipor_tx_fits(skb, rc->binding->ud_mtu);
+	if (!wanted && ipor_backoff_is_over(&peer->backoff) &&
 	    (!fits_ud || ipor_rc_peer_earns_conn(peer, queue, skb))) {
-		set_bit(queue->index, peer->wanted);
-		rc->report(rc, peer->addr, IPOR_RC_WANTED, IPOR_ERROR_NONE);
+		ipor_rc_peer_want(peer, queue->index);
 		wanted = true;
 	}
 
-	/* After an error, unlike "busy", the others may be dead too. */
-	if (all_connect && test_bit(IPOR_PEER_BUSY, &peer->flags) &&
-	    ipor_rc_peer_divert(peer, queue, skb))
-		return IPOR_RC_CONSUMED;
-	/* Only a packet that UD cannot carry waits for the connection. */
+	/* Only a packet that UD cannot carry waits for a connection. */
 	if (fits_ud)
 		return IPOR_RC_USE_UD;
-	if (wanted)
+
+	/* The packet may have got its queue before the peer turned out busy. */
+	skb_set_queue_mapping(skb, ipor_rc_peer_queue(peer, queue->index));
+	if (wanted || skb_get_queue_mapping(skb) != queue->index)
 		return IPOR_RC_HOLD;
-	if (test_bit(IPOR_PEER_UD_ONLY, &peer->flags))
+	if (test_bit(IPOR_RC_PEER_UD_ONLY, &peer->flags))
 		return IPOR_RC_USE_UD;
 
 	ipor_drop(rc->ctx, skb, IPOR_STAT_TX_UNRESOLVED);
 	return IPOR_RC_CONSUMED;
 }
 
-/**
- * ipor_rc_send() - send a packet by a connection, or ask for one
- * @peer: the peer
- * @queue: the queue
- * @skb: the packet
- *
- * Context: RCU, and the queue's transmit lock.
- * Return: what the caller must do with the packet.
- */
+/* Under RCU and the transmit lock: send by a connection, or ask for one. */
 enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
 				  struct ipor_queue *queue, struct sk_buff *skb)
 {
 	struct ipor_conn *conn = rcu_dereference(peer->conns[queue->index]);
 
-	return conn ? ipor_order_send(conn, skb) :
+	return conn ? ipor_conn_send(conn, skb) :
 		      ipor_rc_send_unconnected(peer, queue, skb);
 }
 
@@ -129,28 +121,37 @@ static struct ipor_conn *ipor_rc_peer_conn(const struct ipor_rc_peer *peer,
 	return rcu_dereference_protected(peer->conns[txq], true);
 }
 
-static void ipor_rc_peer_reset_depth(struct ipor_rc_peer *peer)
+/* In the worker: how many connections are open or being made */
+unsigned int ipor_rc_peer_conns(const struct ipor_rc_peer *peer)
 {
-	peer->send_depth = peer->rc->ctx->limits.rc_send_depth;
+	unsigned int count = !!peer->connecting, txq;
+
+	for (txq = 0; txq < peer->rc->io->nr_queues; txq++)
+		count += !!ipor_rc_peer_conn(peer, txq);
+	return count;
 }
 
-/* The first retry comes at once. Jitter keeps a server's clients apart. */
 static void ipor_rc_peer_back_off(struct ipor_rc_peer *peer)
 {
-	bool alive = test_bit(IPOR_PEER_ALIVE, &peer->flags);
+	bool alive = test_bit(IPOR_RC_PEER_ALIVE, &peer->flags);
 	u64 now = get_jiffies_64(), give_up_at;
 
 	bitmap_zero(peer->tried, IPOR_MAX_QUEUES);
-	WRITE_ONCE(peer->connect_at, now + peer->delay -
-		   get_random_u32_below(peer->delay / 2 + 1));
-	WRITE_ONCE(peer->delay, min_t(unsigned long, 2 * peer->delay ?: HZ / 2,
-				      IPOR_MAX_CONNECT_DELAY));
+	if (test_and_set_bit(IPOR_RC_PEER_FAILING, &peer->flags))
+		ipor_backoff_extend(&peer->backoff, IPOR_MIN_CONNECT_DELAY,
+				    IPOR_MAX_CONNECT_DELAY);
 
 	/* Routes keep UD's MTU for ten minutes, so wait out a reboot first. */
 	give_up_at = now + (alive ? IPOR_GIVE_UP_ALIVE : IPOR_GIVE_UP_ANY);
 	peer->give_up_at = min_not_zero(peer->give_up_at, give_up_at);
 	if (now >= peer->give_up_at)
-		set_bit(IPOR_PEER_UD_ONLY, &peer->flags);
+		set_bit(IPOR_RC_PEER_UD_ONLY, &peer->flags);
+}
+
+static void ipor_rc_peer_reset_backoff(struct ipor_rc_peer *peer)
+{
+	clear_bit(IPOR_RC_PEER_FAILING, &peer->flags);
+	ipor_backoff_reset(&peer->backoff);
 }
 
 static void ipor_rc_peer_lost(struct ipor_rc_peer *peer, unsigned int txq,
@@ -163,11 +164,10 @@ static void ipor_rc_peer_lost(struct ipor_rc_peer *peer, unsigned int txq,
 		[IPOR_CLOSE_LANES_UNKNOWN]	= IPOR_ERROR_LANES_UNKNOWN,
 		[IPOR_CLOSE_LANES_VERSION]	= IPOR_ERROR_LANES_VERSION,
 	};
-	u64 now = get_jiffies_64();
 
 	/* An eviction during a backoff must not end the sharing of the rest. */
 	if (reason != IPOR_CLOSE_NORMAL)
-		assign_bit(IPOR_PEER_BUSY, &peer->flags,
+		assign_bit(IPOR_RC_PEER_BUSY, &peer->flags,
 			   reason == IPOR_CLOSE_BUSY);
 	switch (reason) {
 	case IPOR_CLOSE_NORMAL:
@@ -176,29 +176,32 @@ static void ipor_rc_peer_lost(struct ipor_rc_peer *peer, unsigned int txq,
 		peer->seems_dead = true;
 		fallthrough;
 	case IPOR_CLOSE_BUSY:
-		ipor_rc_peer_reset_depth(peer);
 		/* Connections that fail together count once. */
 		if (test_bit(txq, peer->tried))
 			ipor_rc_peer_back_off(peer);
 		break;
 	case IPOR_CLOSE_LANES_REFUSED:
-		WRITE_ONCE(peer->lanes_at, now + IPOR_HOLDOFF_REFUSED * HZ);
+		ipor_backoff_extend(&peer->holdoff, IPOR_HOLDOFF_REFUSED,
+				    IPOR_HOLDOFF_REFUSED);
 		peer->foreign = false;
 		break;
 	case IPOR_CLOSE_LANES_UNKNOWN:
-		WRITE_ONCE(peer->lanes_at, now + peer->holdoff * HZ);
-		peer->holdoff = min(2 * peer->holdoff, IPOR_HOLDOFF_UNKNOWN);
+		ipor_backoff_extend(&peer->holdoff,
+				    peer->took_lanes ? IPOR_HOLDOFF_BOOTING :
+						       IPOR_HOLDOFF_UNKNOWN,
+				    IPOR_HOLDOFF_UNKNOWN);
 		peer->foreign = true;
 		break;
 	case IPOR_CLOSE_LANES_VERSION:
-		WRITE_ONCE(peer->lanes_at, now + IPOR_HOLDOFF_UNKNOWN * HZ);
+		ipor_backoff_extend(&peer->holdoff, IPOR_HOLDOFF_UNKNOWN,
+				    IPOR_HOLDOFF_UNKNOWN);
 		peer->foreign = false;
 		break;
 	}
 
 	if (!ipor_rc_peer_conn(peer, txq))
 		clear_bit(txq, peer->wanted);
-	peer->rc->report(peer->rc, peer->addr, IPOR_RC_CHANGED, errors[reason]);
+	peer->rc->event(peer->rc, peer->addr, IPOR_RC_CHANGED, errors[reason]);
 }
 
 static void ipor_rc_peer_connect_queue(struct ipor_rc_peer *peer,
@@ -216,19 +219,13 @@ static void ipor_rc_peer_connect_queue(struct ipor_rc_peer *peer,
 	}
 
 	peer->connecting = conn;
-	peer->nr_conns++;
 	ipor_conn_connect(conn, peer, txq);
 }
 
-/**
- * ipor_rc_peer_connect() - start a connection that a queue has asked for
- * @peer: the peer
- *
- * One is made at a time, so that a dead or busy peer costs one request and not
- * one for each queue.
- *
- * Context: The worker. The peer has a path.
- * Return: true while a connection is on its way, which held packets may need.
+/*
+ * In the worker, once the peer has a path: start a connection that a queue has
+ * asked for. One is made at a time, so that a dead or busy peer costs one
+ * request and not one for each queue. Returns true while one is on its way.
  */
 bool ipor_rc_peer_connect(struct ipor_rc_peer *peer)
 {
@@ -241,25 +238,16 @@ bool ipor_rc_peer_connect(struct ipor_rc_peer *peer)
 			break;
 		transport = ipor_rc_peer_transport(peer);
 		open = ipor_rc_peer_conn(peer, txq);
-		if (open && open->qp.send_depth >= peer->send_depth &&
-		    (ipor_conn_is_lane(open) || transport != IPOR_LANE))
+		if (open && (ipor_conn_is_lane(open) || transport != IPOR_LANE))
 			continue;
 
-		if (transport == IPOR_UD || !ipor_rc_peer_may_connect(peer))
+		if (transport == IPOR_UD ||
+		    !ipor_backoff_is_over(&peer->backoff))
 			clear_bit(txq, peer->wanted);
 		else
 			ipor_rc_peer_connect_queue(peer, txq, transport);
 	}
 	return peer->connecting;
-}
-
-/* A connection has just opened, or has worked until now. */
-static void ipor_rc_peer_forget_failures(struct ipor_rc_peer *peer)
-{
-	clear_bit(IPOR_PEER_ALIVE, &peer->flags);
-	clear_bit(IPOR_PEER_UD_ONLY, &peer->flags);
-	peer->give_up_at = 0;
-	peer->seems_dead = false;
 }
 
 /* Make @new, which may be NULL, the connection that @queue sends by. */
@@ -273,17 +261,18 @@ static void ipor_rc_peer_publish(struct ipor_rc_peer *peer,
 	rcu_assign_pointer(peer->conns[queue->index], new);
 	if (new)
 		ipor_order_open(new);
-	if (old) {
-		if (ipor_io_is_live(queue->io))
-			ipor_throttle_release(queue);
-		ipor_sq_drop_backlog(old->qp.sq);
-		ipor_order_release(old);
-	}
+	if (old)
+		ipor_conn_resend(old);
 	__netif_tx_unlock_bh(queue->txq);
 
 	if (new)
 		peer->connecting = NULL;
-	ipor_rc_peer_forget_failures(peer);
+
+	/* A connection has just opened, or has worked until now. */
+	clear_bit(IPOR_RC_PEER_ALIVE, &peer->flags);
+	clear_bit(IPOR_RC_PEER_UD_ONLY, &peer->flags);
+	peer->give_up_at = 0;
+	peer->seems_dead = false;
 }
 
 bool ipor_rc_peer_is_published(const struct ipor_conn *conn)
@@ -291,35 +280,17 @@ bool ipor_rc_peer_is_published(const struct ipor_conn *conn)
 	return ipor_rc_peer_conn(conn->peer, conn->txq) == conn;
 }
 
-/* Ask for a connection to replace @conn, which stays in use meanwhile. */
-static bool ipor_rc_peer_want_successor(struct ipor_conn *conn)
-{
-	struct ipor_rc_peer *peer = conn->peer;
-
-	if (peer->connecting || !ipor_rc_peer_may_connect(peer))
-		return false;
-
-	set_bit(conn->txq, peer->wanted);
-	peer->rc->report(peer->rc, peer->addr, IPOR_RC_WANTED, IPOR_ERROR_NONE);
-	return true;
-}
-
-/* A ring cannot grow, so a deeper connection must replace @conn. */
-void ipor_rc_peer_deepen(struct ipor_conn *conn)
-{
-	struct ipor_rc_peer *peer = conn->peer;
-	u32 depth = ipor_limits_deeper(&peer->rc->ctx->limits,
-				       conn->qp.send_depth);
-
-	if (ipor_rc_peer_want_successor(conn))
-		peer->send_depth = max(peer->send_depth, depth);
-}
-
-/* A connection of RFC 4755 gives way to a lane, once the peer may take one. */
+/*
+ * A connection of RFC 4755 gives way to a lane, once the peer may take one. It
+ * stays in use until that is open.
+ */
 void ipor_rc_peer_try_lane(struct ipor_conn *conn)
 {
-	if (ipor_rc_peer_transport(conn->peer) == IPOR_LANE)
-		ipor_rc_peer_want_successor(conn);
+	struct ipor_rc_peer *peer = conn->peer;
+
+	if (ipor_rc_peer_transport(peer) == IPOR_LANE && !peer->connecting &&
+	    ipor_backoff_is_over(&peer->backoff))
+		ipor_rc_peer_want(peer, conn->txq);
 }
 
 /* A successor counts as connecting until its predecessor has closed. */
@@ -328,20 +299,17 @@ void ipor_rc_peer_opened(struct ipor_conn *conn)
 	struct ipor_rc_peer *peer = conn->peer;
 	struct ipor_conn *old = ipor_rc_peer_conn(peer, conn->txq);
 
-	/* If this peer comes to know no lanes, it is most likely booting. */
-	if (conn->transport == IPOR_LANE)
-		peer->holdoff = 1;
-
+	if (ipor_conn_is_lane(conn)) {
+		peer->took_lanes = true;
+		ipor_rc_peer_allow_lanes(peer);
+	}
 	if (old) {
-		if (conn->qp.send_depth > old->qp.send_depth)
-			ipor_count(peer->rc->ctx, IPOR_STAT_CONN_DEEPENED);
 		ipor_conn_notify(old, IPOR_CONN_EV_FINISH);
 		return;
 	}
 
 	ipor_rc_peer_publish(peer, conn->qp.queue, conn);
-	peer->rc->report(peer->rc, peer->addr, IPOR_RC_CHANGED,
-			 IPOR_ERROR_NONE);
+	peer->rc->event(peer->rc, peer->addr, IPOR_RC_CHANGED, IPOR_ERROR_NONE);
 }
 
 /* After this, nothing sends on @conn, which was open. */
@@ -357,7 +325,7 @@ void ipor_rc_peer_unpublish(struct ipor_conn *conn, bool was_stable)
 		next = NULL;
 	ipor_rc_peer_publish(peer, conn->qp.queue, next);
 	if (was_stable)
-		WRITE_ONCE(peer->delay, 0);
+		ipor_rc_peer_reset_backoff(peer);
 }
 
 void ipor_rc_peer_closed(struct ipor_rc_peer *peer, struct ipor_conn *conn,
@@ -365,18 +333,12 @@ void ipor_rc_peer_closed(struct ipor_rc_peer *peer, struct ipor_conn *conn,
 {
 	if (peer->connecting == conn)
 		peer->connecting = NULL;
-	peer->nr_conns--;
 	ipor_rc_peer_lost(peer, conn->txq, reason);
 }
 
-/**
- * ipor_rc_peer_set_path() - give a peer the path for its next connections
- * @peer: the peer
- * @path: valid until the next call
- * @changed: whether it differs from the last. Connections by that one close,
- *	and their failures are forgotten.
- *
- * Context: The worker.
+/*
+ * In the worker: @path is for the next connections, and lasts until the next
+ * call. If it has @changed, those by the last one close, with their backoff.
  */
 void ipor_rc_peer_set_path(struct ipor_rc_peer *peer, struct sa_path_rec *path,
 			   bool changed)
@@ -395,57 +357,28 @@ void ipor_rc_peer_set_path(struct ipor_rc_peer *peer, struct sa_path_rec *path,
 		if (conn)
 			ipor_conn_notify(conn, IPOR_CONN_EV_DISCONNECT);
 	}
-	ipor_rc_peer_reset_depth(peer);
-	WRITE_ONCE(peer->delay, 0);
-	WRITE_ONCE(peer->connect_at, 0);
+	ipor_rc_peer_reset_backoff(peer);
 }
 
-/**
- * ipor_rc_peer_discovered() - note that a peer has sent ARP or neighbour
- *	discovery
- * @peer: the peer
- *
- * Context: Any.
- * Return: true if the peer's connections have been failing.
+/*
+ * Any context: the peer has sent ARP or neighbour discovery. Returns true if
+ * its connections have been failing.
  */
 bool ipor_rc_peer_discovered(struct ipor_rc_peer *peer)
 {
-	set_bit(IPOR_PEER_ALIVE, &peer->flags);
-	return READ_ONCE(peer->delay);
+	set_bit(IPOR_RC_PEER_ALIVE, &peer->flags);
+	return test_bit(IPOR_RC_PEER_FAILING, &peer->flags);
 }
 
-/**
- * ipor_rc_peer_end_backoff() - let a peer that is back from an absence connect
- *	at once
- * @peer: the peer
- *
- * Context: The worker.
- */
+/* In the worker: let a peer that is back from an absence connect at once. */
 void ipor_rc_peer_end_backoff(struct ipor_rc_peer *peer)
 {
 	peer->seems_dead = false;
-	if (!peer->nr_conns)
-		WRITE_ONCE(peer->connect_at, 0);
+	if (!ipor_rc_peer_conns(peer))
+		ipor_backoff_cut_short(&peer->backoff);
 }
 
-/**
- * ipor_rc_peer_allow_lanes() - forget that a peer has rejected lanes
- * @peer: the peer
- *
- * Context: Any.
- */
-void ipor_rc_peer_allow_lanes(struct ipor_rc_peer *peer)
-{
-	WRITE_ONCE(peer->lanes_at, 0);
-}
-
-/**
- * ipor_rc_peer_describe() - add a peer's open connections to its description
- * @peer: the peer
- * @info: the description
- *
- * Context: RCU.
- */
+/* Under RCU: add the peer's open connections to its description. */
 void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
 			   struct ipor_dest_info *info)
 {
@@ -462,14 +395,9 @@ void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
 	}
 }
 
-/**
- * ipor_rc_peer_init() - set zeroed memory up as a peer
- * @peer: the peer
- * @rc: the link's connections
- * @addr: its address, without flags
- * @conns: a zeroed pointer for each of the link's queues
- *
- * A peer may be freed whenever ipor_rc_peer_conns() is 0.
+/*
+ * @peer is zeroed, as is @conns, which has a pointer for each queue. @addr has
+ * no flags. The peer may be freed whenever ipor_rc_peer_conns() is 0.
  */
 void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
 		       const struct ipor_addr *addr,
@@ -478,7 +406,5 @@ void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
 	peer->rc = rc;
 	peer->addr = addr;
 	peer->conns = conns;
-	peer->flags = BIT(IPOR_PEER_ALIVE);
-	peer->holdoff = IPOR_HOLDOFF_UNKNOWN;
-	ipor_rc_peer_reset_depth(peer);
+	peer->flags = BIT(IPOR_RC_PEER_ALIVE);
 }

@@ -6,7 +6,6 @@
 #include "rc/hello.h"
 #include "rc/rc.h"
 
-/* Times of type u64 are by get_jiffies_64(). */
 struct ipor_rc_peer {
 	/* Constant */
 	struct ipor_rc		*rc;
@@ -16,9 +15,8 @@ struct ipor_rc_peer {
 
 	/* Any context reads these. */
 	unsigned long		flags;
-	u64			lanes_at;	/* no lane before then */
-	u64			connect_at;	/* no connection before then */
-	unsigned long		delay;		/* after the next failure */
+	struct ipor_backoff	holdoff;	/* after lanes were refused */
+	struct ipor_backoff	backoff;	/* after failures */
 	struct ipor_volume	volume;
 	/* Queues that have asked for a connection, or have one */
 	DECLARE_BITMAP(wanted, IPOR_MAX_QUEUES);
@@ -27,10 +25,8 @@ struct ipor_rc_peer {
 	DECLARE_BITMAP(tried, IPOR_MAX_QUEUES);	/* since the last backoff */
 	struct sa_path_rec	*path;
 	struct ipor_conn	*connecting;
-	unsigned int		nr_conns;	/* open, or connecting */
-	u32			send_depth;	/* for new connections */
-	u64			give_up_at;	/* for UD_ONLY; 0 if unset */
-	u16			holdoff;	/* s, if it knows no lanes */
+	u64			give_up_at;	/* in jiffies; 0 if unset */
+	bool			took_lanes;	/* at any time */
 	bool			seems_dead;	/* a connection broke */
 	bool			foreign;	/* it does not run IPoR */
 };
@@ -51,47 +47,26 @@ void ipor_rc_peer_set_path(struct ipor_rc_peer *peer, struct sa_path_rec *path,
 bool ipor_rc_peer_connect(struct ipor_rc_peer *peer);
 bool ipor_rc_peer_discovered(struct ipor_rc_peer *peer);
 void ipor_rc_peer_end_backoff(struct ipor_rc_peer *peer);
-void ipor_rc_peer_allow_lanes(struct ipor_rc_peer *peer);
+unsigned int ipor_rc_peer_conns(const struct ipor_rc_peer *peer);
+u16 ipor_rc_peer_queue(struct ipor_rc_peer *peer, u16 usual);
 void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
 			   struct ipor_dest_info *info);
 enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
 				  struct ipor_queue *queue,
 				  struct sk_buff *skb);
 
-/* In the worker: how many connections are open or being made */
-static inline unsigned int ipor_rc_peer_conns(const struct ipor_rc_peer *peer)
+/* Any context: forget that the peer has refused lanes. */
+static inline void ipor_rc_peer_allow_lanes(struct ipor_rc_peer *peer)
 {
-	return peer->nr_conns;
+	ipor_backoff_reset(&peer->holdoff);
 }
 
-/* For conn.c and slots.c, in the worker */
+/* For conn.c, in the worker */
 void ipor_rc_peer_opened(struct ipor_conn *conn);
-void ipor_rc_peer_deepen(struct ipor_conn *conn);
 void ipor_rc_peer_try_lane(struct ipor_conn *conn);
 void ipor_rc_peer_unpublish(struct ipor_conn *conn, bool was_stable);
 void ipor_rc_peer_closed(struct ipor_rc_peer *peer, struct ipor_conn *conn,
 			 enum ipor_close_reason reason);
 bool ipor_rc_peer_is_published(const struct ipor_conn *conn);
-
-static inline struct sa_path_rec *
-ipor_rc_peer_path(const struct ipor_rc_peer *peer)
-{
-	return peer->path;
-}
-
-static inline u32 ipor_rc_peer_send_depth(const struct ipor_rc_peer *peer)
-{
-	return peer->send_depth;
-}
-
-static inline bool ipor_rc_peer_is_foreign(const struct ipor_rc_peer *peer)
-{
-	return peer->foreign;
-}
-
-static inline bool ipor_rc_peer_seems_dead(const struct ipor_rc_peer *peer)
-{
-	return peer->seems_dead;
-}
 
 #endif /* _IPOR_RC_PEER_H */

@@ -29,10 +29,9 @@ static void ipor_qp_send_error(struct ipor_sq *sq, bool posted)
 	ipor_conn_notify(sq->qp->qp_context, IPOR_CONN_EV_ERROR);
 }
 
-static void ipor_qp_cramped(struct ipor_sq *sq)
+static void ipor_qp_wake(struct ipor_sq *sq)
 {
-	if (sq->attr.depth < sq->queue->ctx->limits.rc_max_send_depth)
-		ipor_conn_notify(sq->qp->qp_context, IPOR_CONN_EV_CRAMPED);
+	ipor_conn_resume(sq->qp->qp_context);
 }
 
 /* Does the user let GRO make big packets, and can we take those? */
@@ -156,16 +155,22 @@ static void ipor_srq_grow(struct ipor_rc_queue *shared,
 	rtnl_unlock();
 }
 
+/* The receiver sends credit reports, and at last the drain WR. */
+static unsigned int ipor_qp_inbound_sends(const struct ipor_conn *conn)
+{
+	return (ipor_conn_is_lane(conn) ? IPOR_MAX_REPORTS : 0) + 1;
+}
+
 /* A flush completes every request, signalled or not, and then the drain WR. */
 static unsigned int ipor_qp_completions(const struct ipor_conn *conn)
 {
 	const struct ipor_limits *limits = &conn->rc->ctx->limits;
 
 	if (!conn->inbound)
-		return conn->qp.send_depth + IPOR_RC_SPARE_SENDS +
+		return limits->rc_send_depth + IPOR_RC_SPARE_SENDS +
 		       IPOR_REPORT_DEPTH;
-	return conn->qp.send_depth + (limits->srq ? 0 : limits->rc_recv_depth) +
-	       1;
+	return ipor_qp_inbound_sends(conn) +
+	       (limits->srq ? 0 : limits->rc_recv_depth);
 }
 
 static int ipor_qp_reserve_cq(struct ipor_conn *conn, struct ipor_queue *queue)
@@ -187,9 +192,6 @@ static int ipor_qp_reserve_cq(struct ipor_conn *conn, struct ipor_queue *queue)
 	/* Outbound ones take far more, and must leave some for inbound. */
 	if (!conn->inbound)
 		needed += limits->cq_size / 32;
-	/* A few deep rings must not keep all other peers out. */
-	if (conn->qp.send_depth > limits->rc_send_depth)
-		room /= 2;
 	if (needed > room)
 		return -ENOSPC;
 
@@ -220,9 +222,9 @@ int ipor_qp_create_outbound(struct ipor_conn *conn)
 	struct ipor_queue *queue = &conn->rc->io->queues[conn->txq];
 	struct ipor_sq_attr attr = {
 		.transport	= conn->transport,
-		.depth		= ipor_rc_peer_send_depth(conn->peer),
+		.depth		= queue->ctx->limits.rc_send_depth,
+		.wake		= ipor_qp_wake,
 		.error		= ipor_qp_send_error,
-		.cramped	= ipor_qp_cramped,
 	};
 	struct ib_qp_init_attr init = {
 		.qp_type		= IB_QPT_RC,
@@ -234,7 +236,6 @@ int ipor_qp_create_outbound(struct ipor_conn *conn)
 	struct ipor_sq *sq;
 	int err;
 
-	conn->qp.send_depth = attr.depth;
 	err = ipor_qp_reserve_cq(conn, queue);
 	if (err)
 		return err;
@@ -295,14 +296,12 @@ int ipor_qp_create_inbound(struct ipor_conn *conn)
 		.event_handler		= ipor_qp_event,
 		.qp_context		= conn,
 		.sq_sig_type		= IB_SIGNAL_REQ_WR,
+		.cap.max_send_wr	= ipor_qp_inbound_sends(conn),
 		.cap.max_send_sge	= 1,
 	};
 	struct ib_qp *qp;
 	int err;
 
-	/* It sends credit reports, and at last the drain WR. */
-	conn->qp.send_depth = ipor_conn_is_lane(conn) ? IPOR_MAX_REPORTS : 0;
-	init.cap.max_send_wr = conn->qp.send_depth + 1;
 	err = ipor_qp_reserve_cq(conn, queue) ?:
 	      ipor_qp_prepare_receive(conn, &init);
 	if (err)
@@ -345,7 +344,7 @@ static void ipor_qp_set_retries(const struct ipor_conn *conn,
 	rts->timeout = ipor_limits_ack_timeout(rts->timeout, handshake);
 	/* ib_ipoib's RNR timer is 655 ms, and connecting again takes less. */
 	if (!conn->inbound && conn->transport == IPOR_RC &&
-	    ipor_rc_peer_is_foreign(conn->peer))
+	    conn->peer->foreign)
 		rts->rnr_retry = 0;
 }
 

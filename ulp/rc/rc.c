@@ -38,23 +38,15 @@ int ipor_rc_add_inbound(struct ipor_conn *conn)
 	spin_lock_irq(&rc->lock);
 	if (!rc->accepting) {
 		err = -ENETDOWN;
-	} else if (rc->nr_inbound >= ipor_slots_ceiling(rc, true)) {
+	} else if (rc->quota.conns[true] >= ipor_quota_ceiling(rc, true)) {
 		ipor_count(rc->ctx, IPOR_STAT_CONN_OVER_LIMIT);
 		err = -ENOSPC;
 	} else {
-		rc->nr_inbound++;
+		rc->quota.conns[true]++;
 		ipor_conn_notify_locked(conn, IPOR_CONN_EV_REQ);
 	}
 	spin_unlock_irq(&rc->lock);
 	return err;
-}
-
-/* Returns -ENOSPC if there are too many, but counts @conn even then. */
-int ipor_rc_add_outbound(struct ipor_conn *conn)
-{
-	struct ipor_rc *rc = conn->rc;
-
-	return ++rc->nr_outbound > ipor_slots_ceiling(rc, false) ? -ENOSPC : 0;
 }
 
 void ipor_rc_remove(struct ipor_conn *conn)
@@ -62,10 +54,9 @@ void ipor_rc_remove(struct ipor_conn *conn)
 	struct ipor_rc *rc = conn->rc;
 
 	list_del(&conn->node);
-	rc->nr_outbound -= !conn->inbound;
 
 	spin_lock_irq(&rc->lock);
-	rc->nr_inbound -= conn->inbound;
+	rc->quota.conns[conn->inbound]--;
 	/* With every bit set, no late event puts it on the list again. */
 	conn->events = ULONG_MAX;
 	list_del(&conn->pending);
@@ -100,16 +91,12 @@ static void ipor_rc_make_all_pending(struct ipor_rc *rc)
 	}
 }
 
-/**
- * ipor_rc_service() - step the connections that have events, and all of them
- *	each tick
- * @rc: the link's connections
- * @all: whether a setting has changed, so that all are due now
+/*
+ * In the worker, while the link is live: step the connections that have events.
+ * All are due each tick, and with @all because a setting has changed.
  *
  * A step may wait milliseconds for firmware. So this returns after a jiffy, and
  * the worker sees to joins and paths before it goes on.
- *
- * Context: The worker, while the link is live.
  */
 void ipor_rc_service(struct ipor_rc *rc, bool all)
 {
@@ -140,24 +127,15 @@ static void ipor_rc_set_accepting(struct ipor_rc *rc, bool accepting)
 	spin_unlock_irq(&rc->lock);
 }
 
-/**
- * ipor_rc_start() - accept connections
- * @rc: the link's connections
- *
- * Context: The worker.
- */
+/* In the worker: accept connections. */
 void ipor_rc_start(struct ipor_rc *rc)
 {
 	ipor_rc_set_accepting(rc, true);
 }
 
-/**
- * ipor_rc_stop() - destroy all connections, and refuse new ones
- * @rc: the link's connections
- *
- * Nothing is drained. Their completions stay in the CQs, to be purged.
- *
- * Context: The worker, while the link is not live.
+/*
+ * In the worker, while the link is not live: destroy all connections, and
+ * refuse new ones. Their completions stay in the CQs, to be purged.
  */
 void ipor_rc_stop(struct ipor_rc *rc)
 {
@@ -179,26 +157,12 @@ static void ipor_rc_settings_changed(struct ipor_rc *rc)
 		ipor_wake(rc->ctx, IPOR_EVENT_RC);
 }
 
-/**
- * ipor_rc_set_mode() - choose which connections are made and kept
- * @rc: the link's connections
- * @mode: the mode
- *
- * Context: RTNL.
- */
 void ipor_rc_set_mode(struct ipor_rc *rc, enum ipor_mode mode)
 {
 	WRITE_ONCE(rc->mode, mode);
 	ipor_rc_settings_changed(rc);
 }
 
-/**
- * ipor_rc_set_rx_channels() - choose how many queues take inbound connections
- * @rc: the link's connections
- * @count: the number
- *
- * Context: RTNL.
- */
 void ipor_rc_set_rx_channels(struct ipor_rc *rc, unsigned int count)
 {
 	WRITE_ONCE(rc->rx_channels, count);
@@ -212,13 +176,7 @@ void ipor_rc_yield_to_ud(struct ipor_rc *rc)
 	ipor_gro_await_closing(rc);
 }
 
-/**
- * ipor_rc_listen() - listen for connections under a QPN, and no earlier one
- * @rc: the link's connections, which has none
- * @qpn: in the link's address; its services are numbered by it
- *
- * Return: 0, or a negative errno.
- */
+/* The link has no connections, and its services are now numbered by @qpn. */
 int ipor_rc_listen(struct ipor_rc *rc, u32 qpn)
 {
 	int err;
@@ -236,16 +194,9 @@ int ipor_rc_listen(struct ipor_rc *rc, u32 qpn)
 	return err;
 }
 
-/**
- * ipor_rc_init() - set a link up for connections, and listen for them
- * @rc: the link's connections
- * @ud: the link's UD, whose queues, binding and QPN they share
- * @report: hears what becomes of each remote link's connections
- *
- * Return: 0, or a negative errno.
- */
+/* @event hears what becomes of each remote link's connections. */
 int ipor_rc_init(struct ipor_rc *rc, const struct ipor_ud *ud,
-		 ipor_rc_report_fn *report)
+		 ipor_rc_event_fn *event)
 {
 	struct ipor_io *io = ud->io;
 	struct ipor_ctx *ctx = io->ctx;
@@ -255,9 +206,9 @@ int ipor_rc_init(struct ipor_rc *rc, const struct ipor_ud *ud,
 	rc->io = io;
 	rc->binding = ud->binding;
 	rc->ud = ud;
-	rc->report = report;
+	rc->event = event;
 	rc->supported = rdma_cap_ib_cm(ctx->ibdev, ctx->port->num);
-	ipor_flows_init(&rc->flows);
+	ipor_bulk_init(&rc->bulk);
 	INIT_LIST_HEAD(&rc->conns);
 	spin_lock_init(&rc->lock);
 	INIT_LIST_HEAD(&rc->pending);
@@ -272,10 +223,7 @@ int ipor_rc_init(struct ipor_rc *rc, const struct ipor_ud *ud,
 	return err;
 }
 
-/**
- * ipor_rc_exit() - undo ipor_rc_init(), once there are no connections
- * @rc: the link's connections
- */
+/* The link has no connections. */
 void ipor_rc_exit(struct ipor_rc *rc)
 {
 	ipor_rc_unlisten(rc);

@@ -6,8 +6,9 @@
 #ifndef _IPOR_RC_RC_H
 #define _IPOR_RC_RC_H
 
-#include "rc/flows.h"
-#include "rc/slots.h"
+#include "rc/bulk.h"
+#include "rc/quota.h"
+#include "rc/timers.h"
 #include "ud/ud.h"
 
 struct ipor_rc;
@@ -23,7 +24,7 @@ enum ipor_rc_event {
  * Only the worker reports IPOR_RC_CHANGED, and only that has an @error. The
  * rest come from any context but a hard interrupt.
  */
-typedef void ipor_rc_report_fn(struct ipor_rc *rc,
+typedef void ipor_rc_event_fn(struct ipor_rc *rc,
 			       const struct ipor_addr *remote,
 			       enum ipor_rc_event event, enum ipor_error error);
 
@@ -50,7 +51,7 @@ struct ipor_rc {
 	struct ipor_io			*io;
 	const struct ipor_binding	*binding;
 	const struct ipor_ud		*ud;
-	ipor_rc_report_fn		*report;
+	ipor_rc_event_fn		*event;
 	bool				supported;	/* the port has a CM */
 
 	/* handshake.c's */
@@ -61,24 +62,22 @@ struct ipor_rc {
 	enum ipor_mode			mode;
 	unsigned int			rx_channels;
 
-	struct ipor_flows		flows;
+	struct ipor_bulk		bulk;
 
 	/* The worker's */
 	struct ipor_rc_queue		*queues ____cacheline_aligned_in_smp;
-	struct ipor_slots		slots;
+	struct ipor_quota		quota;
 	struct list_head		conns;
-	unsigned int			nr_outbound;
 	unsigned long			checked_at;
 
 	/* Guards the rest. Innermost, and taken in interrupts too. */
 	spinlock_t			lock;
 	struct list_head		pending;	/* conns with events */
-	unsigned int			nr_inbound;
 	bool				accepting;
 };
 
 int ipor_rc_init(struct ipor_rc *rc, const struct ipor_ud *ud,
-		 ipor_rc_report_fn *report);
+		 ipor_rc_event_fn *event);
 int ipor_rc_listen(struct ipor_rc *rc, u32 qpn);
 void ipor_rc_unlisten(struct ipor_rc *rc);
 void ipor_rc_exit(struct ipor_rc *rc);

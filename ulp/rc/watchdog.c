@@ -8,21 +8,16 @@
  * message. That also draws a credit report, in case the last one was lost.
  *
  * If the peer's adapter still acknowledges nothing, the connection orphans its
- * packets before TCP's retransmission timeout, and its flows go by UD.
+ * packets before TCP's retransmission timeout, and its flows go by UD. They do
+ * that too on a path so long that the lane's few messages would slow them down.
  *
  * The queue's transmit lock guards all of this.
  */
 
 #include "rc/conn.h"
 
-/* As TCP's least delay for a loss probe */
-#define IPOR_PROBE_DELAY	(2 * NSEC_PER_MSEC)
-#define IPOR_STUCK_TIME		(HZ / 10)
-/* Time alone might only show that this host was busy, so checks count too. */
-#define IPOR_STUCK_CHECKS	4
-#define IPOR_CHECK_PERIOD	(HZ / 50)
-/* A lane that keeps getting stuck is shunned for up to this long. */
-#define IPOR_MAX_SHUN		(16 * HZ)
+/* A lane is judged by what it sends in this many round trips. */
+#define IPOR_JUDGED_RTTS	8
 
 static u64 ipor_watchdog_min_rtt(const struct ipor_conn *conn)
 {
@@ -31,23 +26,23 @@ static u64 ipor_watchdog_min_rtt(const struct ipor_conn *conn)
 
 static void ipor_watchdog_set_delay(struct ipor_conn *conn)
 {
-	u64 ns = IPOR_PROBE_DELAY + 2 * ipor_watchdog_min_rtt(conn);
+	u64 ns = IPOR_PROBE_DELAY_NS + 2 * ipor_watchdog_min_rtt(conn);
 
 	conn->watchdog.delay = usecs_to_jiffies(div_u64(ns, NSEC_PER_USEC));
 }
 
 /* A probe takes a buffer without credit, so at most one is unanswered. */
-static bool ipor_watchdog_probe(struct ipor_conn *conn)
+bool ipor_watchdog_probe(struct ipor_conn *conn)
 {
 	struct ipor_watchdog *watchdog = &conn->watchdog;
 	struct ipor_sq *sq = conn->qp.sq;
 
-	if (watchdog->probed && !ipor_sq_has_delivered(sq, watchdog->probe_end))
+	if (watchdog->probed &&
+	    !ipor_credits_delivered(&conn->credits, watchdog->probe_end))
 		return false;
 
 	watchdog->probed = ipor_sq_probe(sq);
 	watchdog->probe_end = ipor_sq_posted(sq);
-	watchdog->probes += watchdog->probed;
 	return watchdog->probed;
 }
 
@@ -66,9 +61,39 @@ static void ipor_watchdog_check_stuck(struct ipor_conn *conn)
 		ipor_backoff_reset(&watchdog->shun);
 	ipor_backoff_extend(&watchdog->shun, IPOR_FIRST_BACKOFF, IPOR_MAX_SHUN);
 
-	WRITE_ONCE(watchdog->stuck, true);
+	watchdog->stuck = true;
 	ipor_count(conn->rc->ctx, IPOR_STAT_CONN_BYPASSED);
-	ipor_sq_orphan(conn->qp.sq);
+	ipor_conn_orphan(conn);
+	ipor_conn_resume(conn);
+}
+
+/*
+ * @conn has run out of room. That is as it should be if the wire or the peer
+ * is slow, and then a round trip holds only a few of its messages. If one holds
+ * nearly all that it can, the path has outgrown the lane. The flows then leave,
+ * and the idle lane closes in time.
+ */
+void ipor_watchdog_note_full(struct ipor_conn *conn)
+{
+	struct ipor_watchdog *watchdog = &conn->watchdog;
+	struct ipor_sq *sq = conn->qp.sq;
+	u64 rtt = ipor_sq_min_rtt(sq), elapsed, sent, limit;
+	ktime_t now = ktime_get();
+
+	elapsed = now - watchdog->full_at;
+	if (elapsed < IPOR_JUDGED_RTTS * rtt || rtt <= IPOR_LONG_PATH_NS)
+		return;
+
+	sent = ipor_sq_posted(sq) - watchdog->full_posted;
+	/* Credit may take two round trips to come back. */
+	limit = min(sq->attr.depth, conn->credits.credit / 2);
+	if (!ipor_rc_takes_all(conn->rc) && !watchdog->outgrown &&
+	    div64_u64(8 * sent * rtt, elapsed) >= 7 * limit) {
+		ipor_count(conn->rc->ctx, IPOR_STAT_CONN_OUTGROWN);
+		watchdog->outgrown = true;
+	}
+	watchdog->full_at = now;
+	watchdog->full_posted = ipor_sq_posted(sq);
 }
 
 /* Returns the jiffies until the next check, or 0 if none is needed. */
@@ -81,19 +106,19 @@ static unsigned long ipor_watchdog_check(struct ipor_conn *conn)
 	if (watchdog->completed != ipor_sq_completed(sq)) {
 		watchdog->completed = ipor_sq_completed(sq);
 		watchdog->checks = 0;
-		WRITE_ONCE(watchdog->stuck, false);
+		watchdog->stuck = false;
 		ipor_watchdog_set_delay(conn);
 	}
 
 	/* The ring's numbers wrap, so an old probe must not stay on record. */
 	if (!ipor_conn_is_retiring(conn) &&
-	    ipor_sq_has_delivered(sq, watchdog->probe_end))
+	    ipor_credits_delivered(&conn->credits, watchdog->probe_end))
 		watchdog->probed = false;
 
 	/* The receiver stops reserving buffers for a lane that pauses. */
-	if (!ipor_sq_is_waiting(sq)) {
+	if (!ipor_conn_is_waiting(conn)) {
 		if (watchdog->posted == ipor_sq_posted(sq)) {
-			ipor_sq_lapse_credit(sq);
+			ipor_credits_lapse(&conn->credits, watchdog->posted);
 			return 0;
 		}
 		watchdog->posted = ipor_sq_posted(sq);
@@ -121,10 +146,8 @@ static void ipor_watchdog_expire(struct timer_list *timer)
 	__netif_tx_lock(queue->txq, smp_processor_id());
 	if (ipor_io_is_live(queue->io))
 		delay = ipor_watchdog_check(conn);
-	if (delay && ipor_conn_is_retiring(conn)) {
+	if (ipor_conn_is_retiring(conn))
 		ipor_conn_notify(conn, IPOR_CONN_EV_PROGRESS);
-		delay = 1;
-	}
 	if (delay)
 		timer_reduce(timer, jiffies + delay);
 	__netif_tx_unlock(queue->txq);
@@ -138,12 +161,17 @@ bool ipor_watchdog_is_drained(struct ipor_conn *conn)
 
 	timer_reduce(&watchdog->timer, jiffies + 1);
 	if (!ipor_conn_is_lane(conn))
-		return !ipor_sq_is_waiting(sq);
+		return !ipor_conn_is_waiting(conn);
 
-	if (watchdog->probed && watchdog->probe_end == ipor_sq_accepted(sq))
-		return ipor_sq_has_delivered(sq, watchdog->probe_end);
-	if (ipor_sq_posted(sq) == ipor_sq_accepted(sq))
-		ipor_watchdog_probe(conn);
+	/* Flows that can go by UD leave one by one, as UD has room for them. */
+	if (!ipor_rc_takes_all(conn->rc) &&
+	    !bitmap_empty(conn->flows->backlogged, IPOR_FLOWS))
+		return false;
+
+	if (watchdog->probed && watchdog->probe_end == ipor_sq_posted(sq))
+		return ipor_credits_delivered(&conn->credits,
+					      watchdog->probe_end);
+	ipor_watchdog_probe(conn);
 	return false;
 }
 

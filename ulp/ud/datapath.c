@@ -208,6 +208,10 @@ int ipor_ud_init(struct ipor_ud *ud, struct ipor_io *io,
 	ud->discovered = discovered;
 	ud->rings.tx = io->ctx->limits.ud_send_depth;
 	ud->rings.rx = io->ctx->limits.ud_recv_depth;
+	err = ipor_ud_create_senders(ud);
+	if (err)
+		return err;
+
 	if (ud->vendor) {
 		err = ipor_ud_use_vendor(ud);
 		if (!err || binding->config->datapath == IPOR_DATAPATH_VENDOR)
@@ -226,6 +230,8 @@ void ipor_ud_exit(struct ipor_ud *ud)
 		ipor_vendor_destroy(ud->vendor);
 	ud->vendor = NULL;
 	ipor_verbs_destroy(ud);
+	kfree(ud->senders);
+	ud->senders = NULL;
 }
 
 /*

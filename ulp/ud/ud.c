@@ -46,6 +46,7 @@ void ipor_ud_stop(struct ipor_ud *ud)
 {
 	struct ipor_queue *queue;
 
+	ipor_ud_stop_senders(ud);
 	if (ipor_ud_uses_vendor(ud))
 		ipor_vendor_stop(ud->vendor);
 	if (ud->verbs)
@@ -81,8 +82,7 @@ int ipor_ud_attach(struct ipor_ud *ud, const struct ipor_mcast *mcast)
 	int err;
 
 	if (!ipor_ud_uses_vendor(ud))
-		return ipor_verb(ctx, ib_attach_mcast, ud->verbs->qp, &gid,
-				 mcast->lid);
+		return ipor_verbs_attach(ud->verbs, &gid, mcast->lid);
 
 	/* This is also the only way to tell the vendor the Q_Key to send by. */
 	err = ud->vendor->rn->attach_mcast(ctx->dev, ctx->ibdev, &gid,
@@ -97,8 +97,7 @@ void ipor_ud_detach(struct ipor_ud *ud, const struct ipor_mcast *mcast)
 
 	/* hfi1 would not find a queue pair that has been reset. */
 	if (ud->verbs)
-		ipor_verb(ctx, ib_detach_mcast, ud->verbs->qp, &gid,
-			  mcast->lid);
+		ipor_verbs_detach(ud->verbs, &gid, mcast->lid);
 	else
 		ud->vendor->rn->detach_mcast(ctx->dev, ctx->ibdev, &gid,
 					     mcast->lid);
@@ -152,7 +151,7 @@ u32 ipor_ud_max_mtu(const struct ipor_ud *ud)
 	return ipor_limits_send_mtu(ud->io->ctx->port->quirks, U32_MAX);
 }
 
-/* The vendor has a queue for each CPU, too many to have an SRQ each. */
+/* The vendor has a queue for each CPU, too many to have connections each. */
 unsigned int ipor_ud_max_rc_channels(const struct ipor_ud *ud)
 {
 	return ipor_ud_uses_vendor(ud) ? IPOR_USUAL_QUEUES : IPOR_MAX_QUEUES;

@@ -49,11 +49,28 @@ struct ipor_ring_sizes {
 };
 
 /**
+ * struct ipor_ud_sender - a queue's datagrams, under its transmit lock
+ * @ud: the link's UD
+ * @queue: the queue
+ * @staged: kept from the vendor until it is known whether another follows
+ * @backlog: segments and resent packets, which come even if the ring is full
+ * @timer: retries @backlog, since a vendor wakes a queue without telling us
+ */
+struct ipor_ud_sender {
+	struct ipor_ud		*ud;
+	struct ipor_queue	*queue;
+	struct sk_buff		*staged;
+	struct ipor_backlog	backlog;
+	struct timer_list	timer;
+} ____cacheline_aligned_in_smp;
+
+/**
  * struct ipor_ud - a link's datagram transport
  * @io: the link's queues
  * @binding: the link's binding
  * @discovered: hears of each ARP and neighbour discovery packet
  * @device: shared with the device's other links
+ * @senders: one for each queue
  * @vendor: what the vendor has set up in the netdev, or NULL. It lasts as long
  *	as the link, even after the link has gone over to verbs.
  * @datapath: the one in use
@@ -65,7 +82,7 @@ struct ipor_ring_sizes {
  * @rings: the sizes that the user wants
  * @built_rings: the sizes in use
  *
- * The first five are constant, and the next four change only under RTNL while
+ * The first six are constant, and the next four change only under RTNL while
  * UD is not open. RTNL guards @reason and @rings. @built_rings is the worker's
  * until the link is live, and then ipor_verbs.rings_lock guards it.
  */
@@ -74,6 +91,7 @@ struct ipor_ud {
 	const struct ipor_binding	*binding;
 	ipor_discovered_fn		*discovered;
 	struct ipor_ud_device		*device;
+	struct ipor_ud_sender		*senders;
 	struct ipor_vendor		*vendor;
 
 	enum ipor_datapath		datapath;
@@ -115,6 +133,9 @@ unsigned int ipor_ud_max_rc_channels(const struct ipor_ud *ud);
 bool ipor_ud_hides_source(const struct ipor_ud *ud);
 
 /* tx.c */
+int ipor_ud_create_senders(struct ipor_ud *ud);
+void ipor_ud_stop_senders(struct ipor_ud *ud);
+void ipor_ud_resume(struct ipor_ud *ud, struct ipor_queue *queue);
 void ipor_ud_send(struct ipor_ud *ud, struct ipor_queue *queue,
 		  struct sk_buff *skb, struct ipor_ah *ah, u32 qpn);
 
@@ -129,13 +150,19 @@ void ipor_ud_set_rx_stamps(struct ipor_ud *ud, bool all);
 bool ipor_ud_needs_all_packets(const struct ipor_ud *ud);
 
 /* vendor_tx.c */
-void ipor_vendor_flush(struct ipor_ud *ud, struct ipor_queue *queue);
+void ipor_vendor_flush(struct ipor_ud_sender *sender, bool more);
+
+/* RCU keeps the handle for a staged packet, and a reference in the backlog. */
+static inline struct ipor_target *ipor_skb_target(struct sk_buff *skb)
+{
+	return (struct ipor_target *)skb->cb;
+}
 
 /* Under the queue's transmit lock: end its batch, and ring the doorbells. */
 static inline void ipor_ud_flush(struct ipor_ud *ud, struct ipor_queue *queue)
 {
-	if (queue->tx.staged)
-		ipor_vendor_flush(ud, queue);
+	if (ud->senders[queue->index].staged)
+		ipor_vendor_flush(&ud->senders[queue->index], false);
 	if (queue->batch.count)
 		ipor_batch_post(queue);
 }

@@ -51,12 +51,10 @@ static int ipor_vendor_setup_netdev(struct ipor_vendor *vendor)
 int ipor_vendor_create(struct ipor_ud *ud, struct ipor_ctx *ctx,
 		       struct ipor_vendor *parent)
 {
-	unsigned int queues = max(ctx->dev->num_tx_queues,
-				  ctx->dev->num_rx_queues);
 	struct ipor_vendor *vendor;
 	int err;
 
-	vendor = kzalloc(struct_size(vendor, senders, queues), GFP_KERNEL);
+	vendor = kzalloc(sizeof(*vendor), GFP_KERNEL);
 	if (!vendor)
 		return -ENOMEM;
 
@@ -100,8 +98,6 @@ int ipor_vendor_plug(struct ipor_vendor *vendor)
 	struct net *net = dev_net(dev);
 	struct ipor_addr addr = {};
 	int err;
-
-	ipor_vendor_init_senders(vendor);
 
 	/* hfi1 reads the QPN from the address, and mlx5 writes it there. */
 	addr.flags_qpn = cpu_to_be32(ud->qpn);

@@ -14,13 +14,6 @@
 
 #include "ud/ud.h"
 
-/* Under the queue's transmit lock */
-struct ipor_vendor_sender {
-	struct ipor_queue	*queue;
-	struct ipor_backlog	backlog;
-	struct timer_list	timer;		/* retries @backlog */
-};
-
 struct ipor_vendor {
 	/* Constant */
 	struct ipor_ud			*ud;
@@ -49,7 +42,6 @@ struct ipor_vendor {
 	bool				stamps_all;	/* received packets */
 
 	bool				stalled;	/* any context */
-	struct ipor_vendor_sender	senders[];	/* by queue */
 };
 
 /* vendor.c */
@@ -66,10 +58,8 @@ void ipor_vendor_down(struct ipor_vendor *vendor);
 void ipor_vendor_stop(struct ipor_vendor *vendor);
 
 /* vendor_tx.c */
-void ipor_vendor_init_senders(struct ipor_vendor *vendor);
-void ipor_vendor_stop_senders(struct ipor_vendor *vendor);
-void ipor_vendor_send(struct ipor_ud *ud, struct ipor_queue *queue,
-		      struct sk_buff *skb, struct ipor_ah *ah, u32 qpn);
+void ipor_vendor_send(struct ipor_ud_sender *sender, struct sk_buff *skb,
+		      const struct ipor_target *to);
 
 /* vendor_rx.c */
 void ipor_vendor_add_tap(struct ipor_vendor *vendor);
@@ -77,6 +67,12 @@ void ipor_vendor_add_tap(struct ipor_vendor *vendor);
 static inline bool ipor_vendor_owns_qp(const struct ib_device *ibdev)
 {
 	return !(ibdev->attrs.kernel_cap_flags & IBK_RDMA_NETDEV_OPA);
+}
+
+/* "ethtool -L" frees the rings of queues that it leaves running. */
+static inline bool ipor_vendor_has_ring(const struct ipor_queue *queue)
+{
+	return queue->index < READ_ONCE(queue->txq->dev->real_num_tx_queues);
 }
 
 static inline bool ipor_ud_uses_vendor(const struct ipor_ud *ud)

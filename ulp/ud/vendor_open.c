@@ -188,17 +188,16 @@ void ipor_vendor_down(struct ipor_vendor *vendor)
 		return;
 
 	vendor->in_use = false;
-	ipor_vendor_stop_senders(vendor);
 	ipor_vendor_put(vendor);
 	ipor_vendor_put(vendor->parent);
 }
 
 void ipor_vendor_stop(struct ipor_vendor *vendor)
 {
+	if (!vendor->owns_qp)
+		return;
+
 	rtnl_lock();
-	if (vendor->owns_qp)
-		ipor_vendor_down(vendor);
-	else
-		ipor_vendor_stop_senders(vendor);
+	ipor_vendor_down(vendor);
 	rtnl_unlock();
 }

@@ -21,6 +21,19 @@ static void ipor_verbs_sq_error(struct ipor_sq *sq, bool posted)
 		ipor_io_fault(sq->queue->io);
 }
 
+/* Under the transmit lock: the queue's ring may have room again. */
+void ipor_verbs_wake_queue(struct ipor_verbs *verbs, struct ipor_queue *queue)
+{
+	ipor_ud_resume(verbs->ud, queue);
+	if (!ipor_verbs_sq(verbs, queue)->full)
+		netif_tx_wake_queue(queue->txq);
+}
+
+static void ipor_verbs_sq_wake(struct ipor_sq *sq)
+{
+	ipor_verbs_wake_queue(sq->qp->qp_context, sq->queue);
+}
+
 static void ipor_verbs_init_attr(struct ipor_verbs *verbs,
 				 struct ib_qp_init_attr *init)
 {
@@ -99,6 +112,7 @@ int ipor_verbs_create_rings(struct ipor_verbs *verbs, struct ipor_queue *queue,
 		.transport	= IPOR_UD,
 		.depth		= depth,
 		.qkey		= be32_to_cpu(verbs->ud->binding->record.qkey),
+		.wake		= ipor_verbs_sq_wake,
 		.error		= ipor_verbs_sq_error,
 	};
 	struct ib_qp_init_attr init;
@@ -242,6 +256,26 @@ int ipor_verbs_open(struct ipor_verbs *verbs)
 stop:
 	ipor_verbs_stop(verbs);
 	return err;
+}
+
+int ipor_verbs_attach(struct ipor_verbs *verbs, union ib_gid *gid, u16 lid)
+{
+	struct ipor_ctx *ctx = verbs->ctx;
+	int err;
+
+	mutex_lock(&ctx->port->mcast_lock);
+	err = ipor_verb(ctx, ib_attach_mcast, verbs->qp, gid, lid);
+	mutex_unlock(&ctx->port->mcast_lock);
+	return err;
+}
+
+void ipor_verbs_detach(struct ipor_verbs *verbs, union ib_gid *gid, u16 lid)
+{
+	struct ipor_ctx *ctx = verbs->ctx;
+
+	mutex_lock(&ctx->port->mcast_lock);
+	ipor_verb(ctx, ib_detach_mcast, verbs->qp, gid, lid);
+	mutex_unlock(&ctx->port->mcast_lock);
 }
 
 static int ipor_verbs_create_receiver(struct ipor_verbs *verbs)

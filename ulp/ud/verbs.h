@@ -57,15 +57,11 @@ static inline bool ipor_verbs_sends_on(const struct ipor_verbs *verbs,
 	return queue->txq && !verbs->receive_only;
 }
 
-static inline void ipor_verbs_send(struct ipor_verbs *verbs,
-				   struct ipor_queue *queue,
-				   struct sk_buff *skb, struct ipor_ah *ah,
-				   u32 qpn)
+/* Under the queue's transmit lock */
+static inline struct ipor_sq *ipor_verbs_sq(const struct ipor_verbs *verbs,
+					    const struct ipor_queue *queue)
 {
-	struct ipor_sq *sq = verbs->senders[queue->index].rings.sq;
-	struct ipor_target to = { sq, ah, qpn };
-
-	ipor_sq_send(&to, skb);
+	return verbs->senders[queue->index].rings.sq;
 }
 
 /* verbs.c */
@@ -73,8 +69,11 @@ int ipor_verbs_create(struct ipor_ud *ud, bool receive_only);
 void ipor_verbs_destroy(struct ipor_ud *ud);
 int ipor_verbs_open(struct ipor_verbs *verbs);
 void ipor_verbs_stop(struct ipor_verbs *verbs);
+int ipor_verbs_attach(struct ipor_verbs *verbs, union ib_gid *gid, u16 lid);
+void ipor_verbs_detach(struct ipor_verbs *verbs, union ib_gid *gid, u16 lid);
 int ipor_verbs_create_rings(struct ipor_verbs *verbs, struct ipor_queue *queue,
 			    u32 depth, struct ipor_verbs_rings *rings);
+void ipor_verbs_wake_queue(struct ipor_verbs *verbs, struct ipor_queue *queue);
 int ipor_verbs_fill_rings(const struct ipor_verbs_rings *rings);
 void ipor_verbs_destroy_rings(struct ipor_verbs_rings *rings);
 

@@ -27,11 +27,10 @@ static void ipor_verbs_replace_rings(struct ipor_verbs *verbs,
 		ipor_io_fault(queue->io);
 
 	__netif_tx_lock_bh(queue->txq);
-	ipor_sq_drop_backlog(sender->old.sq);
 	sender->rings = *rings;
 	WRITE_ONCE(sender->qpn, rings->sq->qp->qp_num);
 	if (ipor_io_is_live(queue->io))
-		netif_tx_wake_queue(queue->txq);
+		ipor_verbs_wake_queue(verbs, queue);
 	__netif_tx_unlock_bh(queue->txq);
 	*rings = (struct ipor_verbs_rings) {};
 

@@ -80,7 +80,7 @@ static void ipor_verbs_recv(struct ipor_verbs *verbs,
 		ipor_count(ctx, IPOR_STAT_RX_MULTICAST);
 	if (unlikely(ipor_ip_is_discovery(skb, 0, skb->protocol)))
 		ipor_verbs_report_discovery(verbs->ud, skb, wc, &head.grh);
-	ipor_queue_deliver_ud(ipor_slot_queue(slot), skb);
+	ipor_rx_deliver(ipor_slot_queue(slot), skb, true);
 }
 
 void ipor_verbs_recv_done(struct ib_cq *cq, struct ib_wc *wc)

@@ -26,47 +26,44 @@ MODULE_PARM_DESC(peer_connections,
 		 "Transmit queues, and so connections, that bulk to one peer uses; 0 for all");
 
 /* Does every packet take its queue's connection, and not only bulk TCP? */
-bool ipor_flows_all_connect(const struct ipor_rc *rc)
+bool ipor_rc_takes_all(const struct ipor_rc *rc)
 {
 	return !READ_ONCE(ipor_connect_threshold) ||
 	       ipor_rc_mode(rc) == IPOR_MODE_CONNECTED;
 }
 
-static struct ipor_flow_bucket *ipor_flows_bucket(struct ipor_flows *flows,
+static struct ipor_bulk_bucket *ipor_bulk_bucket(struct ipor_bulk *bulk,
 						  struct sk_buff *skb)
 {
-	return &flows->buckets[skb_get_hash(skb) % IPOR_FLOW_BUCKETS];
+	return &bulk->buckets[skb_get_hash(skb) % IPOR_BULK_BUCKETS];
 }
 
 /* Writing for each packet would bounce the line among the queues. */
-static void ipor_flows_touch(u32 *time)
+static void ipor_bulk_touch(u32 *time)
 {
 	if ((u32)jiffies - READ_ONCE(*time) > IPOR_BULK_TIME / 8)
 		WRITE_ONCE(*time, jiffies);
 }
 
-static bool ipor_flows_is_recent(const u32 *time)
+static bool ipor_bulk_is_recent(const u32 *time)
 {
 	return (u32)jiffies - READ_ONCE(*time) <= IPOR_BULK_TIME;
 }
 
 /* Keep the flow of @skb on its queue while it has data under way. */
-void ipor_flows_mark_on_lane(struct ipor_flows *flows, struct sk_buff *skb)
+void ipor_bulk_mark_on_lane(struct ipor_bulk *bulk, struct sk_buff *skb)
 {
-	ipor_flows_touch(&ipor_flows_bucket(flows, skb)->on_lane_at);
+	ipor_bulk_touch(&ipor_bulk_bucket(bulk, skb)->on_lane_at);
 }
 
-/* The vendor gives each CPU a queue, too many to have a connection each. */
-static u16 ipor_flows_nr_queues(const struct ipor_rc *rc)
+static u16 ipor_bulk_nr_queues(const struct ipor_rc *rc)
 {
-	u16 count = READ_ONCE(rc->ctx->dev->real_num_tx_queues);
-
-	return rc->io->shared_txqs ? min_t(u16, count, IPOR_USUAL_QUEUES) :
-				     count;
+	return min(READ_ONCE(rc->ctx->dev->real_num_tx_queues),
+		   ipor_ud_max_rc_channels(rc->ud));
 }
 
 /* Map @queue to one of the few neighbouring ones that the peer's bulk uses. */
-static u16 ipor_flows_fold(const struct sk_buff *skb, u16 queue, u16 count)
+static u16 ipor_bulk_fold(const struct sk_buff *skb, u16 queue, u16 count)
 {
 	unsigned int share = READ_ONCE(ipor_peer_connections), first;
 
@@ -78,37 +75,38 @@ static u16 ipor_flows_fold(const struct sk_buff *skb, u16 queue, u16 count)
 }
 
 /* Is @queue one of those for bulk to the peer that @skb is for? */
-bool ipor_flows_is_usual_queue(const struct ipor_rc *rc,
+bool ipor_bulk_is_usual_queue(const struct ipor_rc *rc,
 			       const struct sk_buff *skb, u16 queue)
 {
 	return netdev_get_num_tc(rc->ctx->dev) ||
-	       ipor_flows_fold(skb, queue, ipor_flows_nr_queues(rc)) == queue;
+	       ipor_bulk_fold(skb, queue, ipor_bulk_nr_queues(rc)) == queue;
 }
 
 /* A flow that followed its thread by XPS would open a lane on each CPU. */
-static u16 ipor_flows_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
+static u16 ipor_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
 				 struct net_device *sb_dev)
 {
-	u16 count = ipor_flows_nr_queues(rc);
+	u16 count = ipor_bulk_nr_queues(rc);
 
-	if (!READ_ONCE(ipor_peer_connections) && !rc->io->shared_txqs)
+	if (!READ_ONCE(ipor_peer_connections) &&
+	    count == READ_ONCE(rc->ctx->dev->real_num_tx_queues))
 		return netdev_pick_tx(rc->ctx->dev, skb, sb_dev);
-	return ipor_flows_fold(skb, reciprocal_scale(skb_get_hash(skb), count),
+	return ipor_bulk_fold(skb, reciprocal_scale(skb_get_hash(skb), count),
 			       count);
 }
 
 /* Flows share buckets, but a mistake changes a queue only when it is safe. */
-static u16 ipor_flows_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
+static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 				   struct sock *sk, struct net_device *sb_dev)
 {
-	struct ipor_flow_bucket *bucket = ipor_flows_bucket(&rc->flows, skb);
-	bool on_lane = ipor_flows_is_recent(&bucket->on_lane_at);
+	struct ipor_bulk_bucket *bucket = ipor_bulk_bucket(&rc->bulk, skb);
+	bool on_lane = ipor_bulk_is_recent(&bucket->on_lane_at);
 	struct net_device *dev = rc->ctx->dev;
 	int index;
 
 	if (ipor_skb_is_tcp_gso(skb) && ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM)
-		ipor_flows_touch(&bucket->gso_at);
-	else if (!on_lane && !ipor_flows_is_recent(&bucket->gso_at))
+		ipor_bulk_touch(&bucket->gso_at);
+	else if (!on_lane && !ipor_bulk_is_recent(&bucket->gso_at))
 		return netdev_pick_tx(dev, skb, sb_dev);
 
 	/* What has left a lane's ring may still await the receiver's poll. */
@@ -117,23 +115,18 @@ static u16 ipor_flows_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 	    (!skb->ooo_okay || (on_lane && !tcp_rtx_queue_empty(sk))))
 		return index;
 
-	index = ipor_flows_bulk_queue(rc, skb, sb_dev);
+	index = ipor_bulk_queue(rc, skb, sb_dev);
 	sk_tx_queue_set(sk, index);
 	return index;
 }
 
-/**
- * ipor_rc_select_queue() - choose the queue of a packet whose peer takes
- *	connections
- * @rc: the link's connections
- * @skb: the packet, with the stack's header in its linear part
- * @sb_dev: for netdev_pick_tx()
+/*
+ * Choose the queue of a packet whose peer takes connections. @skb has the
+ * stack's header in its linear part.
  *
  * A flow must not change its queue while it has packets there. Only a TCP
  * socket of this namespace says when that is, so any other flow that may turn
  * out to be bulk takes bulk's queue from the start, and in every mode.
- *
- * Return: the queue's index.
  */
 u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
 			 struct net_device *sb_dev)
@@ -143,14 +136,14 @@ u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
 
 	if (netdev_get_num_tc(dev))
 		return netdev_pick_tx(dev, skb, sb_dev);
-	if (!sk || (ipor_flows_all_connect(rc) &&
+	if (!sk || (ipor_rc_takes_all(rc) &&
 		    ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM))
-		return ipor_flows_bulk_queue(rc, skb, sb_dev);
+		return ipor_bulk_queue(rc, skb, sb_dev);
 	if (!ipor_sock_is_tcp(sk))
 		return netdev_pick_tx(dev, skb, sb_dev);
 	if (!net_eq(sock_net(sk), dev_net(dev)))
-		return ipor_flows_bulk_queue(rc, skb, sb_dev);
-	return ipor_flows_socket_queue(rc, skb, sk, sb_dev);
+		return ipor_bulk_queue(rc, skb, sb_dev);
+	return ipor_bulk_socket_queue(rc, skb, sk, sb_dev);
 }
 
 /* Is a connection worth its firmware commands now? Races only lose counts. */
@@ -162,7 +155,7 @@ bool ipor_volume_add(struct ipor_volume *volume, const struct ipor_rc *rc,
 
 	if (!threshold)
 		return true;
-	if (ipor_flows_all_connect(rc) ? !skb_is_gso(skb) :
+	if (ipor_rc_takes_all(rc) ? !skb_is_gso(skb) :
 					 !ipor_lane_suits(skb))
 		return false;
 
@@ -175,12 +168,12 @@ bool ipor_volume_add(struct ipor_volume *volume, const struct ipor_rc *rc,
 	return bytes >= threshold;
 }
 
-void ipor_flows_init(struct ipor_flows *flows)
+void ipor_bulk_init(struct ipor_bulk *bulk)
 {
 	u32 long_ago = jiffies - 2 * IPOR_BULK_TIME, i;
 
-	for (i = 0; i < IPOR_FLOW_BUCKETS; i++) {
-		flows->buckets[i].gso_at = long_ago;
-		flows->buckets[i].on_lane_at = long_ago;
+	for (i = 0; i < IPOR_BULK_BUCKETS; i++) {
+		bulk->buckets[i].gso_at = long_ago;
+		bulk->buckets[i].on_lane_at = long_ago;
 	}
 }
