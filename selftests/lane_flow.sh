@@ -184,6 +184,8 @@ test_down_with_unread_completions()
 	wait_for counter_above b rx_lane_packets $(($(counter b rx_lane_packets) + 100))
 	ip_on b link set ib0 down
 	link_up b
+	# On a busy machine the short packets are too few to earn a connection.
+	spawn on a ping -q -s $PAST_UD "${IP4[b]}"
 	wait_for counter_above b conn_accepted 2
 }
 

@@ -96,13 +96,14 @@ datagrams_keep_their_order()
 
 	start_slow_subnet "$1" "$1"
 	adapter a rate_mbps=1000
-	spawn on b "$SELFTESTS/lib/ordered_flows.py" receive 6000
+	spawn on b "$SELFTESTS/lib/ordered_flows.py" receive 6000 "$TMP/opened"
 	receiver=$!
 	wait_for listening b udp 6000
 	spawn on a "$SELFTESTS/lib/ordered_flows.py" send "${IP4[b]}" 1 1200 4
 	[[ $1 == connected ]] || spawn play stream a b
+	carries lane
+	: >"$TMP/opened"
 	wait $receiver
-	counter_above a tx_lane_packets 0
 }
 
 test_udp_keeps_its_order_as_a_lane_opens()

@@ -62,10 +62,10 @@ test_infiniband()
 	wait_for sends_by a ud "${IP4[c]}"
 }
 
-# cm_sent HOST rej|rep
-cm_sent()
+# cm_received HOST rej|rep
+cm_received()
 {
-	(($(port_attr "$1" "cm_tx_msgs/$2")))
+	(($(port_attr "$1" "cm_rx_msgs/$2")))
 }
 
 # A remote host chooses the addresses in its request, and rdma_cm looks up their route.
@@ -76,9 +76,9 @@ test_rdma_cm_request_with_ipv6_addresses()
 	needs_no_ipv6
 	start_nfs_server
 	"${request[@]}" "${IP6[a]}" "${IP6[b]}"
-	wait_for cm_sent b rej
+	wait_for cm_received a rej
 	"${request[@]}" "${IP4[a]}" "${IP4[b]}"
-	wait_for cm_sent b rep
+	wait_for cm_received a rep
 }
 
 run_tests "$@"

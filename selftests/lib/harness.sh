@@ -69,7 +69,7 @@ prints()
 	local output
 
 	output=$("${@:2}")
-	[[ $output == "$1" ]] && return
+	[[ $output == "$1" ]] && return 0
 	echo "got '$output'"
 	return 1
 }

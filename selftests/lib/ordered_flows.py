@@ -1,11 +1,13 @@
 #!/usr/bin/python3 -IS
 # SPDX-License-Identifier: GPL-2.0
-"""Usage: ordered_flows.py send ADDRESS FLOWS [SIZE BURST] | receive COUNT
+"""Usage: ordered_flows.py send ADDRESS FLOWS [SIZE BURST] | receive COUNT [FILE]
 
 Sends bursts of numbered datagrams for ever, or checks the order of COUNT within each flow.
+With a FILE it checks that many again and again, until the file exists.
 """
 
 import itertools
+import os
 import socket
 import struct
 import sys
@@ -26,7 +28,8 @@ end = socket.socket(type=socket.SOCK_DGRAM)
 end.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 1 << 24)
 end.bind(("", PORT))
 latest = {}
-for _ in range(int(sys.argv[2])):
-    number, flow = end.recvfrom(8)
-    assert number > latest.get(flow, b""), f"{flow} sent {number} before {latest[flow]}"
-    latest[flow] = number
+while not latest or not all(map(os.path.exists, sys.argv[3:])):
+    for _ in range(int(sys.argv[2])):
+        number, flow = end.recvfrom(8)
+        assert number > latest.get(flow, b""), f"{flow} sent {number} before {latest[flow]}"
+        latest[flow] = number

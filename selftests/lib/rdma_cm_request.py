@@ -29,7 +29,8 @@ version = addresses[0].version
 # The CM takes a second request from one QPN for a duplicate.
 qpn = 0x1000 + os.getpid()
 
-body = roce.cm_request(TCP_PORT_SPACE + port, qpn, gids, lids)
+# An NFS server rejects a client that takes no RDMA reads.
+body = roce.cm_request(TCP_PORT_SPACE + port, qpn, gids, lids, reads=1)
 body += struct.pack('>xBH', version << 4, port)
 body += b''.join(address.packed.rjust(16, b'\0') for address in addresses)
 agent = umad.Agent(devices[0], umad.CM)

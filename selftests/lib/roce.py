@@ -20,11 +20,11 @@ class Rejected(Exception):
     """The CM's reason code"""
 
 
-def cm_request(service_id, qpn, gids, lids=(0xffff, 0xffff)):
+def cm_request(service_id, qpn, gids, lids=(0xffff, 0xffff), reads=0):
     """A REQ up to its private data. The sender's GID and LID come first."""
     return struct.pack(
         '>I4xQ8s8xI4xII HBB HH16s16sIBBBB44x',
-        qpn, service_id, gids[0][8:], qpn << 8, 20 << 3, 20 << 3 | 7,
+        qpn, service_id, gids[0][8:], qpn << 8 | reads, 20 << 3, 20 << 3 | 7,
         0xffff, PATH_MTU_ENUM << 4 | 7, 15 << 4,
         *lids, *gids, 3, 0, 64, 0, 18 << 3)
 
