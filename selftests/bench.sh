@@ -1,111 +1,110 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# How the benchmark judges figures. Nothing is measured here.
+# How the benchmark reads its arguments and judges its figures. Nothing is measured here.
 
 # shellcheck source=selftests/lib/harness.sh
 source "$(dirname "$0")/lib/harness.sh"
 
 BENCH=$SELFTESTS/../tools/bench/bench
 
-# Each line: setting, workload, contender, unit, runs and errors. After a "/" in
-# the runs come those of the busiest CPU.
-write_figures()
+# report CONDITIONS: each line of the input has a workload, a contender, its runs and any
+# errors. The benchmark's status goes to STATUS.
+report()
 {
-	jq -Rn '{conditions: {}, figures: [inputs | split(" ") | (.[4] | split("/")) as $runs |
-		{setting: .[0], workload: .[1], contender: .[2], unit: .[3],
-		 runs: ($runs[0] | fromjson), errors: .[5:], median: null, spread: null,
-		 parts: (if $runs[1] then {busiest: ($runs[1] | fromjson)} else {} end)}]}' >"$TMP/in"
+	jq -Rn --argjson conditions "$1" '{conditions: $conditions, figures: [inputs | split(" ") |
+		{setting: "connectx", workload: .[0], contender: .[1], runs: (.[2] | fromjson),
+		 errors: .[3:]}]}' >"$TMP/in"
+	STATUS=0
+	"$BENCH" --load "$TMP/in" --out "$TMP" || STATUS=$?
+	grep -v '^[=:]\|^$' "$TMP/results.rst" | tr -s ' ' >"$TMP/got"
 }
 
-test_verdicts()
+test_above_one_is_better_for_every_measure()
 {
-	write_figures <<-EOF
-		count tcp1 ipor-auto instr/byte [1,9,0.5]
-		count tcp1 ipor-to-stock instr/byte [1] stalled
-		count tcp1 stock-connected instr/byte [1.5]
-		count tcp1 veth instr/byte [0.5]
-		wall tcp8 ipor-auto Gbit/s [6]
-		wall tcp8 stock-connected Gbit/s [3]
-		count udp64 ipor-auto instr/packet [20]
-		count udp64 stock-connected instr/packet [22]
-		rxe memory ipor-auto MiB [17]
+	report {} <<-EOF
+		rtt ipor-auto [{"rate":6,"latency":50,"busiest":1}]
+		rtt enhanced [{"rate":2,"latency":25,"busiest":4}]
+		tcp1 ipor-auto [{"rate":1},{"rate":90},{"rate":2}]
+		tcp1 enhanced [{"rate":4}]
 	EOF
-	not "$BENCH" --load "$TMP/in" --out "$TMP"
-	jq -r '.targets[] | select(.outcome != "not run") |
-		"\(.outcome) \(.value) \(.against)" | rtrimstr(" ")' "$TMP/results.json" >"$TMP/got"
+	expect $STATUS = 0
 	diff - "$TMP/got" <<-EOF
-		missed 1.5 stock-connected
-		missed 2 veth
-		failed null stock-connected
-		met 2 stock-connected
-		missed 1.1 stock-connected
-		missed 17
+		Work Name Rate Latency Busiest CPU
+		TCP, one stream tcp1 0.50
+		Round trip of one byte rtt 3.00 0.50 4.00
 	EOF
 }
 
-test_verdicts_on_parts_other_work_and_zero()
+test_each_row_names_its_peer_and_its_rival()
 {
-	jq -n '{conditions: {}, figures: [
-		["tcp1", "ipor-auto", "instr/byte", 1, {receiver: [0.5]}],
-		["tcp1", "enhanced", "instr/byte", 2, {receiver: [1]}],
-		["tcp1", "veth", "instr/byte", 0.5, {}],
-		["bigtcp", "ipor-auto", "instr/byte", 0.25, {}],
-		["crowd-tcp", "ipor-auto", "Gbit/s", 6, {rnr: [0.5]}],
-		["crowd-tcp", "enhanced", "Gbit/s", 2, {rnr: [0]}],
-		["dials", "ipor-auto", "dials", 0, {}] |
-		{setting: "connectx", workload: .[0], contender: .[1], unit: .[2], runs: [.[3]],
-		 errors: [], median: null, spread: null, parts: .[4]}]}' >"$TMP/in"
-	"$BENCH" --load "$TMP/in" --out "$TMP"
-	jq -r '.targets[] | select(.outcome != "not run") | "\(.outcome) \(.value) \(.work)"' \
-		"$TMP/results.json" >"$TMP/got"
+	report {} <<-EOF
+		udp64 ipor-to-enhanced [{"rate":3}]
+		udp64 enhanced-to-ipor [{"rate":1}]
+		udp64 enhanced [{"rate":2}]
+		rtt ipor-auto [{"rate":8}]
+		rtt enhanced [{"rate":4}]
+		rtt enhanced-prompt [{"rate":10}]
+	EOF
 	diff - "$TMP/got" <<-EOF
-		met 2 TCP, both ends, MTU 2044
-		missed 2 TCP, receiver, MTU 2044
-		missed 2 TCP, 1 stream
-		met 0.5 TCP, 256 KiB messages
-		met 3 TCP, 16 senders to 1
-		missed 0.5 TCP, 16 senders to 1: RNR NAKs
-		met 0 One packet to each of 1,000 peers
+		Work Name Rate
+		Round trip of one byte rtt 2.00
+		Round trip of one byte, against stock without moderation rtt 0.80
+		UDP, 64 bytes, to a stock peer udp64 1.50
+		UDP, 64 bytes, from a stock peer udp64 0.50
 	EOF
 }
 
-test_headline_is_against_the_best_of_stock()
+test_a_failed_run_leaves_no_figure_and_publishes_nothing()
 {
-	write_figures <<-EOF
-		connectx tcp1 ipor-auto instr/byte [3]/[2]
-		connectx tcp1 enhanced instr/byte [4]/[4]
-		connectx tcp1 enhanced-bulk instr/byte [6]/[3]
-		connectx vxlan ipor-auto instr/byte [8]/[4]
-		connectx vxlan enhanced instr/byte [2]/[1]
-		connectx ipip ipor-auto instr/byte [2]/[1]
-		connectx ipip enhanced instr/byte [4]/[2]
-		connectx ipip enhanced-bulk instr/byte [] stalled
-		connectx rtt ipor-auto µs [50]
-		connectx rtt enhanced µs [100]
-		connectx rtt enhanced-prompt µs [40]
+	report {} <<-EOF
+		tcp1 ipor-auto [{"rate":9}] stalled
+		tcp1 enhanced [{"rate":1}]
 	EOF
-	not "$BENCH" --load "$TMP/in" --out "$TMP"
-	grep 'x$' "$TMP/results.rst" | tr -s ' ' >"$TMP/got"
+	expect $STATUS = 1
+	expect "$(tail -n 1 "$TMP/got")" = 'TCP, one stream tcp1 failed'
+	refuses 'nothing was published' "$BENCH" --load "$TMP/in" --out "$TMP" --publish
+}
+
+test_the_explorer_ranks_by_the_worst_rate_or_latency_of_either_job()
+{
+	report '{"Seed": "1"}' <<-EOF
+		tcp1 ipor-auto [{"rate":2,"busiest":9}]
+		tcp1 enhanced [{"rate":1,"busiest":1}]
+		rtt+udp64 ipor-auto [{"rate":3,"latency":1,"second\\u0020rate":1}]
+		rtt+udp64 enhanced [{"rate":1,"latency":1,"second\\u0020rate":4}]
+		rtt ipor-auto [{"rate":1,"latency":2}]
+		rtt enhanced [{"rate":1,"latency":1}]
+		udp64 ipor-auto [] stalled
+		udp64 enhanced [{"rate":1}]
+	EOF
 	diff - "$TMP/got" <<-EOF
-		TCP, 1 stream ipor-auto 1.50x
-		TCP in VXLAN ipor-auto 0.25x
-		Round trip, idle ipor-auto 0.80x
+		3 of 4 draws are below 0.95x stock. The worst:
+		0.00x IPoR failed tools/bench/bench -s connectx -w udp64
+		0.25x second rate tools/bench/bench -s connectx -w rtt+udp64
+		0.50x latency tools/bench/bench -s connectx -w rtt
+		2.00x rate tools/bench/bench -s connectx -w tcp1
 	EOF
 }
 
-test_mixed_pairs_are_judged_by_the_end_that_is_ipor()
+test_every_draw_and_name_is_a_workload_that_needs_no_quoting()
 {
-	jq -n '{conditions: {}, figures: [
-		["ipor-to-enhanced", 3, 9], ["enhanced-to-ipor", 9, 2], ["enhanced", 2, 4] |
-		{setting: "connectx", workload: "tcp1", contender: .[0], unit: "instr/byte",
-		 runs: [.[1] + .[2]], errors: [], median: null, spread: null,
-		 parts: {sender: [.[1]], receiver: [.[2]], busiest: [9]}}]}' >"$TMP/in"
-	"$BENCH" --load "$TMP/in" --out "$TMP"
-	grep 'x$' "$TMP/results.rst" | tr -s ' ' >"$TMP/got"
-	diff - "$TMP/got" <<-EOF
-		TCP, 1 stream ipor-to-enhanced 1.50x
-		TCP, 1 stream enhanced-to-ipor 0.50x
+	PYTHONPATH=$SELFTESTS/../lab/bench python3 - <<-EOF
+		import shlex
+		import explorer, workloads
+
+		draws = list(explorer.draws(5, 300))
+		assert draws[:20] == list(explorer.draws(5, 20)) != list(explorer.draws(6, 20))
+		for text in [*workloads.NAMED, *(text for _, text in draws)]:
+		    workloads.parse(text)
+		    assert shlex.quote(text) == text, text
 	EOF
+}
+
+test_bad_workloads_are_explained()
+{
+	refuses "'tpc' is not one of tcp," "$BENCH" -w tpc
+	refuses "depth is a number from 1 to 256, not '-1'" "$BENCH" -w rtt:depth=-1
+	refuses 'this nfs job takes no think' "$BENCH" -w nfs:request=4k:think=5
 }
 
 run_tests "$@"

@@ -2,12 +2,14 @@
 
 CFLAGS ?= -O2 -g
 
-PROGRAMS := roundtrip spray
+PROGRAMS := load spray
 
 all: $(PROGRAMS)
 
+load: tally.c tally.h
+
 $(PROGRAMS): %: %.c util.h
-	$(CC) -Wall -Wextra $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $<
+	$(CC) -Wall -Wextra -pthread $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^)
 
 clean:
 	rm -f $(PROGRAMS)

@@ -32,7 +32,9 @@ def set_limits(link: Link, index: int, sizes: dict[str, int]) -> None:
 @contextmanager
 def enabled(link: Link) -> Iterator[None]:
     before, = json.loads(link.host.run("ip", "-j", "-d", "link", "show", link.name))
-    set_limits(link, before["ifindex"], dict.fromkeys(LIMITS, SIZE))
+    # Stock can only receive them.
+    set_limits(link, before["ifindex"],
+               {"gso_max_size": min(SIZE, before["tso_max_size"]), "gro_max_size": SIZE})
     try:
         yield
     finally:

@@ -5,12 +5,14 @@ import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import meter
 from hosts import LOCAL, Failure, Host, wait_for
 
 MTU_CODES = {2048: 4, 4096: 5}
+SERVER_PORT = 1  # of a fabric; the others are for clients
 DEFAULT_PKEY = 0x7fff
 SOFTIB_PKEYS = [DEFAULT_PKEY, 1, 2, 3, 4]
 
@@ -25,10 +27,6 @@ class Port:
     def owner(self) -> Host:
         """Where the device is, and so where its links are made."""
         return LOCAL if self.host.netns else self.host
-
-    @property
-    def is_softib(self) -> bool:
-        return self.device.startswith("softib")
 
     @property
     def is_emulated_connectx(self) -> bool:
@@ -89,9 +87,9 @@ class SubnetManager:
 SUBNET_MANAGER = SubnetManager()
 
 
-def softib(offload: bool) -> list[Port]:
+def softib() -> list[Port]:
     ports = namespace_ports("softib", 4)
-    LOCAL.run("modprobe", "softib", f"hcas={len(ports)}", *["offload=1"] * offload)
+    LOCAL.run("modprobe", "softib", f"hcas={len(ports)}")
     SUBNET_MANAGER.start(ports, 2048, SOFTIB_PKEYS)
     return ports
 
@@ -100,7 +98,8 @@ def connectx(mtu: int) -> list[Port]:
     ports = namespace_ports("mlx5_", int(os.environ["LAB_CONNECTX"]))
     LOCAL.run("modprobe", "-a", "mlx5_ib", "qemu_fw_cfg")
     SUBNET_MANAGER.start(ports, mtu, [DEFAULT_PKEY])
-    return ports
+    return [replace(port, host=meter.place(port.host, "server" if i == SERVER_PORT else "client"))
+            for i, port in enumerate(ports)]
 
 
 def check_adapters() -> None:
@@ -111,31 +110,13 @@ def check_adapters() -> None:
 
 @contextmanager
 def deafened(port: Port) -> Iterator[None]:
-    """Keep a port from hearing that its connections are closed."""
-    if port.is_emulated_connectx:
-        with port.losing_all("mad_loss_ppm"):
-            yield
-        return
+    """Keeps a port of softib from hearing that its connections are closed."""
     switch = Path(f"/sys/kernel/debug/softib/{port.device}/{port.number}/drop_mads")
-    if not port.is_softib:
-        raise Failure("only an emulated device can withhold a port's MADs")
     switch.write_text("100")
     try:
         yield
     finally:
         switch.write_text("0")
-
-
-def rxe() -> list[Port]:
-    ports = namespace_ports("rxe", 2)
-    LOCAL.run("modprobe", "-a", "rdma_rxe", "ib_uverbs")
-    LOCAL.run("sysctl", "net.ipv6.conf.default.accept_dad=0")
-    LOCAL.ip("link add rxe0 mtu 9000 type veth peer name rxe1 mtu 9000",
-             "link set rxe0 up", "link set rxe1 up")
-    for port in ports:
-        LOCAL.run("rdma", "link", "add", port.device, "type", "rxe", "netdev", port.device)
-    wait_for("rxe", lambda: all("ACTIVE" in port.read("state") for port in ports))
-    return ports
 
 
 @contextmanager
@@ -148,11 +129,11 @@ def hardware(peer: str, local_port: str, peer_port: str) -> Iterator[list[Port]]
         return found
 
     login = Host(ssh=peer)
-    roundtrip = login.run("mktemp", "-t", "roundtrip.XXXXXX").strip()
+    load = login.run("mktemp", "-t", "load.XXXXXX").strip()
     try:
-        with open(LOCAL.roundtrip, "rb") as program:
-            subprocess.run(login.argv(("sh", "-c", 'cat >"$0" && chmod +x "$0"', roundtrip)),
+        with open(LOCAL.load, "rb") as program:
+            subprocess.run(login.argv(("sh", "-c", 'cat >"$0" && chmod +x "$0"', load)),
                            stdin=program, check=True)
-        yield [port(local_port, LOCAL), port(peer_port, Host(ssh=peer, roundtrip=roundtrip))]
+        yield [port(local_port, LOCAL), port(peer_port, Host(ssh=peer, load=load))]
     finally:
-        login.run("rm", roundtrip)
+        login.run("rm", load)

@@ -9,69 +9,60 @@ import os
 import struct
 import time
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
-from fabrics import Port
+from hosts import Host
 
-COUNTS = Path("/sys/firmware/qemu_fw_cfg/by_name/opt/ipor/instructions/raw")
-FAN_IN_RECEIVER_CPUS = 4
-
-
-def cpus_for(senders: int) -> int:
-    """The last is for the benchmark itself and OpenSM. Each CPU slows the emulation."""
-    return (FAN_IN_RECEIVER_CPUS if senders > 1 else 1) + senders + 1
-
-
-@dataclass(frozen=True)
-class Layout:
-    receiver: tuple[int, ...]
-    senders: tuple[int, ...]
-    own: int
+COUNTS = Path("/sys/firmware/qemu_fw_cfg/by_name/opt/ipor")
+# The last CPU of each takes its interrupts, and the others a job each. NVMe/TCP sends from
+# the CPU of a queue's number, so the client's come first.
+CPUS = {"client": (0, 1, 2), "server": (3, 4, 5), "bench": (6,)}
+NR_CPUS = sum(map(len, CPUS.values()))
+COPY_WEIGHT = 3  # what a step of "rep movs" or "rep stos" costs a real CPU, in instructions
 
 
-@cache
-def layout() -> Layout:
-    own = os.sysconf("SC_NPROCESSORS_ONLN") - 1
-    first_sender = FAN_IN_RECEIVER_CPUS if own >= cpus_for(1) else 1
-    return Layout(tuple(range(first_sender)), tuple(range(first_sender, own)), own)
+def end_of(cpu: int) -> str:
+    return next(end for end, cpus in CPUS.items() if cpu in cpus)
+
+
+def place(host: Host, end: str) -> Host:
+    return replace(host, program_cpus=CPUS[end][:-1] or CPUS[end], interrupt_cpu=CPUS[end][-1])
 
 
 def take_own_cpu() -> None:
-    os.sched_setaffinity(0, {layout().own})
+    os.sched_setaffinity(0, CPUS["bench"])
 
 
-def place(ports: list[Port]) -> list[Port]:
-    """The receiver is on the second port."""
-    cpus: list[tuple[int, ...]] = [(cpu,) for cpu in layout().senders]
-    cpus.insert(1, layout().receiver)
-    return [replace(port, host=replace(port.host, cpus=own)) for port, own in zip(ports, cpus)]
-
-
-def steer_interrupts(port: Port) -> None:
+def steer_interrupts(device: str, host: Host) -> None:
     """mlx5 asks for a vector when it is first used, so this follows the links' start."""
-    vectors = Path(f"/sys/class/infiniband/{port.device}/device/msi_irqs").iterdir()
-    folders = [Path(f"/proc/irq/{irq}") for irq in sorted(int(path.name) for path in vectors)]
-    for i, folder in enumerate(filter(Path.exists, folders)):
-        cpus = port.host.cpus
-        (folder / "smp_affinity_list").write_text(str(cpus[i % len(cpus)]))
+    if host.interrupt_cpu is None:
+        return
+    for irq in os.listdir(f"/sys/class/infiniband/{device}/device/msi_irqs"):
+        if os.path.exists(f"/proc/irq/{irq}"):
+            Path(f"/proc/irq/{irq}/smp_affinity_list").write_text(str(host.interrupt_cpu))
 
 
 @dataclass(frozen=True)
 class Reading:
     seconds: float
     instructions: tuple[int, ...]
+    copies: tuple[int, ...]
 
 
 def read() -> Reading:
-    return Reading(time.monotonic(), struct.unpack_from(f"<{layout().own}Q", COUNTS.read_bytes()))
+    instructions, copies = (struct.unpack(f"<{NR_CPUS}Q", (COUNTS / name / "raw").read_bytes())
+                            for name in ("instructions", "copies"))
+    return Reading(time.monotonic(), instructions, copies)
 
 
 def per_second(since: Reading) -> dict[str, float]:
-    """On hardware the ends run at once, and the busiest CPU sets the rate."""
+    """On hardware the CPUs run at once, and the busiest sets the rate."""
     now = read()
-    rates = [(new - old) / (now.seconds - since.seconds)
-             for new, old in zip(now.instructions, since.instructions)]
-    return {"sender": sum(rates[cpu] for cpu in layout().senders),
-            "receiver": sum(rates[cpu] for cpu in layout().receiver),
-            "busiest": max(rates)}
+    seconds = now.seconds - since.seconds
+    plain = [(new - old) / seconds for new, old in zip(now.instructions, since.instructions)]
+    copies = [(new - old) / seconds for new, old in zip(now.copies, since.copies)]
+    counted = CPUS["client"] + CPUS["server"]
+    return {"client": sum(plain[cpu] for cpu in CPUS["client"]),
+            "server": sum(plain[cpu] for cpu in CPUS["server"]),
+            "busiest": max(plain[cpu] for cpu in counted),
+            "weighted": max(plain[cpu] + (COPY_WEIGHT - 1) * copies[cpu] for cpu in counted)}

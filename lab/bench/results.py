@@ -1,10 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Figures as they are kept, and their JSON form."""
+"""Figures as they are kept, their JSON form, and how two compare."""
 
 import json
 import statistics
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+
+from plan import CONTENDERS
+
+Run = dict[str, float]  # by measure
+
+UNITS = {
+    "rate": "op/s", "latency": "µs", "p99": "µs",
+    "second rate": "op/s", "second latency": "µs", "second p99": "µs",
+    "client": "instr/op", "server": "instr/op", "busiest": "instr/op", "weighted": "instr/op",
+    "memory": "MiB", "cost": "instr/packet", "rejoin": "ms", "requests": "per group",
+}
 
 
 @dataclass
@@ -12,29 +24,27 @@ class Figure:
     setting: str
     workload: str
     contender: str
-    unit: str
-    runs: list[float] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
-    parts: dict[str, list[float]] = field(default_factory=dict)  # of each run's cost
-
-    def part(self, name: str) -> "Figure":
-        return replace(self, runs=self.parts.get(name, []), parts={})
 
     @property
-    def median(self) -> float | None:
-        """None if any run failed: the others alone would flatter."""
-        return statistics.median(self.runs) if self.runs and not self.errors else None
+    def key(self) -> tuple[str, str, str]:
+        return self.setting, self.workload, self.contender
 
     @property
-    def spread(self) -> float | None:
-        """Half the range of the runs, as a share of their median."""
-        if not self.median or len(self.runs) < 2:
-            return None
-        return (max(self.runs) - min(self.runs)) / 2 / abs(self.median)
+    def medians(self) -> Run:
+        """None are given if any run failed, since the others alone would flatter."""
+        if self.errors:
+            return {}
+        return {measure: statistics.median(run[measure] for run in self.runs) for measure in UNITS
+                if self.runs and all(measure in run for run in self.runs)}
 
-    @property
-    def more_is_better(self) -> bool:
-        return self.unit.endswith(("/s", "%"))
+
+def speedups(ours: Figure, rival: Figure) -> Run:
+    """Above 1 is better for IPoR, whatever the measure."""
+    mine, theirs = ours.medians, rival.medians
+    return {measure: (value / theirs[measure]) ** (1 if UNITS[measure] == "op/s" else -1)
+            for measure, value in mine.items() if value > 0 and theirs.get(measure, 0) > 0}
 
 
 @dataclass
@@ -42,29 +52,32 @@ class Results:
     conditions: dict[str, str] = field(default_factory=dict)
     figures: list[Figure] = field(default_factory=list)
 
-    def find(self, setting: str, workload: str, contender: str) -> Figure | None:
-        return next((f for f in self.figures
-                     if (f.setting, f.workload, f.contender) == (setting, workload, contender)),
-                    None)
+    def pairs(self) -> Iterator[tuple[Figure, Figure]]:
+        """Gives each of IPoR's figures with each of stock's for the same work."""
+        known = [figure for figure in self.figures if figure.contender in CONTENDERS]
+        for ours in known:
+            for rival in known:
+                if (ours.key[:2] == rival.key[:2] and CONTENDERS[rival.contender].is_rival
+                        and not CONTENDERS[ours.contender].is_rival):
+                    yield ours, rival
 
-    def save(self, path: Path, **derived: object) -> None:
-        figures = [asdict(f) | {"median": f.median, "spread": f.spread} for f in self.figures]
-        path.write_text(json.dumps({"conditions": self.conditions, "figures": figures, **derived},
-                                   indent=1, ensure_ascii=False) + "\n")
+    def add(self, figures: list[Figure]) -> None:
+        """They take the place of any of the same kind."""
+        self.figures = list({figure.key: figure for figure in self.figures + figures}.values())
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self) | {"units": UNITS}, indent=1, ensure_ascii=False)
+                        + "\n")
 
     def load(self, path: Path) -> None:
-        """Add a file's figures, in place of any of the same kind."""
         saved = json.loads(path.read_text())
         self.conditions |= saved["conditions"]
-        for entry in saved["figures"]:
-            del entry["median"], entry["spread"]
-            new = Figure(**entry)
-            old = self.find(new.setting, new.workload, new.contender)
-            if old:
-                self.figures[self.figures.index(old)] = new
-            else:
-                self.figures.append(new)
+        self.add([Figure(**entry) for entry in saved["figures"]])
 
 
 def rounded(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
+
+
+def describe(run: Run) -> str:
+    return ", ".join(f"{measure} {rounded(value)} {UNITS[measure]}" for measure, value in run.items())

@@ -14,11 +14,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import meter
 from hosts import LOCAL, Failure
-from results import Figure, rounded
+from results import Figure
 
 PERIOD_NS = 47000  # no divisor of the tick
-SHOWN = 40
+SHOWN = 30
 # These say little without their caller. The timer cannot sample while
 # interrupts are off, so an unlock also gets the samples of what it ends.
 LEAVES = ("_raw_spin_", "memcpy", "__memcpy", "memset", "__memset", "memmove", "rep_movs",
@@ -47,10 +48,7 @@ def recording(path: Path, window: Callable[[], tuple[float, float]]) -> Iterator
             yield
         shutil.copyfile(f"{scratch}/data", path.with_suffix(".perf"))
     path.with_suffix(".window").write_text("{:.6f},{:.6f}".format(*window()))
-
-
-def save_symbols(folder: Path, setting: str) -> None:
-    (folder / f"{setting}.kallsyms").write_bytes(Path("/proc/kallsyms").read_bytes())
+    path.with_suffix(".kallsyms").write_bytes(Path("/proc/kallsyms").read_bytes())
 
 
 class Symbols:
@@ -74,25 +72,26 @@ class Symbols:
 
 def report(folder: Path, figure: Figure) -> str:
     path = stem(folder, figure)
-    symbols = Symbols(folder / f"{figure.setting}.kallsyms")
-    samples = LOCAL.run("perf", "script", "--force", "--fields", "ip", "--input",
+    symbols = Symbols(path.with_suffix(".kallsyms"))
+    samples = LOCAL.run("perf", "script", "--force", "--fields", "cpu,ip", "--input",
                         path.with_suffix(".perf"), "--time", path.with_suffix(".window").read_text())
-    stacks = ([int(ip, 16) for ip in sample.split()] for sample in samples.split("\n\n"))
-    by_symbol = Counter(symbols.blame(stack) for stack in stacks if stack)
-    # Where CPUs are counted apart, their idle time is no part of the figure.
-    if figure.parts:
-        by_symbol = Counter({key: n for key, n in by_symbol.items() if "safe_halt" not in key[0]})
+    by_end: dict[str, Counter[tuple[str, str]]] = {}
+    for cpu, *stack in filter(None, map(str.split, samples.split("\n\n"))):
+        symbol = symbols.blame([int(ip, 16) for ip in stack or ["0"]])
+        end = meter.end_of(int(cpu.strip("[]"))) if "busiest" in figure.runs[0] else "all CPUs"
+        if "safe_halt" not in symbol[0] and end != "bench":
+            by_end.setdefault(end, Counter())[symbol] += 1
+    return "\n".join(f"{path.name}, {end}: {share_out(by_symbol)}"
+                     for end, by_symbol in sorted(by_end.items()))
+
+
+def share_out(by_symbol: Counter[tuple[str, str]]) -> str:
     by_module: Counter[str] = Counter()
     for (_, module), count in by_symbol.items():
         by_module[module] += count
     total = by_symbol.total()
-
-    def line(count: int, text: str) -> str:
-        cost = "" if figure.more_is_better else rounded(figure.runs[-1] * count / total)
-        return f"{count / total:6.1%} {cost:>9}  {text}"
-
     return "\n".join([
-        f"{path.name}: {rounded(figure.runs[-1])} {figure.unit}, shared out by {total} samples",
-        *(line(count, f"[{module}]") for module, count in by_module.most_common()), "",
-        *(line(count, f"{name} [{module}]")
+        f"{total} samples",
+        *(f"{count / total:6.1%}  [{module}]" for module, count in by_module.most_common()), "",
+        *(f"{count / total:6.1%}  {name} [{module}]"
           for (name, module), count in by_symbol.most_common(SHOWN)), ""])

@@ -3,33 +3,27 @@
 
 import json
 import re
-import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from ipaddress import IPv4Address
 from pathlib import Path
 
-from connections import UNUSED_QPNS
 from fabrics import DEFAULT_PKEY, SOFTIB_PKEYS, SUBNET_MANAGER, Port, deafened
 from hosts import HERE, Failure, wait_for
 from links import NAME, Link, delete_links, wait_for_carrier
 from memory import mib_freed_by
 from plan import AUTO, DATAGRAM, SCALES, SMALL, End
-from results import Figure, rounded
+from results import Run
 
-QUANTITIES = {"cost": "instr/packet", "memory": "MiB", "rejoin": "ms", "requests": "per group"}
+UNUSED_QPNS = 0x800000  # and up
 PACKETS = 10000  # in a run
 SETTLE_SECONDS = 3  # for a new link's announcements, and the stack's reports of new groups
 LINKS_PER_PARTITION = 200  # since an HCA attaches at most 240 to a broadcast group
 TRACING = Path("/sys/kernel/tracing")
 CONNECT_THRESHOLD = Path("/sys/module/ipor/parameters/connect_threshold")
-
-
-def sizes(work: str) -> dict[str, int]:
-    return {"tenth": round(SCALES[work] / 10), "full": SCALES[work]}
 
 
 def address_of(link: int, host: int) -> str:
@@ -76,7 +70,7 @@ class Scene:
             return self.hub.counter(f"tx_{self.transport}"), self.hub.counter("tx_mad")
 
         sent, mads = counts()
-        cost = float(self.hub.host.run(HERE / "spray", "send", rounds, 1, *self.addresses))
+        cost = float(self.hub.host.run(HERE / "spray", "send", rounds, *self.addresses))
         return cost if counts() == (sent + rounds * len(self.addresses), mads) else None
 
     def mib(self) -> float:
@@ -131,7 +125,7 @@ BUILDERS: dict[str, Callable[[Scene, int], None]] = {
     "small-links": partial(links, end=SMALL)}
 
 
-def rejoin(scene: Scene) -> dict[str, list[float]]:
+def rejoin(scene: Scene) -> Run:
     """Restart the SM, and time the groups from the first notice to the last answer."""
     def events() -> list[tuple[str, str]]:
         return re.findall(r" ([\d.]+): ipor_join: .* gid=ff12:401b:ffff::f01:\w+ err=(\S+)",
@@ -148,11 +142,12 @@ def rejoin(scene: Scene) -> dict[str, list[float]]:
     wait_for("the rejoins", all_rejoined)
     (TRACING / "events/ipor/ipor_join/enable").write_text("0")
     times = [float(seconds) for seconds, _ in events()]
-    return {"rejoin": [(times[-1] - times[0]) * 1e3],
-            "requests": [(scene.hub.counter("tx_mad") - mads) / len(scene.addresses)]}
+    return {"rejoin": (times[-1] - times[0]) * 1e3,
+            "requests": (scene.hub.counter("tx_mad") - mads) / len(scene.addresses)}
 
 
-def measure(ports: list[Port], work: str, count: int, repeats: int) -> dict[str, list[float]]:
+def measure(ports: list[Port], work: str, size: str) -> Run:
+    count = SCALES[work] if size == "full" else round(SCALES[work] / 10)
     with ExitStack() as cleanup:
         scene = Scene(ports[1], ports[2:], cleanup)
         cleanup.callback(scene.clear)
@@ -163,27 +158,9 @@ def measure(ports: list[Port], work: str, count: int, repeats: int) -> dict[str,
             return bool(scene.instructions_per_packet(1))
 
         wait_for(f"all {count} {work}", is_steady)
-        costs = [scene.instructions_per_packet(PACKETS // count) for _ in range(repeats)]
-        if not all(costs):
+        cost = scene.instructions_per_packet(PACKETS // count)
+        if not cost:
             raise Failure("packets were lost, or took another transport")
-        runs = {"cost": list(filter(None, costs))}
-        if work == "groups":
-            runs |= rejoin(scene)
-        runs["memory"] = [scene.mib()]
-    return runs
-
-
-def run(ports: list[Port], works: Iterable[str], repeats: int) -> list[Figure]:
-    figures = []
-    for work in works:
-        for size, count in sizes(work).items():
-            try:
-                new = [Figure("scale", f"{work} {name}", size, QUANTITIES[name], runs)
-                       for name, runs in measure(ports, work, count, repeats).items()]
-                outcome = ", ".join(f"{rounded(f.runs[-1])} {f.unit}" for f in new)
-            except Failure as failure:
-                new = [Figure("scale", f"{work} cost", size, QUANTITIES["cost"], [], [str(failure)])]
-                outcome = f"FAILED: {failure}"
-            print(f"scale    {work:12} {count:<16} {outcome}", file=sys.stderr)
-            figures += new
-    return figures
+        run = {"cost": cost} | (rejoin(scene) if work == "groups" else {})
+        run["memory"] = scene.mib()
+    return run

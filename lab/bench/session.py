@@ -1,88 +1,69 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Measures one setting, with the contenders taking turns."""
+"""Measures figures on one fabric, with the contenders taking turns."""
 
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import sampling
-import verbs
+import scale
+import workloads
 from fabrics import Port
 from hosts import Failure
 from links import Network, network
-from plan import CONTENDERS, SETTINGS, VERBS
-from results import Figure, rounded
-from workloads import WORKLOADS, Trial
+from plan import CONTENDERS
+from results import Figure, Run, describe
+from trial import Trial
 
-IDLE_WORTH_A_WORD = 0.05
-STEADY_UNITS = "MiB", "KiB", "dials"  # These hardly vary, and are slow to measure.
+
+def links_needed(figure: Figure) -> tuple[str, int, bool, bool]:
+    """Figures that agree in this can share their links."""
+    if figure.setting == "scale":
+        return figure.contender, 0, False, False
+    workload = workloads.parse(figure.workload)
+    return (figure.contender, workload.clients, workload.via == "gateway",
+            workload.jobs[0].kind == "memory")
 
 
 @dataclass
 class Session:
-    setting: str
     ports: list[Port]
     seconds: float
     profiles: Path | None
 
-    def run(self, work: dict[str, list[str]], repeats: int) -> list[Figure]:
-        icount = SETTINGS[self.setting].icount
-        figures = [Figure(self.setting, workload, contender,
-                          WORKLOADS[workload].icount_unit if icount else WORKLOADS[workload].unit)
-                   for workload, contenders in work.items() for contender in contenders]
-        for repeat in range(repeats):
-            due = [f for f in figures if not f.errors and not (repeat and f.unit in STEADY_UNITS)]
-            for contender in CONTENDERS:
-                self.take_turn([f for f in due if f.contender == contender])
-        return figures
+    def run(self, figures: list[Figure], repeats: int) -> None:
+        for _, group in groupby(sorted(figures, key=links_needed), links_needed):
+            self.take_turn([figure for figure in group for _ in range(repeats)])
 
     def take_turn(self, figures: list[Figure]) -> None:
-        """Measure one contender, keeping its links for as long as they suit."""
         with ExitStack() as links:
             net = None
-            for figure in figures:
-                workload = WORKLOADS[figure.workload]
-                if net and (workload.consumes_links or len(net.senders) != workload.senders):
-                    net = None
+            for figure in (figure for figure in figures if not figure.errors):
                 try:
-                    if CONTENDERS[figure.contender].sender == VERBS:
-                        outcome = self.measure_verbs(figure)
+                    if figure.setting == "scale":
+                        run = scale.measure(self.ports, figure.workload, figure.contender)
                     else:
-                        if not net:
-                            links.close()
-                            net = links.enter_context(
-                                network(figure.contender, self.ports, workload.senders))
-                        outcome = self.measure(figure, net)
-                except Failure as failure:
+                        net = net or links.enter_context(network(
+                            CONTENDERS[figure.contender], self.ports, workloads.parse(figure.workload)))
+                        run = self.measure(figure, net)
+                    figure.runs.append(run)
+                    outcome = describe(run)
+                except (Failure, OSError) as failure:
                     figure.errors.append(str(failure))
                     outcome = f"FAILED: {failure}"
-                if figure.errors or workload.consumes_links:
+                print(*figure.key, outcome, sep="  ", file=sys.stderr)
+                # Measuring memory unloads the driver.
+                if figure.errors or "memory" in run:
                     net = None
-                print(f"{self.setting:8} {figure.workload:12} {figure.contender:16} {outcome}",
-                      file=sys.stderr)
+                    links.close()
 
-    def measure_verbs(self, figure: Figure) -> str:
-        if (self.setting, figure.workload) != ("rxe", "tcp1"):
-            raise Failure("raw verbs run only beside tcp1 on rxe")
-        transport = CONTENDERS[figure.contender].transport
-        figure.runs.append(verbs.gbit_per_second(transport, self.ports, self.seconds))
-        return f"{rounded(figure.runs[-1])} {figure.unit}"
-
-    def measure(self, figure: Figure, net: Network) -> str:
-        trial = Trial(net, self.seconds, SETTINGS[self.setting].icount)
-        workload = WORKLOADS[figure.workload]
-        figure.runs.append(workload.measure(trial))
-        parts = trial.parts
-        for name, cost in parts.items():
-            figure.parts.setdefault(name, []).append(cost)
+    def measure(self, figure: Figure, net: Network) -> Run:
+        trial = Trial(net, workloads.parse(figure.workload), self.seconds)
+        run = trial.run()
         # Sampling has a cost, so it gets a run of its own.
-        if self.profiles and not workload.consumes_links:
+        if self.profiles and "rate" in run:
             with sampling.recording(sampling.stem(self.profiles, figure), lambda: trial.window):
-                workload.measure(trial)
-        outcome = f"{rounded(figure.runs[-1])} {figure.unit}"
-        if parts:
-            outcome += " (" + ", ".join(f"{end} {rounded(parts[end])}" for end in parts) + ")"
-        elif figure.unit.startswith("instr") and trial.idle_cpus > IDLE_WORTH_A_WORD:
-            outcome += f" (of which {trial.idle_cpus:.0%} is idle time)"
-        return outcome
+                trial.run()
+        return run

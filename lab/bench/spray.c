@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Small UDP packets to many addresses in turn, at little cost of its own. */
 #include <arpa/inet.h>
-#include <netinet/udp.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,8 +9,6 @@
 
 #define PORT		7001
 #define PAYLOAD		64
-#define MAX_BURST	64
-#define REPORT_SECONDS	0.1
 /* The default of igmp_max_memberships */
 #define GROUPS_PER_SOCKET	20
 
@@ -27,10 +24,9 @@ static struct in_addr parse_address(const char *text)
 static int open_socket(void)
 {
 	int fd = socket(AF_INET, SOCK_DGRAM, 0);
-	int off = 0, size = PAYLOAD;
+	int off = 0;
 
-	if (fd < 0 || setsockopt(fd, IPPROTO_IP, IP_MULTICAST_LOOP, &off, sizeof(off)) ||
-	    setsockopt(fd, IPPROTO_UDP, UDP_SEGMENT, &size, sizeof(size)))
+	if (fd < 0 || setsockopt(fd, IPPROTO_IP, IP_MULTICAST_LOOP, &off, sizeof(off)))
 		err(1, "socket");
 	return fd;
 }
@@ -52,44 +48,11 @@ static void listen_to(int count, char **groups)
 	pause();
 }
 
-/* Reads the packets to a group or host, and reports their rate as iperf3 would. */
-static void read_packets(const char *address)
-{
-	struct ip_mreq request = { .imr_multiaddr = parse_address(address) };
-	struct sockaddr_in local = { .sin_family = AF_INET, .sin_port = htons(PORT) };
-	long long start, bytes = 0;
-	int fd = open_socket(), on = 1;
-	char data[PAYLOAD];
-	double seconds;
-
-	if (setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof(on)) ||
-	    bind(fd, (struct sockaddr *)&local, sizeof(local)))
-		err(1, "bind");
-	if (IN_MULTICAST(ntohl(request.imr_multiaddr.s_addr)) &&
-	    setsockopt(fd, IPPROTO_IP, IP_ADD_MEMBERSHIP, &request, sizeof(request)))
-		err(1, "join %s", address);
-	setlinebuf(stdout);
-	puts("listening");
-
-	for (start = now_ns(); recv(fd, data, sizeof(data), 0) == PAYLOAD;) {
-		bytes += PAYLOAD;
-		seconds = (now_ns() - start) / 1e9;
-		if (seconds < REPORT_SECONDS)
-			continue;
-
-		printf("[1] 0-%f sec %lld Bytes %f Kbits/sec\n", seconds, bytes,
-		       bytes * 8 / seconds / 1000);
-		start = now_ns();
-		bytes = 0;
-	}
-	err(1, "receive");
-}
-
 /* Prints the nanoseconds per packet. */
-static void spray(long rounds, long burst, int count, char **addresses)
+static void spray(long rounds, int count, char **addresses)
 {
 	struct sockaddr_in *to = calloc(count, sizeof(*to));
-	static char data[MAX_BURST * PAYLOAD];
+	static char data[PAYLOAD];
 	int fd = open_socket();
 	long long start;
 
@@ -104,10 +67,10 @@ static void spray(long rounds, long burst, int count, char **addresses)
 	start = now_ns();
 	for (long round = 0; round < rounds; round++)
 		for (int i = 0; i < count; i++)
-			if (sendto(fd, data, burst * PAYLOAD, 0, (struct sockaddr *)&to[i],
+			if (sendto(fd, data, PAYLOAD, 0, (struct sockaddr *)&to[i],
 				   sizeof(*to)) < 0)
 				err(1, "send to %s", addresses[i]);
-	printf("%f\n", (double)(now_ns() - start) / rounds / burst / count);
+	printf("%f\n", (double)(now_ns() - start) / rounds / count);
 	free(to);
 }
 
@@ -115,15 +78,11 @@ int main(int argc, char **argv)
 {
 	if (argc >= 3 && !strcmp(argv[1], "join")) {
 		listen_to(argc - 2, &argv[2]);
-	} else if (argc == 3 && !strcmp(argv[1], "read")) {
-		read_packets(argv[2]);
-	} else if (argc >= 5 && !strcmp(argv[1], "send")) {
-		spray(parse_long(argv[2], 1, 1000000000), parse_long(argv[3], 1, MAX_BURST),
-		      argc - 4, &argv[4]);
+	} else if (argc >= 4 && !strcmp(argv[1], "send")) {
+		spray(parse_long(argv[2], 1, 1000000000), argc - 3, &argv[3]);
 	} else {
 		fputs("Usage: spray join GROUP...\n"
-		      "       spray read ADDRESS\n"
-		      "       spray send ROUNDS BURST ADDRESS...\n", stderr);
+		      "       spray send ROUNDS ADDRESS...\n", stderr);
 		return 2;
 	}
 	return 0;

@@ -1,265 +1,204 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The measurements. Each gives one figure for one contender."""
+"""What is measured, in words that a command line can carry.
 
-import statistics
-import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
-from functools import partial
-from pathlib import Path
+A workload is a job, or two that run beside each other and are joined by "+". A job is a
+kind or a name from NAMED, with any number of ":KEY=VALUE". The keys are the fields of Job
+and of Workload.
+"""
 
-import bigtcp
-import connections
-import drop
-import iperf
-import memory
-import meter
-from hosts import HERE, Failure
-from iperf import Flow
-from links import Network, crowd
-from overlays import overlay
-from plan import GOODPUTS, USUAL_WIRE, WIRES
+import re
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
-UDP_BYTES = 64
-GROUP = "239.18.0.1"
-WARM_UP_ROUND_TRIPS = 40  # for TCP's window to open
-LOADED_PAUSE_US = 1000  # back to back, the quick round trips would outnumber the slow
-LOADED_FLOWS = 4  # in turn; any one may happen to avoid the bulk flow's queue
-CROWD = 16  # senders
+KIB, MIB = 1 << 10, 1 << 20
+MAX_DATAGRAM = 65507
+MAX_JOBS = 2
+LOAD_KINDS = "tcp", "udp"
+KINDS = *LOAD_KINDS, "nvme", "nfs", "redis", "resume", "memory"
 
 
-def idle_seconds() -> float:
-    return float(Path("/proc/uptime").read_text().split()[1])
+def number(default: int, most: int, least: int = 0) -> Any:
+    return field(default=default, metadata={"range": range(least, most + 1)})
 
 
-@dataclass
-class Trial:
-    net: Network
-    seconds: float
-    icount: bool
-    window: tuple[float, float] = (0, 0)  # on CLOCK_MONOTONIC
-    idle_cpus: float = 0
-    round_trip: float = 0  # seconds, where the wire makes it long
-    instructions: dict[str, float] = field(default_factory=dict)  # per second, by end
-    parts: dict[str, float] = field(default_factory=dict)  # of the cost, or "idle" or "rnr" in %
+def choice(*words: str) -> Any:
+    return field(default=words[0], metadata={"words": words})
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: str
+    request: int = number(0, 1024 * MIB)  # bytes; for storage and Redis, those of a write
+    response: int = number(0, 1024 * MIB)  # bytes, or those of a read; 0 makes a stream
+    depth: int = number(1, 256, 1)  # requests under way on each connection
+    connections: int = number(1, 512, 1)
+    think: int = number(0, 10**6)  # µs before each further message
+    buffers: int = number(0, 1024 * MIB)  # of the sockets; 0 leaves them to the kernel
+    send: str = choice("write", "sendfile", "zerocopy")
+    nagle: int = number(0, 1)
+    segment: int = number(0, MAX_DATAGRAM)  # bytes of each datagram, for UDP GSO
+    reconnect: int = number(0, 1)  # for each request
+    flow: int = number(0, 100)  # to time only the first request of the Nth flow to a new peer
+    reverse: int = number(0, 1)  # to swap the job's hosts
 
     @property
-    def warm_up(self) -> float:
-        return max(self.seconds / 4, iperf.INTERVAL, WARM_UP_ROUND_TRIPS * self.round_trip)
+    def size(self) -> int:
+        """The bytes that count as one operation."""
+        return self.response or self.request
 
-    @contextmanager
-    def timing(self) -> Iterator[None]:
-        start, idle = time.monotonic(), idle_seconds()
-        reading = meter.read() if self.net.sender.host.cpus else None
-        yield
-        if reading:
-            self.instructions = meter.per_second(reading)
-        self.window = start, time.monotonic()
-        self.idle_cpus = (idle_seconds() - idle) / (self.window[1] - start)
-
-    @contextmanager
-    def measuring(self, bulk: bool) -> Iterator[None]:
-        with self.net.checking_transport(bulk), self.timing():
-            yield
-
-    def flow(self, streams: int = 1, reverse: bool = False, flags: tuple[str, ...] = ()) -> Flow:
-        return Flow(self.net.sender, self.net.receiver, streams, reverse, flags)
-
-    def bytes_per_second(self, flows: list[Flow], bulk: bool) -> float:
-        with iperf.running(flows, self.warm_up) as meters, self.measuring(bulk):
-            return iperf.total_rate(meters, self.seconds) / 8
-
-    def cost(self, rate: float) -> float:
-        """Instructions of both ends for each unit of work, at that many a second."""
-        if not self.instructions:
-            return 1e9 / rate
-        self.parts = {end: count / rate for end, count in self.instructions.items()}
-        return self.parts["sender"] + self.parts["receiver"]
-
-    def tcp(self, *flows: Flow) -> float:
-        rate = self.bytes_per_second(list(flows), bulk=True)
-        return self.cost(rate) if self.icount else rate * 8 / 1e9
-
-    def round_trips_us(self, seconds: float, pause_us: int, flows: int = 1) -> list[float]:
-        near, far = self.net.sender.host, self.net.receiver
-        with far.host.spawn(far.host.roundtrip, "serve", 1, far.address, ready="listening"):
-            ask = (near.roundtrip, "ask", 1)
-            near.run(*ask, round(seconds * 250), pause_us, far.address, seconds=seconds)
-            with self.timing():
-                outputs = [near.run(*ask, round(seconds * 1000 / flows), pause_us, far.address,
-                                    seconds=seconds) for _ in range(flows)]
-        return [int(ns) / 1e3 for output in outputs for ns in output.split()]
-
-
-def udp(trial: Trial) -> float:
-    flow = trial.flow(flags=("--udp", "--bitrate", "0", "--length", str(UDP_BYTES)))
-    rate = trial.bytes_per_second([flow], bulk=False) / UDP_BYTES
-    return trial.cost(rate) if trial.icount else rate / 1e3
-
-
-def multicast(trial: Trial) -> float:
-    sender, receiver = trial.net.sender, trial.net.receiver
-    for link in sender, receiver:
-        link.host.ip(f"route replace {GROUP} dev {link.name}")
-    with (receiver.host.spawn(HERE / "spray", "read", GROUP, ready="listening") as output,
-          sender.host.spawn(HERE / "spray", "send", 10**9, 1, GROUP)):
-        reports = iperf.Meter(output, 1)
-        reports.start()
-        reports.rate(0, trial.warm_up)
-        with trial.measuring(bulk=False):
-            rate = iperf.total_rate([reports], trial.seconds) / 8 / UDP_BYTES
-    time.sleep(iperf.INTERVAL)
-    return trial.cost(rate) if trial.icount else rate / 1e3
-
-
-def dropping(trial: Trial, xdp: bool) -> float:
-    if not trial.icount:
-        raise Failure("drops are measured only by instructions")
-    return drop.instructions_per_packet(trial.net, xdp and trial.net.receiver.end.kind == "ipor")
-
-
-def fan_in(trial: Trial, streams: int = 1) -> float:
-    return trial.tcp(*(Flow(sender, trial.net.receiver, streams) for sender in trial.net.senders))
-
-
-@contextmanager
-def counting_rnr_naks(trial: Trial) -> Iterator[None]:
-    before = connections.rc_counts(trial.net)
-    yield
-    naks, messages = (new - old for new, old in zip(connections.rc_counts(trial.net), before))
-    trial.parts["rnr"] = 100 * naks / max(messages, 1)
-
-
-def crowd_tcp(trial: Trial) -> float:
-    """A rate, since a cost would not show the time that senders are stalled."""
-    with crowd(trial.net, CROWD) as senders, counting_rnr_naks(trial):
-        flows = [Flow(sender, trial.net.receiver) for sender in senders]
-        return trial.bytes_per_second(flows, bulk=True) * 8 / 1e9
-
-
-def crowd_udp(trial: Trial) -> float:
-    """iperf3 opens a UDP flow with one datagram, which the others' flood could drown."""
-    far = trial.net.receiver
-    with crowd(trial.net, CROWD) as senders, counting_rnr_naks(trial), ExitStack() as running:
-        for _ in senders:
-            running.enter_context(
-                far.host.spawn(HERE / "spray", "read", far.address, ready="listening"))
-        for link in senders:
-            running.enter_context(link.host.spawn(HERE / "spray", "send", 10**9, 1, far.address))
-        time.sleep(trial.warm_up)
-        # A program would wait its turn on the receiver's busy CPUs, and blur the window.
-        counter = replace(far.host, cpus=())
-        with trial.measuring(bulk=False):
-            read, start = counter.nstat("UdpInDatagrams"), time.monotonic()
-            time.sleep(trial.seconds)
-            rate = (counter.nstat("UdpInDatagrams") - read) / (time.monotonic() - start)
-    return rate / 1e3
-
-
-def big_tcp(trial: Trial) -> float:
-    with bigtcp.enabled(trial.net.sender), bigtcp.enabled(trial.net.receiver):
-        return trial.tcp(trial.flow(flags=("--length", str(bigtcp.SIZE))))
-
-
-def tcp_through(kind: str, trial: Trial) -> float:
-    with overlay(kind, trial.net) as (sender, receiver):
-        return trial.tcp(Flow(sender, receiver))
-
-
-def set_wire(net: Network, mbps: int, round_trip_us: int) -> None:
-    """A round trip crosses each host's cable twice."""
-    for link in net.sender, net.receiver:
-        link.port.model(f"rate_mbps={mbps}", f"delay_ns={round_trip_us * 1000 // 4}")
-
-
-def share_of_wire(mbps: int, round_trip_us: int, trial: Trial, streams: int = 1,
-                  ways: int = 1) -> float:
-    flows = [trial.flow(streams, reverse=bool(way)) for way in range(ways)]
-    set_wire(trial.net, mbps, round_trip_us)
-    trial.round_trip = round_trip_us / 1e6
-    try:
-        return 100 * trial.bytes_per_second(flows, bulk=True) * 8 / (mbps * 1e6 * ways)
-    finally:
-        set_wire(trial.net, *USUAL_WIRE)
-
-
-def goodput(mbps: int, streams: int, ways: int, trial: Trial) -> float:
-    share = share_of_wire(mbps, USUAL_WIRE[1], trial, streams, ways)
-    # The CPUs take turns, and together run an instruction each nanosecond.
-    trial.parts["idle"] = 100 - (trial.instructions["sender"] + trial.instructions["receiver"]) / 1e7
-    return share
-
-
-def idle_round_trip(trial: Trial) -> float:
-    with trial.net.checking_transport(bulk=False):
-        return statistics.median(trial.round_trips_us(trial.seconds / 2, 0))
-
-
-def loaded_round_trip(trial: Trial) -> float:
-    with iperf.running([trial.flow()], trial.warm_up) as meters:
-        # The two kinds of flow may take different transports, so check the bulk one alone.
-        with trial.net.checking_transport(bulk=True):
-            meters[0].rate(len(meters[0].intervals), iperf.INTERVAL)
-        times = sorted(trial.round_trips_us(trial.seconds * 2, LOADED_PAUSE_US, LOADED_FLOWS))
-        if meters[0].ended:
-            raise Failure("the bulk flow ended early")
-    return times[len(times) * 99 // 100]
+    def check(self) -> None:
+        given = {name for name, value in vars(self).items() if value != vars(Job(self.kind))[name]}
+        stream = {"request", "connections", "think", "buffers", "send", "reverse"}
+        usable = {"tcp": stream | {"nagle"}, "udp": stream - {"send"} | {"segment"},
+                  "nvme": {"request", "response", "depth"}, "nfs": {"request", "response", "depth"},
+                  "redis": {"request", "response", "depth", "connections"}}.get(self.kind, set())
+        if self.kind in LOAD_KINDS and self.response:
+            usable |= {"response", "depth"} - {"depth" if self.reconnect or self.flow else ""}
+            usable = usable | {"reconnect", "flow"} if self.kind == "tcp" else usable - {"segment"}
+        if given - usable:
+            raise ValueError(f"this {self.kind} job takes no {', '.join(sorted(given - usable))}")
+        if self.kind in LOAD_KINDS and not self.request:
+            raise ValueError(f"{self.kind} needs request=BYTES")
+        if self.kind not in LOAD_KINDS and usable and bool(self.request) == bool(self.response):
+            raise ValueError(f"{self.kind} needs request=BYTES to write, or response=BYTES to read")
+        if self.kind == "udp" and max(self.request, self.response) > MAX_DATAGRAM:
+            raise ValueError(f"UDP carries at most {MAX_DATAGRAM} bytes")
 
 
 @dataclass(frozen=True)
 class Workload:
-    title: str
-    measure: Callable[[Trial], float]
-    unit: str
-    icount_unit: str
-    senders: int = 1
-    consumes_links: bool = False
+    jobs: tuple[Job, ...] = ()
+    via: str = choice("ipv4", "ipv6", "vxlan", "ipip", "multicast", "gateway")
+    clients: int = number(1, 64, 1)  # hosts that run each job, if it is a stream
+    big: str = choice("none", "server", "both")  # who has BIG TCP
+    iommu: str = choice("none", "strict", "lazy")
+    # A guest's CPU is a tenth as fast as a server's, and so is the wire.
+    mbps: int = number(10000, 400000, 1)
+    rtt: int = number(20, 10**6, 1)  # µs
+
+    @property
+    def adapters(self) -> int:
+        return 4 if self.clients > 1 or self.via == "gateway" else 2
+
+    def check(self) -> None:
+        for job in self.jobs:
+            job.check()
+            is_stream = job.kind in LOAD_KINDS and not job.response
+            if self.clients > 1 and (not is_stream or job.reverse or self.via != "ipv4"):
+                raise ValueError("several clients can only send streams to the server, by IPv4")
+            if self.via == "multicast" and (job.kind != "udp" or not is_stream):
+                raise ValueError("only streams of UDP go by multicast")
+            if len(self.jobs) > 1 and (job.flow or job.kind in ("resume", "memory")):
+                raise ValueError("flow=N, resume and memory run alone")
+        if len(self.jobs) > MAX_JOBS:
+            raise ValueError(f"at most {MAX_JOBS} jobs run together")
+        if any(job.kind not in LOAD_KINDS for job in self.jobs[1:]):
+            raise ValueError("a second job is tcp or udp")
 
 
-TCP_UNITS = "Gbit/s", "instr/byte"
-WORKLOADS = {
-    "tcp1": Workload("TCP, 1 stream", lambda t: t.tcp(t.flow()), *TCP_UNITS),
-    "tcp8": Workload("TCP, 8 streams", lambda t: t.tcp(t.flow(streams=8)), *TCP_UNITS),
-    "bidir": Workload("TCP, both ways", lambda t: t.tcp(t.flow(), t.flow(reverse=True)),
-                      *TCP_UNITS),
-    "fanin": Workload("TCP, 3 hosts to 1", fan_in, *TCP_UNITS, senders=3),
-    "fanin12": Workload("TCP, 3 hosts with 4 streams each to 1", partial(fan_in, streams=4),
-                        *TCP_UNITS, senders=3),
-    "crowd-tcp": Workload(f"TCP, {CROWD} senders to 1", crowd_tcp, "Gbit/s", "Gbit/s", senders=3),
-    "crowd-udp": Workload(f"UDP, 64 bytes, {CROWD} senders to 1", crowd_udp,
-                          "kpacket/s", "kpacket/s", senders=3),
-    # A link that has carried bulk would replace its buffers in the middle of the run.
-    "bigtcp": Workload("TCP, 256 KiB messages", big_tcp, *TCP_UNITS, consumes_links=True),
-    "ipv6": Workload("TCP over IPv6", partial(tcp_through, "ipv6"), *TCP_UNITS),
-    "vxlan": Workload("TCP in VXLAN", partial(tcp_through, "vxlan"), *TCP_UNITS),
-    "ipip": Workload("TCP in ipip", partial(tcp_through, "ipip"), *TCP_UNITS),
-    **{name: Workload("Goodput", partial(share_of_wire, *wire), "%", "%")
-       for name, wire in WIRES.items()},
-    **{name: Workload(f"Goodput, {title}", partial(goodput, *load), "%", "%")
-       for name, (title, load) in GOODPUTS.items()},
-    "udp64": Workload("UDP, 64 bytes", udp, "kpacket/s", "instr/packet"),
-    "multicast": Workload("Multicast, 64 bytes", multicast, "kpacket/s", "instr/packet"),
-    "drop": Workload("Drop by XDP, or else tc", lambda t: dropping(t, xdp=True),
-                     "instr/packet", "instr/packet", consumes_links=True),
-    "drop-tc": Workload("Drop by tc", lambda t: dropping(t, xdp=False),
-                        "instr/packet", "instr/packet", consumes_links=True),
-    "rtt": Workload("Round trip, idle", idle_round_trip, "µs", "µs"),
-    "rtt-loaded": Workload("Round trip beside TCP, p99", loaded_round_trip, "µs", "µs"),
-    "resume": Workload("Resuming after the last packet is lost",
-                       lambda t: connections.ms_to_resume(t.net), "ms", "ms"),
-    "dials": Workload(f"One packet to each of {connections.PINGED_PEERS:,} peers",
-                      lambda t: connections.dials_after_one_packet_each(t.net),
-                      "dials", "dials", consumes_links=True),
-    "memory": Workload("Memory, idle link", lambda t: memory.mib_when_idle(t.net),
-                       "MiB", "MiB", consumes_links=True),
-    "memory-driver": Workload("Memory, idle link and half its driver",
-                              lambda t: memory.mib_with_driver(t.net),
-                              "MiB", "MiB", consumes_links=True),
-    "memory-peers": Workload(f"Memory, {memory.PEERS} peers",
-                             lambda t: memory.mib_with_peers(t.net),
-                             "MiB", "MiB", consumes_links=True),
-    "memory-peer": Workload("Memory for each busy peer",
-                            lambda t: memory.kib_per_peer(t.net, t.seconds),
-                            "KiB", "KiB", consumes_links=True),
+def parse_value(owner: Job | Workload, key: str, text: str) -> Any:
+    limits = owner.__dataclass_fields__[key].metadata
+    if "words" in limits:
+        if text not in limits["words"]:
+            raise ValueError(f"{key} is one of {', '.join(limits['words'])}, not '{text}'")
+        return text
+    match = re.fullmatch(r"([0-9]{1,12})([KM]?)", text.upper())
+    value = int(match[1]) * {"": 1, "K": KIB, "M": MIB}[match[2]] if match else -1
+    if value not in limits["range"]:
+        raise ValueError(f"{key} is a number from {limits['range'][0]} to {limits['range'][-1]}, "
+                         f"not '{text}'")
+    return value
+
+
+def expand(text: str) -> str:
+    names = (part.partition(":") for part in text.split("+"))
+    return "+".join((expand(NAMED[name][1]) if name in NAMED and name not in KINDS else name)
+                    + colon + rest for name, colon, rest in names)
+
+
+def parse(text: str) -> Workload:
+    job_keys, workload_keys = ([spec.name for spec in specs if spec.metadata]
+                               for specs in (fields(Job), fields(Workload)))
+    workload = Workload()
+    for part in expand(text).split("+"):
+        kind, *settings = part.split(":")
+        if kind not in KINDS:
+            raise ValueError(f"'{kind}' is not one of {', '.join({**dict.fromkeys(KINDS), **NAMED})}")
+        job = Job(kind)
+        for key, _, value in (setting.partition("=") for setting in settings):
+            if key in job_keys:
+                job = replace(job, **{key: parse_value(job, key, value)})
+            elif key in workload_keys:
+                workload = replace(workload, **{key: parse_value(workload, key, value)})
+            else:
+                raise ValueError(f"'{key}' is not one of {', '.join(job_keys + workload_keys)}")
+        workload = replace(workload, jobs=(*workload.jobs, job))
+    workload.check()
+    return workload
+
+
+def title_of(text: str) -> str:
+    return NAMED[text][0] if text in NAMED else text
+
+
+# Each name's title and meaning, in the order of the table
+NAMED = {
+    "tcp1": ("TCP, one stream", "tcp:request=128K:nagle=1"),
+    "tcp8": ("TCP, 8 streams", "tcp1:connections=8"),
+    "bidir": ("TCP, both ways", "tcp1+tcp1:reverse=1"),
+    "fanin12": ("TCP, 12 streams from 3 hosts", "tcp1:clients=3:connections=4"),
+    "crowd-tcp": ("TCP from 16 hosts", "tcp1:clients=16"),
+    "ipv6": ("TCP over IPv6", "tcp1:via=ipv6"),
+    "bigtcp": ("BIG TCP at both ends", "tcp1:request=256K:big=both"),
+    "big-server": ("BIG TCP at the receiver only", "tcp1:big=server"),
+    "long-wire": ("TCP, round trip of 1 ms", "tcp1:rtt=1000"),
+    "small-writes": ("TCP, writes of 512 bytes without delay", "tcp:request=512"),
+    "sendfile": ("sendfile", "tcp1:request=1M:send=sendfile"),
+    "zerocopy": ("MSG_ZEROCOPY", "tcp1:send=zerocopy"),
+    "tcp1-strict": ("TCP, strict IOMMU", "tcp1:iommu=strict"),
+    "sendfile-strict": ("sendfile, strict IOMMU", "sendfile:iommu=strict"),
+    "zerocopy-strict": ("MSG_ZEROCOPY, strict IOMMU", "zerocopy:iommu=strict"),
+    "tcp1-lazy": ("TCP, lazy IOMMU", "tcp1:iommu=lazy"),
+    "sendfile-lazy": ("sendfile, lazy IOMMU", "sendfile:iommu=lazy"),
+    "vxlan": ("TCP in VXLAN", "tcp1:via=vxlan"),
+    "ipip": ("TCP in ipip", "tcp1:via=ipip"),
+    "from-ethernet": ("Gateway from Ethernet", "tcp1:via=gateway"),
+    "to-ethernet": ("Gateway to Ethernet", "tcp1:via=gateway:reverse=1"),
+    "nvme-read-4k-1": ("NVMe/TCP, reads of 4 KiB, depth 1", "nvme:response=4K"),
+    "nvme-read-4k": ("NVMe/TCP, reads of 4 KiB, depth 32", "nvme:response=4K:depth=32"),
+    "nvme-read-16k": ("NVMe/TCP, reads of 16 KiB, depth 32", "nvme:response=16K:depth=32"),
+    "nvme-read-256k": ("NVMe/TCP, reads of 256 KiB, depth 8", "nvme:response=256K:depth=8"),
+    "nvme-read-1m-1": ("NVMe/TCP, reads of 1 MiB, depth 1", "nvme:response=1M"),
+    "nvme-write-4k-1": ("NVMe/TCP, writes of 4 KiB, depth 1", "nvme:request=4K"),
+    "nvme-write-4k": ("NVMe/TCP, writes of 4 KiB, depth 32", "nvme:request=4K:depth=32"),
+    "nvme-write-1m": ("NVMe/TCP, writes of 1 MiB, depth 4", "nvme:request=1M:depth=4"),
+    "nfs-read-4k-1": ("NFS, reads of 4 KiB, depth 1", "nfs:response=4K"),
+    "nfs-read-64k": ("NFS, reads of 64 KiB, depth 16", "nfs:response=64K:depth=16"),
+    "nfs-read-1m": ("NFS, reads of 1 MiB, depth 4", "nfs:response=1M:depth=4"),
+    "nfs-write-4k": ("NFS, writes of 4 KiB, depth 16", "nfs:request=4K:depth=16"),
+    "nfs-write-1m": ("NFS, writes of 1 MiB, depth 4", "nfs:request=1M:depth=4"),
+    "redis-get-100": ("Redis, GET of 100 bytes, 50 clients", "redis:response=100:connections=50"),
+    "redis-get-100k": ("Redis, GET of 100 KiB, 10 clients", "redis:response=100K:connections=10"),
+    "redis-set-100k": ("Redis, SET of 100 KiB, 10 clients", "redis:request=100K:connections=10"),
+    "rtt": ("Round trip of one byte", "tcp:request=1:response=1"),
+    "rtt-loaded": ("Round trip beside a stream", "rtt:think=200+tcp1"),
+    "response-1k": ("Responses of 1 KiB", "tcp:request=1K:response=1K"),
+    "response-16k": ("Responses of 16 KiB", "tcp:request=1K:response=16K"),
+    "response-128k": ("Responses of 128 KiB", "tcp:request=4K:response=128K"),
+    "response-1m": ("Responses of 1 MiB", "tcp:request=1K:response=1M"),
+    "request-16k": ("Requests of 16 KiB", "tcp:request=16K:response=1K"),
+    "request-1m": ("Requests of 1 MiB", "tcp:request=1M:response=1K"),
+    "many": ("Responses of 16 KiB on 64 connections", "response-16k:connections=64"),
+    "short-10k": ("Connections that carry 10 KiB", "tcp:request=128:response=10K:reconnect=1"),
+    "short-1m": ("Connections that carry 1 MiB", "tcp:request=128:response=1M:reconnect=1"),
+    "cold": ("First byte from a new peer", "rtt:flow=1"),
+    "cold-16m": ("First 16 MiB from a new peer", "tcp:request=128:response=16M:flow=1"),
+    "second-16m": ("A second flow's first 16 MiB", "cold-16m:flow=2"),
+    "resume": ("Resuming after the last packet is lost", "resume"),
+    "udp64": ("UDP, 64 bytes", "udp:request=64"),
+    "udp1400": ("UDP, 1400 bytes", "udp:request=1400"),
+    "udp8k": ("UDP, 8 KiB", "udp:request=8K"),
+    "udp-gso": ("UDP GSO, 40 of 1400 bytes", "udp:request=56000:segment=1400"),
+    "multicast": ("Multicast, 64 bytes", "udp64:via=multicast"),
+    "memory": ("Memory of an idle link", "memory"),
 }

@@ -30,18 +30,36 @@ fetch_base()
 	cd ..
 }
 
-fetch_program()
-(
+# download_into DIR PACKAGE...: with the dependencies that the host lacks. The
+# .deb files stay in the current folder.
+download_into()
+{
 	local deb
 
+	apt-get -s --reinstall --no-install-recommends install "${@:2}" |
+		awk '$1 == "Inst" { print $2 }' | xargs apt-get -qq download ||
+		die "could not download ${*:2}; run \"apt-get update\" and try again"
+	for deb in *.deb; do
+		[[ " ${BASE_PROGRAMS[*]} " == *" ${deb%%_*} "* ]] || dpkg-deb -x "$deb" "$1"
+	done
+}
+
+# unpack_apart "PACKAGE...": prints the folder, from which a guest can run them.
+unpack_apart()
+{
+	local name packages
+
+	read -ra packages <<<"$1"
+	name=unpacked-$(digest <<<"${packages[*]}")
+	cached "$name" download_into root "${packages[@]}"
+	echo "$cache/$name/root"
+}
+
+fetch_program()
+(
 	mkdir -p "$1/root"
 	cd "$1" || exit
-	apt-get -s --reinstall --no-install-recommends install "$1" |
-		awk '$1 == "Inst" { print $2 }' | xargs apt-get -qq download ||
-		die "could not download $1; run \"apt-get update\" and try again"
-	for deb in *.deb; do
-		[[ " ${BASE_PROGRAMS[*]} " == *" ${deb%%_*} "* ]] || dpkg-deb -x "$deb" root
-	done
+	download_into root "$1"
 	rm -rf root/usr/share/{doc,locale,man}
 	tar -cf "../$1.tar" --owner=0 --group=0 -C root .
 	rm -r root
