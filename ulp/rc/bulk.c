@@ -33,7 +33,7 @@ bool ipor_rc_takes_all(const struct ipor_rc *rc)
 }
 
 static struct ipor_bulk_bucket *ipor_bulk_bucket(struct ipor_bulk *bulk,
-						  struct sk_buff *skb)
+						 struct sk_buff *skb)
 {
 	return &bulk->buckets[skb_get_hash(skb) % IPOR_BULK_BUCKETS];
 }
@@ -76,7 +76,7 @@ static u16 ipor_bulk_fold(const struct sk_buff *skb, u16 queue, u16 count)
 
 /* Is @queue one of those for bulk to the peer that @skb is for? */
 bool ipor_bulk_is_usual_queue(const struct ipor_rc *rc,
-			       const struct sk_buff *skb, u16 queue)
+			      const struct sk_buff *skb, u16 queue)
 {
 	return netdev_get_num_tc(rc->ctx->dev) ||
 	       ipor_bulk_fold(skb, queue, ipor_bulk_nr_queues(rc)) == queue;
@@ -84,7 +84,7 @@ bool ipor_bulk_is_usual_queue(const struct ipor_rc *rc,
 
 /* A flow that followed its thread by XPS would open a lane on each CPU. */
 static u16 ipor_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
-				 struct net_device *sb_dev)
+			   struct net_device *sb_dev)
 {
 	u16 count = ipor_bulk_nr_queues(rc);
 
@@ -97,7 +97,7 @@ static u16 ipor_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
 
 /* Flows share buckets, but a mistake changes a queue only when it is safe. */
 static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
-				   struct sock *sk, struct net_device *sb_dev)
+				  struct sock *sk, struct net_device *sb_dev)
 {
 	struct ipor_bulk_bucket *bucket = ipor_bulk_bucket(&rc->bulk, skb);
 	bool on_lane = ipor_bulk_is_recent(&bucket->on_lane_at);

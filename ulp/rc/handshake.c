@@ -96,8 +96,8 @@ void ipor_cm_reject_busy(struct ipor_conn *conn)
 }
 
 static enum ipor_reject ipor_cm_check_request(const struct ipor_rc *rc,
-					       const struct ib_cm_event *event,
-					       enum ipor_transport transport)
+					      const struct ib_cm_event *event,
+					      enum ipor_transport transport)
 {
 	const struct ib_cm_req_event_param *req = &event->param.req_rcvd;
 	const struct ipor_port *port = rc->ctx->port;

@@ -23,7 +23,7 @@ u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
 }
 
 enum ipor_reject ipor_hello_check(const struct ipor_hello *hello,
-				   enum ipor_transport transport)
+				  enum ipor_transport transport)
 {
 	bool lane = transport == IPOR_LANE;
 

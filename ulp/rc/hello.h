@@ -33,7 +33,7 @@ u8 ipor_hello_write(struct ipor_hello *hello, enum ipor_transport transport,
 		    u32 qpn, u32 buffer_size, const struct ipor_offer *offer,
 		    u8 lane);
 enum ipor_reject ipor_hello_check(const struct ipor_hello *hello,
-				   enum ipor_transport transport);
+				  enum ipor_transport transport);
 struct ipor_offer ipor_hello_read(const struct ipor_hello *hello,
 				  enum ipor_transport transport);
 enum ipor_close_reason ipor_hello_read_rejection(enum ipor_transport transport,

@@ -94,7 +94,7 @@ static unsigned int ipor_quota_share(const struct ipor_conn *conn)
 
 /* How readily @old gives way to @new; 0 if it does not. */
 static unsigned int ipor_quota_score(struct ipor_conn *old,
-				    const struct ipor_conn *new)
+				     const struct ipor_conn *new)
 {
 	unsigned int theirs = ipor_quota_share(old);
 	unsigned int ours = ipor_quota_share(new);
@@ -114,7 +114,7 @@ static unsigned int ipor_quota_score(struct ipor_conn *old,
 
 /* Close a connection in favour of @conn, on @queue unless that is NULL. */
 bool ipor_quota_evict(const struct ipor_conn *conn,
-		     const struct ipor_queue *queue)
+		      const struct ipor_queue *queue)
 {
 	struct ipor_conn *old, *victim = NULL;
 	unsigned int score, best = 0;
