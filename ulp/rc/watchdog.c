@@ -37,6 +37,9 @@ bool ipor_watchdog_probe(struct ipor_conn *conn)
 	struct ipor_watchdog *watchdog = &conn->watchdog;
 	struct ipor_sq *sq = conn->qp.sq;
 
+	/* RFC 4755 has no empty message. */
+	if (!ipor_conn_is_lane(conn))
+		return false;
 	if (watchdog->probed &&
 	    !ipor_credits_delivered(&conn->credits, watchdog->probe_end))
 		return false;
@@ -78,16 +81,20 @@ void ipor_watchdog_note_full(struct ipor_conn *conn)
 	struct ipor_watchdog *watchdog = &conn->watchdog;
 	struct ipor_sq *sq = conn->qp.sq;
 	u64 rtt = ipor_sq_min_rtt(sq), elapsed, sent, limit;
-	ktime_t now = ktime_get();
+	ktime_t now;
 
+	if (rtt <= IPOR_LONG_PATH_NS || watchdog->outgrown)
+		return;
+
+	now = ktime_get();
 	elapsed = now - watchdog->full_at;
-	if (elapsed < IPOR_JUDGED_RTTS * rtt || rtt <= IPOR_LONG_PATH_NS)
+	if (elapsed < IPOR_JUDGED_RTTS * rtt)
 		return;
 
 	sent = ipor_sq_posted(sq) - watchdog->full_posted;
 	/* Credit may take two round trips to come back. */
 	limit = min(sq->attr.depth, conn->credits.credit / 2);
-	if (!ipor_rc_takes_all(conn->rc) && !watchdog->outgrown &&
+	if (!ipor_rc_takes_all(conn->rc) &&
 	    div64_u64(8 * sent * rtt, elapsed) >= 7 * limit) {
 		ipor_count(conn->rc->ctx, IPOR_STAT_CONN_OUTGROWN);
 		watchdog->outgrown = true;
@@ -131,7 +138,7 @@ static unsigned long ipor_watchdog_check(struct ipor_conn *conn)
 
 	if (ipor_sq_awaits_completion(sq))
 		ipor_watchdog_check_stuck(conn);
-	if (ipor_conn_is_lane(conn) && ipor_watchdog_probe(conn))
+	if (ipor_watchdog_probe(conn))
 		ipor_count(conn->rc->ctx, IPOR_STAT_CONN_PROBES);
 	return IPOR_CHECK_PERIOD;
 }
