@@ -7,8 +7,8 @@ ipor-y := $(addprefix net/, dropin.o dropin_netlink.o ethtool.o genl.o header.o 
 	main.o netdev.o netlink.o options.o sriov.o stats.o sysfs.o vendor.o)
 
 # The layers, from the top. Each uses only those below it.
-ipor-y += $(addprefix ulp/link/, device.o link.o rdma_cm.o state.o underlay.o \
-	xmit.o)
+ipor-y += $(addprefix ulp/link/, announce.o device.o link.o rdma_cm.o state.o \
+	underlay.o xmit.o)
 ipor-y += $(addprefix ulp/dest/, group.o hold.o path.o peer.o request.o table.o)
 ipor-y += $(addprefix ulp/rc/, bulk.o conn.o credits.o gro.o handshake.o \
 	hello.o lane.o order.o peer.o qp.o quota.o rc.o rx.o tunnel.o tx.o watchdog.o)

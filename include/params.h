@@ -3,7 +3,6 @@
 #ifndef _IPOR_PARAMS_H
 #define _IPOR_PARAMS_H
 
-#include <linux/bpf.h>
 #include <linux/netdevice.h>
 
 #include "compat.h"
@@ -17,10 +16,6 @@
 #define IPOR_USUAL_QUEUES	16
 #define IPOR_MIN_RING	16
 
-/* The largest IP packet that an XDP program without xdp.frags can take */
-#define IPOR_XDP_LINEAR_MTU \
-	(SKB_WITH_OVERHEAD(PAGE_SIZE) - XDP_PACKET_HEADROOM - IPOR_HARD_LEN)
-
 struct ipor_link;
 struct ipor_port;
 
@@ -31,12 +26,15 @@ struct ipor_config {
 	struct ipor_port	*port;	/* if known, instead of those two */
 	struct net_device	*underlay;
 	struct ipor_link	*parent;	/* outlives this one */
+	bool			dropin;	/* it stands in for ib_ipoib's link */
 	enum ipor_datapath	datapath;
 	enum ipor_footprint	footprint;
 	u16			pkey;
 	__be64			guid;	/* at first, instead of the port's */
 	struct in6_addr		local;
 	struct in6_addr		sa;
+	u8			tclass;
+	u8			sl;
 	unsigned int		tx_queues;
 	unsigned int		rx_queues;
 };

@@ -71,7 +71,6 @@ int ipor_dropin_register(struct net_device *dev, struct net_device *parent,
 		dev->sysfs_groups[0] = parent->sysfs_groups[0];
 	}
 
-	priv->dropin = true;
 	priv->parent = parent;
 	err = ipor_netdev_register(dev, config, mode, mtu, extack);
 	if (err)
@@ -99,6 +98,7 @@ void ipor_child_config(const struct net_device *parent, u16 pkey,
 		.port		= link->config.port,
 		.port_num	= link->config.port_num,
 		.parent		= link,
+		.dropin		= true,
 		.footprint	= ipor_child_footprint(),
 		.pkey		= pkey ? pkey | IPOR_PKEY_FULL : 0,
 		.guid		= link->binding.alias_guid,

@@ -36,6 +36,8 @@ size_t ipor_get_size(const struct net_device *dev)
 	       nla_total_size(sizeof(u8)) +			/* REFUSAL */
 	       nla_total_size(sizeof(u8)) +			/* MEMBERSHIP */
 	       nla_total_size(sizeof(u8)) +			/* FOOTPRINT */
+	       nla_total_size(sizeof(u8)) +			/* TCLASS */
+	       nla_total_size(sizeof(u8)) +			/* SL */
 	       nla_total_size(sizeof(u32)) +			/* MCAST_MTU */
 	       nla_total_size(sizeof(u8)) +			/* DATAPATH */
 	       nla_total_size(sizeof(u8));		/* DATAPATH_REASON */
@@ -47,6 +49,11 @@ static int ipor_put_address(struct sk_buff *skb, int type,
 	return ipv6_addr_any(addr) ? 0 : nla_put_in6_addr(skb, type, addr);
 }
 
+static int ipor_put_nonzero(struct sk_buff *skb, int type, u8 value)
+{
+	return value ? nla_put_u8(skb, type, value) : 0;
+}
+
 static int ipor_put_refusal(struct sk_buff *skb, const struct ipor_fsm *fsm)
 {
 	enum ipor_join_refusal refusal = READ_ONCE(fsm->refusal);
@@ -54,7 +61,7 @@ static int ipor_put_refusal(struct sk_buff *skb, const struct ipor_fsm *fsm)
 
 	if (sa_status && nla_put_u16(skb, IFLA_IPOR_SA_STATUS, sa_status))
 		return -EMSGSIZE;
-	return refusal ? nla_put_u8(skb, IFLA_IPOR_REFUSAL, refusal) : 0;
+	return ipor_put_nonzero(skb, IFLA_IPOR_REFUSAL, refusal);
 }
 
 /* A link that is about to go over to verbs reports those already. */
@@ -83,6 +90,9 @@ int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
 	    nla_put_u8(skb, IFLA_IPOR_MODE, ipor_netdev_mode(dev)) ||
 	    ipor_put_address(skb, IFLA_IPOR_LOCAL, &config->local) ||
 	    ipor_put_address(skb, IFLA_IPOR_SA, &config->sa) ||
+	    ipor_put_nonzero(skb, IFLA_IPOR_TCLASS, config->tclass) ||
+	    ipor_put_nonzero(skb, IFLA_IPOR_SL, config->sl) ||
+	    ipor_put_nonzero(skb, IFLA_IPOR_FOOTPRINT, config->footprint) ||
 	    nla_put_u8(skb, IFLA_IPOR_STATE, state))
 		return -EMSGSIZE;
 	if (state == IPOR_STATE_JOIN_REFUSED &&
@@ -90,9 +100,6 @@ int ipor_fill_info(struct sk_buff *skb, const struct net_device *dev)
 		return -EMSGSIZE;
 	if (ipor_port_is_limited(&link->binding, pkey) &&
 	    nla_put_u8(skb, IFLA_IPOR_MEMBERSHIP, IPOR_MEMBERSHIP_LIMITED))
-		return -EMSGSIZE;
-	if (config->footprint &&
-	    nla_put_u8(skb, IFLA_IPOR_FOOTPRINT, config->footprint))
 		return -EMSGSIZE;
 	if (state == IPOR_STATE_RUNNING &&
 	    nla_put_u32(skb, IFLA_IPOR_MCAST_MTU, ipor_priv_of(dev)->mtu.ud))

@@ -12,16 +12,13 @@ struct ipor_mtu {
 	unsigned int connected_max;
 	unsigned int ud;	/* datagram_max until the first join */
 	unsigned int admin;	/* 0 unless the user has set one */
-	unsigned int xdp_max;	/* 0 if the program, if any, takes all */
 };
 
 static inline unsigned int ipor_mtu_max(const struct ipor_mtu *mtu,
 					enum ipor_mode mode)
 {
-	unsigned int max = mode == IPOR_MODE_CONNECTED ? mtu->connected_max :
-							 mtu->datagram_max;
-
-	return min_not_zero(mtu->xdp_max, max);
+	return mode == IPOR_MODE_CONNECTED ? mtu->connected_max :
+					     mtu->datagram_max;
 }
 
 static inline unsigned int ipor_mtu_natural(const struct ipor_mtu *mtu,
@@ -33,10 +30,7 @@ static inline unsigned int ipor_mtu_natural(const struct ipor_mtu *mtu,
 static inline unsigned int ipor_mtu_effective(const struct ipor_mtu *mtu,
 					      enum ipor_mode mode)
 {
-	unsigned int wanted =
-		min_not_zero(mtu->admin, ipor_mtu_natural(mtu, mode));
-
-	return min_not_zero(mtu->xdp_max, wanted);
+	return min_not_zero(mtu->admin, ipor_mtu_natural(mtu, mode));
 }
 
 /* Setting the MTU that the link would have anyway makes it automatic again. */

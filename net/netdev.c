@@ -87,10 +87,26 @@ static void ipor_apply_mtu(struct net_device *dev)
 	priv->applying_mtu = false;
 }
 
+/*
+ * ib_ipoib refuses connected mode on mlx5's datapath, so a site that asks for
+ * it runs at the group's MTU. A refusal here would fail a manager's profile.
+ */
+static enum ipor_mode ipor_mode_granted(const struct net_device *dev,
+					enum ipor_mode mode)
+{
+	if (mode != IPOR_MODE_CONNECTED || !ipor_link_of(dev)->ud.as_enhanced)
+		return mode;
+
+	net_info_ratelimited("%s: the adapter's datapath has no connected mode, so the MTU stays the group's\n",
+			     dev->name);
+	return IPOR_MODE_AUTO;
+}
+
 void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode)
 {
 	struct ipor_priv *priv = ipor_priv_of(dev);
 
+	mode = ipor_mode_granted(dev, mode);
 	/* ib_ipoib's users expect the change to raise the MTU. */
 	if (ipor_is_dropin(dev) && mode == IPOR_MODE_CONNECTED &&
 	    mode != ipor_netdev_mode(dev))
@@ -102,36 +118,16 @@ void ipor_netdev_set_mode(struct net_device *dev, enum ipor_mode mode)
 #if IPOR_HAVE_XDP
 static int ipor_bpf(struct net_device *dev, struct netdev_bpf *bpf)
 {
-	struct ipor_priv *priv = ipor_priv_of(dev);
-	struct ipor_link *link = priv->link;
-	unsigned int max_mtu = 0;
+	struct ipor_link *link = ipor_link_of(dev);
 	int err;
 
 	if (bpf->command != XDP_SETUP_PROG)
 		return -EINVAL;
 
-	if (bpf->prog && !bpf->prog->aux->xdp_has_frags)
-		max_mtu = IPOR_XDP_LINEAR_MTU;
-	if (max_mtu && dev->mtu > max_mtu) {
-		NL_SET_ERR_MSG(bpf->extack,
-			       "The MTU is too large for a program without xdp.frags");
-		return -ERANGE;
-	}
-
 	err = ipor_xdp_set(&link->io, bpf->prog);
-	if (err)
-		return err;
-
-	if (bpf->prog)
-		ipor_ud_enable_xdp(&link->ud);
 	/* Inbound lanes close while there is a program. */
 	ipor_wake(&link->ctx, IPOR_EVENT_RC);
-
-	priv->mtu.xdp_max = max_mtu;
-	/* Unregistering detaches the program too. */
-	if (dev->reg_state == NETREG_REGISTERED)
-		ipor_apply_mtu(dev);
-	return 0;
+	return err;
 }
 
 static int ipor_xdp_xmit(struct net_device *dev, int count,
@@ -413,6 +409,18 @@ static void ipor_netdev_fit_port(struct net_device *dev, enum ipor_mode mode,
 	netif_set_tso_max_size(dev, IPOR_BIG_MESSAGE);
 }
 
+/* The vendor runs no program. Without ndo_bpf the stack runs it instead. */
+static void ipor_netdev_use_generic_xdp(struct net_device *dev)
+{
+	struct ipor_priv *priv = ipor_priv_of(dev);
+
+	priv->netdev_ops = ipor_netdev_ops;
+	priv->netdev_ops.ndo_bpf = NULL;
+	dev->netdev_ops = &priv->netdev_ops;
+	compat_set_xdp_features(dev, NETDEV_XDP_ACT_NDO_XMIT |
+					     NETDEV_XDP_ACT_NDO_XMIT_SG);
+}
+
 /* Under RTNL. @mtu is 0 unless the user has given one. */
 int ipor_netdev_register(struct net_device *dev,
 			 const struct ipor_config *config, enum ipor_mode mode,
@@ -434,6 +442,7 @@ int ipor_netdev_register(struct net_device *dev,
 		return PTR_ERR(link);
 
 	priv->link = link;
+	mode = ipor_mode_granted(dev, mode);
 	ipor_update_address(dev);
 	ipor_netdev_fit_port(dev, mode, mtu);
 	if (mtu > dev->max_mtu) {
@@ -448,6 +457,8 @@ int ipor_netdev_register(struct net_device *dev,
 		SET_NETDEV_DEV(dev, link->ctx.ibdev->dev.parent);
 		dev->dev_port = link->config.port_num - 1;
 	}
+	if (ipor_ud_vendor_ops(&link->ud))
+		ipor_netdev_use_generic_xdp(dev);
 	ipor_vendor_update_ethtool(dev);
 	ipor_rc_set_mode(&link->rc, mode);
 	netif_carrier_off(dev);

@@ -16,10 +16,10 @@ struct ipor_priv {
 	struct ipor_mtu		mtu;
 	bool			applying_mtu;
 	enum ipor_state		notified_state;
+	struct net_device_ops	netdev_ops;	/* without native XDP */
 	struct ethtool_ops	ethtool_ops;	/* ours and the vendor's */
 
 	/* When standing in for ib_ipoib */
-	bool			dropin;
 	struct net_device	*parent;
 	netdevice_tracker	parent_tracker;
 	bool			made_by_sysfs;
@@ -44,7 +44,7 @@ static inline struct net_device *ipor_parent_of(const struct net_device *dev)
 
 static inline bool ipor_is_dropin(const struct net_device *dev)
 {
-	return ipor_priv_of(dev)->dropin;
+	return ipor_link_of(dev)->config.dropin;
 }
 
 static inline u16 ipor_netdev_pkey(const struct net_device *dev)

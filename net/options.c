@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks and reads a request for a new link. */
 
+#include <net/inet_ecn.h>
 #include <net/ipv6.h>
 
 #include "netdev.h"
@@ -15,6 +16,8 @@ const struct nla_policy ipor_policy[IFLA_IPOR_MAX + 1] = {
 	[IFLA_IPOR_DEVICE]	= { .type = NLA_NUL_STRING },
 	[IFLA_IPOR_DATAPATH]	= NLA_POLICY_MAX(NLA_U8, IPOR_DATAPATH_VENDOR),
 	[IFLA_IPOR_FOOTPRINT]	= NLA_POLICY_MAX(NLA_U8, IPOR_FOOTPRINT_SMALL),
+	[IFLA_IPOR_TCLASS]	= { .type = NLA_U8 },
+	[IFLA_IPOR_SL]		= NLA_POLICY_MAX(NLA_U8, 7),
 };
 
 /* RDMA devices are shared, so owning a namespace gives no right to one. */
@@ -74,6 +77,12 @@ int ipor_validate_options(struct nlattr *data[], struct netlink_ext_ack *extack)
 				    "The vendor's datapath has no small footprint");
 		return -EINVAL;
 	}
+	/* mlx5 sets the other bit of ECN, and both together mean congestion. */
+	if (config.tclass & INET_ECN_ECT_1) {
+		NL_SET_ERR_MSG_ATTR(extack, data[IFLA_IPOR_TCLASS],
+				    "tclass must be even: four times the DSCP, plus 2 for ECN");
+		return -EINVAL;
+	}
 	return ipor_validate_pkey(data[IFLA_IPOR_PKEY], extack);
 }
 
@@ -92,6 +101,10 @@ void ipor_parse_options(struct nlattr *data[], struct ipor_config *config)
 		config->datapath = nla_get_u8(data[IFLA_IPOR_DATAPATH]);
 	if (data[IFLA_IPOR_FOOTPRINT])
 		config->footprint = nla_get_u8(data[IFLA_IPOR_FOOTPRINT]);
+	if (data[IFLA_IPOR_TCLASS])
+		config->tclass = nla_get_u8(data[IFLA_IPOR_TCLASS]);
+	if (data[IFLA_IPOR_SL])
+		config->sl = nla_get_u8(data[IFLA_IPOR_SL]);
 }
 
 void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],

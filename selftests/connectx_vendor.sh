@@ -27,26 +27,24 @@ test_choice_and_reasons()
 
 	without_enhanced_ipoib b
 	add_fabric hcas=2
-	gets 'vendor offered' type ipor
+	gets 'verbs option' type ipor
 	gets 'vendor offered' numtxqueues 2 numrxqueues 2 type ipor datapath vendor
 	gets 'verbs option' type ipor datapath verbs
-	gets 'verbs queues' numtxqueues 1 numrxqueues 2 type ipor
+	refuses 'numbers of queues' "${add[@]}" numtxqueues 1 numrxqueues 2 type ipor datapath vendor
 	refuses 'numbers of queues' "${add[@]}" numtxqueues 9 numrxqueues 9 type ipor datapath vendor
 	refuses 'no datapath' ip link add x parentdev "${DEVICE[b]}" type ipor datapath vendor
 	refuses 'auto, verbs or vendor' "${add[@]}" type ipor datapath enhanced
 
-	"${add[@]}" type ipor
+	"${add[@]}" type ipor datapath vendor
 	refuses 'only the mode' ip link set first type ipor datapath verbs
-	gets 'verbs taken' type ipor
+	refuses 'Another link' ip link add x parentdev "${DEVICE[a]}" type ipor datapath vendor
 	ip link del first
 
 	modprobe ib_ipoib
-	gets 'verbs taken' type ipor
 	refuses 'ib_ipoib, has' "${add[@]}" type ipor datapath vendor
 	rmmod ib_ipoib
 
 	override /sys/module/ipor/parameters/vendor_datapath 0
-	gets 'verbs option' type ipor
 	gets 'vendor offered' type ipor datapath vendor
 }
 
@@ -189,12 +187,52 @@ test_16_flows_with_stock_beside_bulk_on_a_lane()
 	expect "$(counter a 'faults|conn_stalled|tx_drop_send_error|tx_queue_dropped')" -eq 0
 }
 
-test_xdp_takes_verbs()
+test_xdp_is_generic()
 {
 	start_subnet auto auto
-	xdp_takes_verbs
-	on a ethtool -G ib0 rx 100
-	expect "$(on a ethtool -g ib0 | xargs)" =~ 'Current.* RX: 100 '
+	xdp_is_generic
+	send_bulk_until b a counter_above a conn_refused 0
+}
+
+# Stock's address on this datapath is like a drop-in link's, so only asking tells them apart.
+test_bulk_to_stock_follows_xps()
+{
+	local queue
+
+	start_subnet auto stock-datagram
+	send_bulk_until a b counter_above a conn_rejected_by_peer 0
+	expect "$(counter a conn_requests)" -eq 1
+
+	for queue in 0 1 3; do
+		on a tee /sys/class/net/ib0/queues/tx-$queue/xps_cpus <<<0 >/dev/null
+	done
+	on a tee /sys/class/net/ib0/queues/tx-2/xps_cpus <<<f >/dev/null
+	on a sysctl -q net.ipv4.tcp_min_tso_segs=16
+	for _ in 1 2 3 4 5; do
+		queue=$(counter a tx_queue_2_bytes)
+		transfer a b "${IP4[b]}" 256K
+		counter_above a tx_queue_2_bytes $((queue + 256 * 1024))
+	done
+}
+
+# Another partition could take the P_Key's place in the port's table.
+test_queues_close_when_the_pkey_goes()
+{
+	local closed
+
+	add_fabric
+	set_partitions 'Default=0x7fff,ipoib:ALL=full' 'one=0x1,ipoib:ALL=full'
+	start_sm
+	add_node a auto pkey 0x8001
+	add_node b auto pkey 0x8001
+	talk a b
+	closed=$(commands_run a DESTROY_RQ)
+	set_partitions 'Default=0x7fff,ipoib:ALL=full' "one=0x1,ipoib:$(port_guid b)=full"
+	wait_for in_state a no-pkey
+	expect "$(commands_run a DESTROY_RQ)" -gt "$closed"
+
+	set_partitions 'Default=0x7fff,ipoib:ALL=full' {two=0x2,one=0x1}',ipoib:ALL=full'
+	talk_afresh a b
 }
 
 test_another_qkey_takes_verbs()
@@ -207,6 +245,8 @@ test_another_qkey_takes_verbs()
 	wait_for_hosts
 	expect "$(datapath ib0 a)" = 'verbs qkey'
 	talk a b
+	on a ethtool -G ib0 rx 100
+	expect "$(on a ethtool -g ib0 | xargs)" =~ 'Current.* RX: 100 '
 }
 
 test_only_an_announcement_checks_the_path()
@@ -251,11 +291,12 @@ test_silent_peer_gets_a_new_lid()
 	expect "$(counter a joins)" -eq "$joins"
 }
 
-# Hosts a and b are children of ib0 and ib1, in a partition with the larger MTU.
+# start_children [FLAG]: hosts a and b are children of ib0 and ib1, in a partition with
+# the larger MTU. FLAG is for their parents' partition.
 start_children()
 {
 	add_fabric
-	set_partitions 'Default=0x7fff,ipoib:ALL=full' 'one=0x1,ipoib,mtu=5:ALL=full'
+	set_partitions "Default=0x7fff,ipoib${1:+,$1}:ALL=full" 'one=0x1,ipoib,mtu=5:ALL=full'
 	start_sm
 	load_dropin vendor_datapath=1
 	write /sys/class/net/ib0/create_child 0x8001
@@ -297,9 +338,9 @@ test_children_outlast_their_parents_being_up()
 
 test_children_follow_their_parent_to_verbs()
 {
-	start_children
-	ip link set ib0 up xdpdrv object "$SELFTESTS/xdp.bpf.o" program frags
-	expect "$(datapath ib0 a)" = 'verbs xdp'
+	start_children Q_Key=0x1234
+	ip link set ib0 up
+	wait_for prints 'verbs qkey' datapath ib0 a
 	wait_for prints 1 cat /sys/class/net/ib0/carrier
 	talk a b
 	exchange a b 256K

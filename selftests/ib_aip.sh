@@ -37,6 +37,7 @@ test_links_share_a_port_in_a_partition_with_its_own_qkey()
 	add_node c datagram pkey 0x8002
 	expect "$(datapath ib0 a), $(datapath ib0 c)" = 'vendor offered, vendor offered'
 	talk b c
+	set_mode a connected
 	open_lane a b
 	ip_on a link del ib0
 	ip_on c link set ib0 down
@@ -78,10 +79,18 @@ test_restart_leaves_the_rings_open()
 	wait_for pings a "${IP4[b]}"
 }
 
-test_xdp_takes_verbs()
+test_xdp_is_generic()
 {
 	start_aip auto auto
-	xdp_takes_verbs
+	xdp_is_generic
+}
+
+test_only_connected_mode_opens_lanes()
+{
+	start_aip auto connected
+	takes_no_lane a b
+	expect "$(counter a conn_requests)" -eq 0
+	open_lane b a
 }
 
 test_failed_cq_takes_verbs()

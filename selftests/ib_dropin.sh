@@ -67,6 +67,7 @@ test_refused_beside_stock()
 
 test_children_carry_traffic_while_parents_are_down()
 {
+	without_enhanced_ipoib b
 	add_fabric
 	set_partitions 'Default=0x7fff,ipoib:ALL=full' 'one=0x1,ipoib:ALL=full'
 	start_sm

@@ -167,6 +167,10 @@ test_bad_options_are_named()
 	refuses_link 'mode' parentdev "$device" type ipor mode fast
 	refuses_link 'footprint' parentdev "$device" type ipor footprint tiny
 	refuses_link 'footprint' parentdev "$device" type ipor footprint small datapath vendor
+	refuses_link 'tclass' parentdev "$device" type ipor tclass 256
+	refuses_link 'tclass must be even' parentdev "$device" type ipor tclass 105
+	refuses_link 'sl must' parentdev "$device" type ipor sl 8
+	refuses_link 'ipor-sa|roce' parentdev "$device" type ipor sa 2001:db8::9 sl 3
 	refuses_link 'mtu' mtu 65521 parentdev "$device" type ipor mode connected
 	refuses_link 'mtu' mtu 20000 parentdev "$device" type ipor mode datagram
 	refuses_link 'mtu' mtu 10 parentdev "$device" type ipor

@@ -7,17 +7,17 @@ source "$(dirname "$0")/lib/ipor.sh"
 
 declare -A UNDERLAY=([a]=198.51.100.1 [b]=198.51.100.2)
 
-# start_ipv4_hosts MODE-OF-A MODE-OF-B, on an underlay without IPv6
+# start_ipv4_hosts MODE-OF-A MODE-OF-B [OPTION...], on an underlay without IPv6
 start_ipv4_hosts()
 {
-	local host
+	local host options=("${@:3}")
 
 	needs_rxe
 	add_ports a b
 	for host in a b; do
 		write /proc/sys/net/ipv6/conf/roce-$host/disable_ipv6 1
 		ip address add "${UNDERLAY[$host]}/24" dev roce-$host
-		start_link $host mode "$1" local "${UNDERLAY[$host]}"
+		start_link $host mode "$1" local "${UNDERLAY[$host]}" "${options[@]}"
 		shift
 	done
 }
@@ -38,6 +38,12 @@ test_standard_wire()
 	open_by_ping a b rc
 	wait_for pings_at_mtu b "${IP4[a]}" 4092
 	transfer b a "${IP4[a]}" 1M
+}
+
+test_congestion_marks_reach_the_packet()
+{
+	start_ipv4_hosts datagram datagram tclass 2
+	passes_congestion_marks_on
 }
 
 in_underlay_group()

@@ -47,8 +47,10 @@ test_roce()
 
 	follow roce link
 	follow roce vlan
+	follow roce priority
 	wait_for prints 1 cat /sys/class/net/ib0/carrier
 	wait_for prints 1 cat /sys/class/net/ib1/carrier
+	wait_for prints 1 cat /sys/class/net/ib2/carrier
 	expect "$(</sys/class/net/ib0/mtu)" -eq 4092
 }
 

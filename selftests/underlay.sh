@@ -31,6 +31,49 @@ test_local_drop_keeps_the_carrier()
 	expect "$(link_attr a carrier_changes)" = "$changes"
 }
 
+# switch_counts PORT MATCH...: a filter there, for RoCE's packets that u32 matches so
+switch_counts()
+{
+	tc filter add dev "roce-$1-sw" ingress pref 1 protocol ipv6 u32 \
+		match ip6 dport 4791 0xffff "${@:2}" action pass
+}
+
+# counted PORT: the packets that each of those filters has matched
+counted()
+{
+	tc -s filter show dev "roce-$1-sw" ingress | grep -oP 'Sent \d+ bytes \K\d+' | xargs
+}
+
+# Datagrams, groups, lanes and their handshakes and acknowledgments all need the priority.
+test_every_packet_has_the_traffic_class()
+{
+	local host
+
+	needs_rxe
+	add_ports a b
+	for host in a b; do
+		tc qdisc add dev roce-$host-sw clsact
+		switch_counts $host match ip6 priority 106 0xff
+		switch_counts $host
+		start_link $host tclass 106 sl 3
+	done
+	wait_for pings a "${IP4[b]}"
+	open_lane a b
+	expect "$(counted a), $(counted b)" =~ '^[1-9][0-9]* 0, [1-9][0-9]* 0$'
+	expect "$(ip_on a -d link show ib0)" =~ ' tclass 106 sl 3 '
+	prints '[106,3,[3]]' eval "on a ipor -j show ib0 |
+		jq -c '.[0] | [.tclass, .sl, ([.groups[].sl, .peers[].sl] | unique)]'"
+}
+
+test_congestion_marks_reach_the_packet()
+{
+	needs_rxe
+	add_ports a b
+	start_link a tclass 2
+	start_link b
+	passes_congestion_marks_on
+}
+
 state_is()
 {
 	[[ $(ip_on a -d link show ib0) == *" state $1 "* ]]

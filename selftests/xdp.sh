@@ -94,31 +94,22 @@ test_lanes_give_way_and_return()
 	IPOR_TEST_DEADLINE=$((IPOR_TEST_DEADLINE / 3)) open_lane a b
 }
 
-test_large_frames_need_frags()
+test_large_frames()
 {
+	local program
+
 	start_subnet stock-connected connected
-	refuses 'without xdp.frags' attach linear
-	attach frags
-	wait_for bounces $TX $PAST_ANY_PAGE
-	wait_for pings_at_mtu a "${IP4[b]}" 65520
-	exchange a b
-
-	ip_on b link set ib0 mtu 3000
-	attach linear
-	refuses 'greater than device maximum' ip_on b link set ib0 mtu 65520
-	wait_for counts rx_drop_oversize $TX $PAST_ANY_PAGE
-	ip_on b link set ib0 xdpdrv off
-	ip_on b link set ib0 mtu 65520
-}
-
-test_mode_cannot_raise_the_mtu_past_the_program()
-{
-	start_subnet auto auto
-	attach linear
-	set_mode b connected
-	expect "$(link_attr b mtu)" -lt "$(getconf PAGESIZE)"
-	ip_on b link set ib0 xdpdrv off
-	expect "$(link_attr b mtu)" = 65520
+	for program in frags linear; do
+		attach $program
+		expect "$(link_attr b mtu)" = 65520
+		wait_for bounces $TX $PAST_ANY_PAGE
+		ask $DROP $PAST_ANY_PAGE
+		wait_for pings_at_mtu a "${IP4[b]}" 65520
+		exchange a b
+		[[ $program == linear ]] || expect "$(counter b rx_xdp_generic)" -eq 0
+	done
+	counter_above b rx_xdp_generic 2
+	expect "$(snmp b UdpNoPorts)" -eq 0
 }
 
 test_unplug_while_bouncing()

@@ -31,7 +31,7 @@ definitions:
     type: enum
     name-prefix: ipor-reason-
     doc: Every reason but the first is one for using verbs.
-    entries: [offered, not-offered, option, taken, queues, failed, qkey, xdp]
+    entries: [offered, not-offered, option, taken, queues, failed, qkey]
   -
     name: refusal
     type: enum
@@ -102,6 +102,8 @@ attribute-sets:
         type: u8
         enum: footprint
         doc: How much memory the queues may take. It comes only if that is small.
+      - {name: tclass, type: u8, doc: "RoCE's IP traffic class, unless it is 0."}
+      - {name: sl, type: u8, doc: "RoCE's Ethernet priority, unless it is 0."}
   -
     name: main
     name-prefix: ipor-a-

@@ -81,6 +81,10 @@ static inline void compat_netdev_put(struct net_device *dev)
 #define netif_napi_add(dev, napi, poll) netif_napi_add(dev, napi, poll, NAPI_POLL_WEIGHT)
 #endif
 
+#if !IPOR_HAVE_XDP_GENERIC_REPLACES
+#define do_xdp_generic(prog, skb) do_xdp_generic(prog, *(skb))
+#endif
+
 #if IPOR_HAVE_XDP && IPOR_HAVE_XDP_FEATURES
 #define compat_set_xdp_features(dev, features) ((dev)->xdp_features = (features))
 #else

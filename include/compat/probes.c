@@ -85,6 +85,7 @@ PROBE(HWTSTAMP_OPS, USE_MEMBER(net_device_ops, ndo_hwtstamp_set))		/* 6.6 */
 PROBE(HWTSTAMP_IFREQ, USE_MEMBER(kernel_hwtstamp_config, copied_to_user))	/* 6.6 */
 PROBE(QUEUE_SET_NAPI, netif_queue_set_napi(dev, 0, NETDEV_QUEUE_TYPE_RX, NULL))	/* 6.8 */
 OPTIONAL(STAT_OPS, "standard queue statistics", USE(dev->stat_ops))		/* 6.9 */
+PROBE(XDP_GENERIC_REPLACES, do_xdp_generic(NULL, &skb))				/* 6.9 */
 PROBE(XMIT_SET_MORE, netdev_xmit_set_more(true))				/* 6.11 */
 PROBE(DIM_BY_POINTER, net_dim(NULL, (const struct dim_sample *)NULL))		/* 6.13 */
 PROBE(OPS_LOCK, USE(dev->request_ops_lock))					/* 6.15 */

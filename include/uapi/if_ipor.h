@@ -22,6 +22,8 @@ enum {
 	IFLA_IPOR_REFUSAL,	/* u8, read-only: enum ipor_join_refusal */
 	IFLA_IPOR_MEMBERSHIP,	/* u8, read-only: enum ipor_membership */
 	IFLA_IPOR_FOOTPRINT,	/* u8, enum ipor_footprint */
+	IFLA_IPOR_TCLASS,	/* u8: RoCE's IP traffic class */
+	IFLA_IPOR_SL,		/* u8: RoCE's Ethernet priority */
 	__IFLA_IPOR_MAX
 };
 
@@ -49,7 +51,6 @@ enum ipor_datapath_reason {
 	IPOR_REASON_QUEUES,	/* the numbers asked for do not suit it */
 	IPOR_REASON_FAILED,
 	IPOR_REASON_QKEY,
-	IPOR_REASON_XDP,
 };
 
 /* Every state but the last is a reason for having no carrier. */
@@ -108,7 +109,6 @@ enum ipor_footprint {
 	[IPOR_REASON_QUEUES]		= "queues",			\
 	[IPOR_REASON_FAILED]		= "failed",			\
 	[IPOR_REASON_QKEY]		= "qkey",			\
-	[IPOR_REASON_XDP]		= "xdp",			\
 }
 
 #define IPOR_JOIN_REFUSAL_NAMES {					\

@@ -17,6 +17,12 @@ pci_address()
 	printf '0000:00:%02x.0' $((5 + $1))
 }
 
+# commands_run NODE NAME: how often mlx5 has given its firmware that command
+commands_run()
+{
+	cat "/sys/kernel/debug/mlx5/$(pci_address "${DEVICE[$1]#mlx5_}")/commands/$2/n"
+}
+
 # add_adapters [hcas=N]: the driver gets 4, or that many.
 add_adapters()
 {

@@ -45,15 +45,16 @@ send_segments()
 	EOF
 }
 
-# With a program attached, a's link has gone over to verbs and still reaches b.
-xdp_takes_verbs()
+# The stack runs a program for a's link, which keeps its datapath and its address.
+xdp_is_generic()
 {
-	ip_on a link set ib0 xdpdrv object "$SELFTESTS/xdp.bpf.o" program frags
-	expect "$(datapath ib0 a)" = 'verbs xdp'
+	local address object=(object "$SELFTESTS/xdp.bpf.o" program linear)
+
+	address=$(link_attr a address)
+	refuses 'native mode' ip_on a link set ib0 xdpdrv "${object[@]}"
+	ip_on a link set ib0 xdp "${object[@]}"
+	expect "$(ip_on a link show ib0)" =~ xdpgeneric
 	talk a b
 	exchange a b 256K
-	counter_above a rx_xdp_pass 25
-	open_lane a b
-	# Only a link that listens under its new QPN gets to refuse a lane.
-	send_bulk_until b a counter_above a conn_refused 0
+	expect "$(datapath ib0 a) $(link_attr a address)" = "vendor offered $address"
 }

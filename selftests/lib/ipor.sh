@@ -52,13 +52,16 @@ add_ports()
 	done
 }
 
-# add_link HOST [OPTION...]: its ib0, still down. Set LINK for another name.
+# add_link HOST [OPTION...]: its ib0, still down. Set LINK for another name. It gets
+# a ConnectX's datapath if that is to be had, as a drop-in link would.
 add_link()
 {
 	local words=(parentdev "${DEVICE[$1]}" type ipor)
 
 	[[ ${LAB_KERNEL-} != 5.10 ]] || words=(type ipor device "${DEVICE[$1]}")
-	ip link add "${LINK:-ib0}" netns "ipor-$1" "${words[@]}" port "${PORT[$1]}" "${@:2}"
+	words=("${LINK:-ib0}" netns "ipor-$1" "${words[@]}" port "${PORT[$1]}" "${@:2}")
+	[[ ${LAB_CONNECTX-} ]] && ip link add "${words[@]}" datapath vendor 2>/dev/null && return
+	ip link add "${words[@]}"
 }
 
 # start_link HOST [OPTION...]

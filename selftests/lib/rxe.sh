@@ -59,6 +59,20 @@ mend()
 	tc qdisc del dev "roce-$1-sw" root
 }
 
+# The switch marks what a sends to b. A packet takes the mark if it can, and arrives anyway.
+passes_congestion_marks_on()
+{
+	wait_for pings a "${IP4[b]}" -Q 2
+	wait_for pings a "${IP6[b]}" -Q 2
+	expect "$(snmp b IpExtInCEPkts) $(snmp b Ip6InCEPkts)" = '0 0'
+
+	impair b loss 100% ecn
+	pings a "${IP4[b]}"
+	pings a "${IP4[b]}" -Q 2
+	pings a "${IP6[b]}" -Q 2 -s 1000
+	expect "$(snmp b IpExtInCEPkts) $(snmp b Ip6InCEPkts)" = '1 1'
+}
+
 # cable HOST up|down
 cable()
 {

@@ -40,6 +40,8 @@ static const struct field info_fields[] = {
 	{ IFLA_IPOR_MODE,	"mode",		NAME, modes, MNL_ARRAY_SIZE(modes) },
 	{ IFLA_IPOR_LOCAL,	"local",	ADDRESS },
 	{ IFLA_IPOR_SA,		"sa",		ADDRESS },
+	{ IFLA_IPOR_TCLASS,	"tclass",	NUMBER },
+	{ IFLA_IPOR_SL,		"sl",		NUMBER },
 	{ IFLA_IPOR_FOOTPRINT,	"footprint",	NAME, footprints, MNL_ARRAY_SIZE(footprints) },
 	{ IFLA_IPOR_STATE,	"state",	NAME, states, MNL_ARRAY_SIZE(states) },
 	{ IFLA_IPOR_SA_STATUS,	"sa_status",	HEX },

@@ -40,6 +40,28 @@ static int parse_pkey(struct nlmsghdr *n, int type, const char *arg)
 	return addattr_l(n, REQUEST_SIZE, type, &pkey, sizeof(pkey));
 }
 
+static int parse_number(struct nlmsghdr *n, int type, const char *arg,
+			__u16 max, const char *complaint)
+{
+	__u16 number;
+	__u8 value;
+
+	if (get_u16(&number, arg, 0) || number > max)
+		invarg(complaint, arg);
+	value = number;
+	return addattr_l(n, REQUEST_SIZE, type, &value, sizeof(value));
+}
+
+static int parse_tclass(struct nlmsghdr *n, int type, const char *arg)
+{
+	return parse_number(n, type, arg, 255, "tclass must be a number up to 255");
+}
+
+static int parse_sl(struct nlmsghdr *n, int type, const char *arg)
+{
+	return parse_number(n, type, arg, 7, "sl must be a number up to 7");
+}
+
 static int parse_enum(struct nlmsghdr *n, int type, const char *arg,
 		      const char * const *names, size_t count, const char *complaint)
 {
@@ -106,6 +128,11 @@ static void show_enum(const char *key, __u8 value, const char * const *names, si
 static void show_string(const char *key, const void *data)
 {
 	show_text(key, data);
+}
+
+static void show_u8(const char *key, const void *data)
+{
+	show_number(key, "%u", *(const __u8 *)data);
 }
 
 static void show_u32(const char *key, const void *data)
@@ -186,6 +213,8 @@ static const struct attribute {
 	{ "mode",	IFLA_IPOR_MODE,		show_mode,	parse_mode },
 	{ "local",	IFLA_IPOR_LOCAL,	show_address,	parse_address },
 	{ "sa",		IFLA_IPOR_SA,		show_address,	parse_address },
+	{ "tclass",	IFLA_IPOR_TCLASS,	show_u8,	parse_tclass },
+	{ "sl",		IFLA_IPOR_SL,		show_u8,	parse_sl },
 	{ "footprint",	IFLA_IPOR_FOOTPRINT,	show_footprint,	parse_footprint },
 	{ "state",	IFLA_IPOR_STATE,	show_state,	NULL },
 	{ "sa_status",	IFLA_IPOR_SA_STATUS,	show_status,	NULL },
@@ -208,8 +237,8 @@ static void ipor_print_help(struct link_util *lu, int argc, char **argv, FILE *f
 {
 	fputs("Usage: ip link add NAME { parentdev RDMA_DEVICE | link NETDEV } type ipor\n"
 	      "               [ device RDMA_DEVICE ] [ port PORT ] [ pkey PKEY ] [ mode MODE ]\n"
-	      "               [ local ADDR ] [ sa ADDR ] [ datapath DATAPATH ]\n"
-	      "               [ footprint FOOTPRINT ]\n"
+	      "               [ local ADDR ] [ sa ADDR ] [ tclass TCLASS ] [ sl SL ]\n"
+	      "               [ datapath DATAPATH ] [ footprint FOOTPRINT ]\n"
 	      "       ip link set NAME type ipor mode MODE\n"
 	      "\n"
 	      "device    in place of parentdev, which needs Linux 5.14\n"
@@ -218,6 +247,8 @@ static void ipor_print_help(struct link_util *lu, int argc, char **argv, FILE *f
 	      "mode      auto (default), datagram or connected\n"
 	      "local     on RoCE, the address of NETDEV to use as the GID\n"
 	      "sa        on RoCE, the IPv6 address of an ipor-sa to join through\n"
+	      "tclass    on RoCE, the IP traffic class, such as 106 for DSCP 26 with ECN\n"
+	      "sl        on RoCE, the priority in a VLAN's tag, from 0 to 7\n"
 	      "datapath  for UD: auto (default), verbs, or vendor for the adapter's own\n"
 	      "footprint normal (default), or small for one of many links on a host\n", f);
 }

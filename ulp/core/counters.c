@@ -58,6 +58,7 @@ static const struct {
 	[IPOR_STAT_RX_XDP_PASS] = { "rx_xdp_pass" },
 	[IPOR_STAT_RX_XDP_TX] = { "rx_xdp_tx" },
 	[IPOR_STAT_RX_XDP_REDIRECT] = { "rx_xdp_redirect" },
+	[IPOR_STAT_RX_XDP_GENERIC] = { "rx_xdp_generic" },
 	[IPOR_STAT_RX_MULTICAST] = { "rx_multicast" },
 	[IPOR_STAT_RX_LANE_SEGMENTED] = { "rx_lane_segmented" },
 	[IPOR_STAT_RX_NO_LARGE_PAGE] = { "rx_no_large_page" },

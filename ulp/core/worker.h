@@ -17,6 +17,7 @@ enum ipor_event {
 	IPOR_EVENT_PORT,	/* the port may have changed */
 	IPOR_EVENT_SUBNET,	/* any path may have changed */
 	IPOR_EVENT_RX_MODE,	/* the netdev's multicast list has changed */
+	IPOR_EVENT_ADDRESS,	/* the netdev or its bond has a new address */
 	IPOR_EVENT_UD,		/* a UD send ring has failed or been replaced */
 	IPOR_EVENT_RC,		/* a setting of connections has changed */
 	IPOR_EVENT_SHRINK,	/* the table of peers is nearly full */

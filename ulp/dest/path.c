@@ -33,6 +33,7 @@ static void ipor_path_make_key(const struct ipor_binding *binding,
 	key->sa = binding->config->sa;
 	key->pkey = binding->port_info.pkey;
 	key->traffic_class = binding->record.traffic_class;
+	key->sl = binding->record.sl;
 	key->mtu = binding->record.mtu;
 }
 

@@ -34,6 +34,7 @@ struct ipor_path_key {
 	struct in6_addr			sa;
 	u16				pkey;
 	u8				traffic_class;
+	u8				sl;
 	u8				mtu;
 };
 

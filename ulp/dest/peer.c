@@ -100,23 +100,24 @@ static struct ipor_dest *ipor_peer_create(struct ipor_peers *peers,
 			     ipor_dest_list_allowed(&peers->list));
 }
 
-/* @skb has the stack's header, which names a peer that takes connections. */
+/* @skb has the stack's header, which names a peer that may take connections. */
 u16 ipor_peer_select_queue(struct ipor_peers *peers, struct sk_buff *skb,
 			   struct net_device *sb_dev)
 {
-	u16 index = ipor_rc_select_queue(peers->rc, skb, sb_dev);
-	struct ipor_peer *peer;
+	bool takes_all = ipor_rc_takes_all(peers->rc), refused;
+	struct ipor_peer *peer = NULL;
 	struct ipor_addr addr;
+	u16 index;
 
-	/* Another queue could belong to another traffic class. */
-	if (likely(!ipor_rc_takes_all(peers->rc)) ||
-	    netdev_get_num_tc(skb->dev))
-		return index;
-
-	memcpy(&addr, skb->data, sizeof(addr));
 	rcu_read_lock();
-	peer = ipor_peer_find(peers, &addr);
-	if (peer)
+	if (takes_all || skb_is_gso(skb)) {
+		memcpy(&addr, skb->data, sizeof(addr));
+		peer = ipor_peer_find(peers, &addr);
+	}
+	refused = peer && ipor_rc_peer_refuses_lanes(&peer->rc);
+	index = ipor_rc_select_queue(peers->rc, skb, sb_dev, refused);
+	/* Another queue could belong to another traffic class. */
+	if (peer && takes_all && !netdev_get_num_tc(skb->dev))
 		index = ipor_rc_peer_queue(&peer->rc, index);
 	rcu_read_unlock();
 	return index;
@@ -181,7 +182,7 @@ void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 		verdict = IPOR_RC_USE_UD;
 	else if (ipor_dest_holds_flow(dest, skb))
 		verdict = IPOR_RC_HOLD;
-	else if (addr->flags_qpn & cpu_to_be32(IPOR_ADDR_RC))
+	else if (ipor_rc_may_reach(peers->rc, header->dest))
 		verdict = ipor_rc_send(&peer->rc, queue, skb);
 
 	if (verdict == IPOR_RC_USE_UD)

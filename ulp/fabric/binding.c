@@ -17,18 +17,26 @@ bool ipor_binding_fits_port(const struct ipor_port *port,
 int ipor_binding_check_config(struct ipor_config *config,
 			      struct netlink_ext_ack *extack)
 {
+	bool has_class = config->tclass || config->sl;
 	bool ipv4 = ipv6_addr_v4mapped(&config->local);
+	bool has_sa = !ipv6_addr_any(&config->sa);
 	const struct ipor_port *port = config->port;
 
 	if (!rdma_protocol_roce(port->ibdev, port->num)) {
-		if (ipv6_addr_any(&config->local) && ipv6_addr_any(&config->sa))
+		if (ipv6_addr_any(&config->local) && !has_sa && !has_class)
 			return 0;
-		NL_SET_ERR_MSG(extack, "local and sa apply to RoCE ports only");
+		NL_SET_ERR_MSG(extack,
+			       "local, sa, tclass and sl apply to RoCE ports only");
 		return -EINVAL;
 	}
 
-	if (!ipv6_addr_any(&config->sa) &&
-	    (ipv4 || ipv6_addr_v4mapped(&config->sa))) {
+	if (has_sa && has_class) {
+		NL_SET_ERR_MSG(extack,
+			       "With sa, tclass and sl come from ipor-sa's domain");
+		return -EINVAL;
+	}
+
+	if (has_sa && (ipv4 || ipv6_addr_v4mapped(&config->sa))) {
 		NL_SET_ERR_MSG(extack,
 			       "sa needs IPv6 GIDs: the kernel drops SA replies that arrive over IPv4");
 		return -EAFNOSUPPORT;

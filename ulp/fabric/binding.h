@@ -127,6 +127,9 @@ int ipor_classify_grh(const struct ipor_binding *binding,
 u32 ipor_classify_source(const struct ipor_binding *binding,
 			 const struct ib_wc *wc,
 			 const union rdma_network_hdr *grh);
+bool ipor_classify_congested(const struct ipor_binding *binding,
+			     const struct ib_wc *wc,
+			     const union rdma_network_hdr *grh);
 bool ipor_classify_request(const struct ipor_binding *binding,
 			   const struct ib_cm_req_event_param *req);
 

@@ -1,21 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tells whom a received packet or connection request is from, and is for. */
 
+#include <net/inet_ecn.h>
 #include <rdma/ib_cm.h>
 
 #include "fabric/roce.h"
+
+static enum rdma_network_type
+ipor_network_type(const struct ipor_binding *binding, const struct ib_wc *wc,
+		  const union rdma_network_hdr *grh)
+{
+	if (wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
+		return wc->network_hdr_type;
+	if (ipor_is_roce(binding) && ib_get_rdma_header_version(grh) == 4)
+		return RDMA_NETWORK_IPV4;
+	return RDMA_NETWORK_IB;
+}
 
 static int ipor_read_gids(const struct ipor_binding *binding,
 			  const struct ib_wc *wc,
 			  const union rdma_network_hdr *grh, union ib_gid *sgid,
 			  union ib_gid *dgid)
 {
-	enum rdma_network_type type = RDMA_NETWORK_IB;
+	enum rdma_network_type type = ipor_network_type(binding, wc, grh);
 
-	if (wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE)
-		type = wc->network_hdr_type;
-	else if (ipor_is_roce(binding) && ib_get_rdma_header_version(grh) == 4)
-		type = RDMA_NETWORK_IPV4;
 	return ib_get_gids_from_rdma_hdr(grh, type, sgid, dgid);
 }
 
@@ -70,6 +78,18 @@ u32 ipor_classify_source(const struct ipor_binding *binding,
 	    ipor_read_gids(binding, wc, grh, &sgid, &dgid))
 		return wc->slid;
 	return ipv6_addr_hash(ipor_gid_addr(&sgid));
+}
+
+/* Has a switch marked the IP header that RoCE put around a datagram? */
+bool ipor_classify_congested(const struct ipor_binding *binding,
+			     const struct ib_wc *wc,
+			     const union rdma_network_hdr *grh)
+{
+	if (!ipor_is_roce(binding))
+		return false;
+	if (ipor_network_type(binding, wc, grh) == RDMA_NETWORK_IPV4)
+		return INET_ECN_is_ce(grh->roce4grh.tos);
+	return INET_ECN_is_ce(ipv6_get_dsfield((const void *)&grh->ibgrh));
 }
 
 /*

@@ -19,6 +19,8 @@ static int ipor_local_join(struct ipor_join *join)
 	record.mtu = ib_mtu_int_to_enum(info->mtu);
 	record.rate_selector = IB_SA_EQ;
 	record.rate = IB_RATE_PORT_CURRENT;
+	record.traffic_class = join->binding->config->tclass;
+	record.sl = join->binding->config->sl;
 	record.hop_limit = IPOR_LOCAL_HOP_LIMIT;
 	join->done(join, 0, 0, &record);
 	return 0;
@@ -39,6 +41,7 @@ static int ipor_local_resolve(struct ipor_query *query)
 		return -ENOMEM;
 
 	path->reversible = 1;
+	path->sl = query->binding->record.sl;
 	path->mtu_selector = IB_SA_EQ;
 	path->mtu = query->binding->record.mtu;
 	path->rate_selector = IB_SA_EQ;

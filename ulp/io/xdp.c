@@ -13,6 +13,9 @@
 #if IPOR_HAVE_XDP
 
 #define IPOR_XDP_POOL_SIZE	256
+/* The largest IP packet that fits a page, with a program's headroom */
+#define IPOR_XDP_LINEAR_MTU \
+	(SKB_WITH_OVERHEAD(PAGE_SIZE) - XDP_PACKET_HEADROOM - IPOR_HARD_LEN)
 
 struct ipor_xdp_queue {
 	struct xdp_rxq_info	rxq;
@@ -128,6 +131,25 @@ bool ipor_xdp_send(struct net_device *dev, struct xdp_frame *frame)
 	return true;
 }
 
+/* The stack can give a program without xdp.frags any frame in one piece. */
+static enum ipor_stat ipor_xdp_run_generic(struct bpf_prog *prog,
+					   const struct ipor_frame *frame,
+					   struct sk_buff **passed)
+{
+	struct sk_buff *skb = ipor_frame_build_skb(frame);
+
+	if (unlikely(!skb))
+		return IPOR_STAT_RX_NO_MEMORY;
+
+	skb->protocol = frame->proto;
+	skb_reset_network_header(skb);
+	skb_set_mac_header(skb, -(int)IPOR_HARD_LEN);
+	ipor_header_fill((void *)skb_mac_header(skb), frame->proto, NULL);
+	if (do_xdp_generic(prog, &skb) == XDP_PASS)
+		*passed = skb;
+	return IPOR_STAT_RX_XDP_GENERIC;
+}
+
 /* Returns the counter for what became of @frame, and sets @skb if it passed. */
 enum ipor_stat ipor_xdp_run(struct ipor_xdp *xdp, unsigned int queue,
 			    const struct ipor_frame *frame,
@@ -140,7 +162,7 @@ enum ipor_stat ipor_xdp_run(struct ipor_xdp *xdp, unsigned int queue,
 
 	if (unlikely(frame->len > IPOR_XDP_LINEAR_MTU &&
 		     !prog->aux->xdp_has_frags))
-		return IPOR_STAT_RX_OVERSIZE;
+		return ipor_xdp_run_generic(prog, frame, skb);
 	if (unlikely(!ipor_xdp_fill(&xdp->queues[queue], &buff, frame)))
 		return IPOR_STAT_RX_NO_MEMORY;
 

@@ -76,7 +76,11 @@ static void ipor_device_event(struct ib_event_handler *handler,
 
 static void ipor_device_offer_port(struct ipor_port *port)
 {
-	struct ipor_config config = { .port = port, .port_num = port->num };
+	struct ipor_config config = {
+		.port		= port,
+		.port_num	= port->num,
+		.dropin		= true,
+	};
 	int err = ipor_new_port(&config);
 
 	if (err)
@@ -158,11 +162,17 @@ int ipor_ulp_init(ipor_new_port_fn *new_port)
 	if (err)
 		goto exit_sa;
 
-	err = ib_register_client(&ipor_client);
+	err = ipor_announce_init();
 	if (err)
 		goto exit_underlay;
+
+	err = ib_register_client(&ipor_client);
+	if (err)
+		goto exit_announce;
 	return 0;
 
+exit_announce:
+	ipor_announce_exit();
 exit_underlay:
 	ipor_underlay_exit();
 exit_sa:
@@ -177,6 +187,7 @@ destroy_workqueue:
 void ipor_ulp_exit(void)
 {
 	ib_unregister_client(&ipor_client);
+	ipor_announce_exit();
 	ipor_underlay_exit();
 	ipor_ib_sa_unregister();
 	ipor_paths_exit();

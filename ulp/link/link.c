@@ -28,7 +28,8 @@ static void ipor_link_rc_event(struct ipor_rc *rc,
 void ipor_link_set_address(struct ipor_link *link,
 			   const struct ipor_port_info *info)
 {
-	u32 flags = link->rc.supported ? IPOR_ADDR_RC : 0;
+	bool offers_rc = link->rc.supported && !link->ud.as_enhanced;
+	u32 flags = offers_rc ? IPOR_ADDR_RC : 0;
 
 	ASSERT_RTNL();
 	link->addr.flags_qpn = cpu_to_be32(flags | link->ud.qpn);

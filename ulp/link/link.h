@@ -22,10 +22,15 @@ struct ipor_fsm {
 	enum ipor_join_refusal	refusal;
 	enum ipor_phase		phase;
 	enum ipor_state		logged_state;
-	u8			announcements;	/* made since it went live */
 	u8			refused_joins;	/* in a row, while live */
 	struct ipor_backoff	bind_backoff;
 	unsigned long		live_at;
+};
+
+/* The worker's times for announcing the link's IP addresses, in jiffies */
+struct ipor_announcements {
+	u64	next;
+	u64	end;
 };
 
 /* What a link reports to its netdev */
@@ -55,6 +60,7 @@ struct ipor_link {
 	struct ipor_groups	groups;
 	struct ipor_peers	peers;
 	struct ipor_fsm		fsm;
+	struct ipor_announcements announcements;
 
 	/* Constant */
 	struct ipor_config	config;	/* with the defaults filled in */
@@ -71,6 +77,12 @@ struct ipor_link {
 /* The published links. They are removed without RTNL, hence the lock. */
 extern struct list_head ipor_links;
 extern spinlock_t ipor_links_lock;
+
+/* announce.c */
+int ipor_announce_init(void);
+void ipor_announce_exit(void);
+void ipor_announce_start(struct ipor_link *link);
+void ipor_announce_service(struct ipor_link *link, bool new_address);
 
 /* device.c */
 int ipor_ulp_init(ipor_new_port_fn *new_port);

@@ -11,10 +11,6 @@
 
 /* Neither the end of DAD nor a port's step to Init raises an event. */
 #define IPOR_MAX_PORT_POLL	(2 * HZ)
-/* Time for the stack to notice the carrier */
-#define IPOR_ANNOUNCE_DELAY	(HZ / 4)
-/* A second apart. The first may outrun the switches' multicast tables. */
-#define IPOR_ANNOUNCEMENTS	3
 /* A link that faults sooner after going live waits longer to restart. */
 #define IPOR_STABLE_TIME	(10 * HZ)
 /* A new SM may not have its groups yet. So many tries take 4 to 8 s. */
@@ -166,7 +162,7 @@ static void ipor_fsm_go_live(struct ipor_link *link)
 		ipor_ud_sync_rings(&link->ud);
 		ipor_fsm_enter(&link->fsm, IPOR_PHASE_LIVE);
 		link->fsm.live_at = jiffies;
-		link->fsm.announcements = 0;
+		ipor_announce_start(link);
 		__ipor_fsm_set(link, IPOR_STATE_RUNNING);
 	}
 	rtnl_unlock();
@@ -188,6 +184,10 @@ static void ipor_fsm_follow_port(struct ipor_link *link)
 	}
 
 	ipor_fsm_reset(link);
+	if ((state == IPOR_STATE_NO_PKEY && fsm->state != state) ||
+	    (state == IPOR_STATE_JOINING &&
+	     info.pkey_index != link->binding.port_info.pkey_index))
+		ipor_ud_leave_partition(&link->ud);
 	if (state == IPOR_STATE_JOINING && ipor_fsm_bind(link, &info))
 		state = IPOR_STATE_NO_RESOURCES;
 	if (fsm->phase == IPOR_PHASE_IDLE)
@@ -253,22 +253,6 @@ static void ipor_fsm_follow_broadcast(struct ipor_link *link)
 	}
 }
 
-/* Peers may remember another QPN or LID for our IP addresses. */
-static void ipor_fsm_announce(struct ipor_link *link)
-{
-	struct ipor_fsm *fsm = &link->fsm;
-	unsigned long first = fsm->live_at + IPOR_ANNOUNCE_DELAY;
-
-	while (fsm->announcements < IPOR_ANNOUNCEMENTS &&
-	       ipor_worker_due(&link->ctx.worker,
-			       first + fsm->announcements * HZ)) {
-		fsm->announcements++;
-		if (ipor_fsm_lock_netdev(link))
-			__netdev_notify_peers(link->ctx.dev);
-		rtnl_unlock();
-	}
-}
-
 static void ipor_fsm_recover(struct ipor_link *link)
 {
 	struct ipor_fsm *fsm = &link->fsm;
@@ -303,7 +287,7 @@ static void ipor_fsm_service(struct ipor_link *link, unsigned long events)
 
 	ipor_ud_service(&link->ud, events & BIT(IPOR_EVENT_UD));
 	ipor_rc_service(&link->rc, events & BIT(IPOR_EVENT_RC));
-	ipor_fsm_announce(link);
+	ipor_announce_service(link, events & BIT(IPOR_EVENT_ADDRESS));
 }
 
 static void ipor_fsm_run(struct ipor_worker *worker, unsigned long events)

@@ -48,8 +48,10 @@ static void ipor_link_route(struct ipor_link *link, struct ipor_queue *queue,
 u16 ipor_link_select_queue(struct ipor_link *link, struct sk_buff *skb,
 			   struct net_device *sb_dev)
 {
+	/* A group's GID starts with 0xff. */
 	if (skb_headlen(skb) >= IPOR_HARD_LEN &&
-	    skb->data[0] & (IPOR_ADDR_RC >> 24))
+	    skb->data[offsetof(struct ipor_addr, gid)] != 0xff &&
+	    ipor_rc_may_reach(&link->rc, skb->data))
 		return ipor_peer_select_queue(&link->peers, skb, sb_dev);
 	return netdev_pick_tx(link->ctx.dev, skb, sb_dev);
 }

@@ -97,14 +97,16 @@ static u16 ipor_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
 
 /* Flows share buckets, but a mistake changes a queue only when it is safe. */
 static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
-				  struct sock *sk, struct net_device *sb_dev)
+				  struct sock *sk, struct net_device *sb_dev,
+				  bool refused)
 {
 	struct ipor_bulk_bucket *bucket = ipor_bulk_bucket(&rc->bulk, skb);
 	bool on_lane = ipor_bulk_is_recent(&bucket->on_lane_at);
 	struct net_device *dev = rc->ctx->dev;
 	int index;
 
-	if (ipor_skb_is_tcp_gso(skb) && ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM)
+	if (ipor_skb_is_tcp_gso(skb) && !refused &&
+	    ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM)
 		ipor_bulk_touch(&bucket->gso_at);
 	else if (!on_lane && !ipor_bulk_is_recent(&bucket->gso_at))
 		return netdev_pick_tx(dev, skb, sb_dev);
@@ -121,15 +123,16 @@ static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 }
 
 /*
- * Choose the queue of a packet whose peer takes connections. @skb has the
- * stack's header in its linear part.
+ * Choose the queue of a packet whose peer may take connections. @skb has the
+ * stack's header in its linear part. If the peer has @refused lanes, the host's
+ * own TCP follows XPS as it does with ib_ipoib.
  *
  * A flow must not change its queue while it has packets there. Only a TCP
  * socket of this namespace says when that is, so any other flow that may turn
  * out to be bulk takes bulk's queue from the start, and in every mode.
  */
 u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
-			 struct net_device *sb_dev)
+			 struct net_device *sb_dev, bool refused)
 {
 	struct sock *sk = ipor_skb_socket(skb);
 	struct net_device *dev = rc->ctx->dev;
@@ -143,7 +146,7 @@ u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
 		return netdev_pick_tx(dev, skb, sb_dev);
 	if (!net_eq(sock_net(sk), dev_net(dev)))
 		return ipor_bulk_queue(rc, skb, sb_dev);
-	return ipor_bulk_socket_queue(rc, skb, sk, sb_dev);
+	return ipor_bulk_socket_queue(rc, skb, sk, sb_dev, refused);
 }
 
 /* Is a connection worth its firmware commands now? Races only lose counts. */

@@ -18,7 +18,7 @@ ipor_rc_peer_transport(const struct ipor_rc_peer *peer)
 
 	if (mode == IPOR_MODE_DATAGRAM || !peer->rc->supported)
 		return IPOR_UD;
-	if (ipor_backoff_is_over(&peer->holdoff))
+	if (!ipor_rc_peer_refuses_lanes(peer))
 		return IPOR_LANE;
 	return mode == IPOR_MODE_CONNECTED ? IPOR_RC : IPOR_UD;
 }

@@ -55,6 +55,11 @@ enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
 				  struct ipor_queue *queue,
 				  struct sk_buff *skb);
 
+static inline bool ipor_rc_peer_refuses_lanes(const struct ipor_rc_peer *peer)
+{
+	return !ipor_backoff_is_over(&peer->holdoff);
+}
+
 /* Any context: forget that the peer has refused lanes. */
 static inline void ipor_rc_peer_allow_lanes(struct ipor_rc_peer *peer)
 {

@@ -88,11 +88,22 @@ void ipor_rc_set_mode(struct ipor_rc *rc, enum ipor_mode mode);
 void ipor_rc_set_rx_channels(struct ipor_rc *rc, unsigned int count);
 void ipor_rc_yield_to_ud(struct ipor_rc *rc);
 u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
-			 struct net_device *sb_dev);
+			 struct net_device *sb_dev, bool refused);
 
 static inline enum ipor_mode ipor_rc_mode(const struct ipor_rc *rc)
 {
 	return READ_ONCE(rc->mode);
+}
+
+/*
+ * May packets for the unicast address @addr take a connection? Its flag tells
+ * only of RFC 4755, which connected mode relies on. Any peer may take lanes.
+ */
+static inline bool ipor_rc_may_reach(const struct ipor_rc *rc, const u8 *addr)
+{
+	if (ipor_rc_mode(rc) == IPOR_MODE_CONNECTED)
+		return addr[0] & (IPOR_ADDR_RC >> 24);
+	return !READ_ONCE(rc->ud->outruns_lanes);
 }
 
 /* How many of the link's queues take inbound connections */

@@ -51,9 +51,21 @@ static bool ipor_vendor_is_taken(const struct ipor_ud *ud,
 		for_each_netdev_rcu(net, other)
 			taken |= other->type == ARPHRD_INFINIBAND &&
 				 other->dev.parent == ctx->ibdev->dev.parent &&
-				 other->netdev_ops != ctx->dev->netdev_ops;
+				 other->header_ops != ctx->dev->header_ops;
 	rcu_read_unlock();
 	return taken;
+}
+
+static bool ipor_ud_asks_for_vendor(const struct ipor_config *config,
+				    bool owns_qp)
+{
+	if (config->datapath != IPOR_DATAPATH_AUTO)
+		return config->datapath == IPOR_DATAPATH_VENDOR;
+	/* ib_ipoib gets no link on an adapter whose datapath another has. */
+	if (owns_qp && !config->dropin)
+		return false;
+	return config->footprint != IPOR_FOOTPRINT_SMALL &&
+	       READ_ONCE(ipor_vendor_datapath);
 }
 
 static enum ipor_datapath_reason
@@ -67,10 +79,7 @@ ipor_ud_try_vendor(struct ipor_ud *ud, struct ipor_ctx *ctx,
 
 	if (!ipor_ud_netdev_needs(ctx->port, &needs))
 		return IPOR_REASON_NOT_OFFERED;
-	if (config->datapath == IPOR_DATAPATH_VERBS ||
-	    config->footprint == IPOR_FOOTPRINT_SMALL ||
-	    (config->datapath == IPOR_DATAPATH_AUTO &&
-	     !READ_ONCE(ipor_vendor_datapath)))
+	if (!ipor_ud_asks_for_vendor(config, owns_qp))
 		return IPOR_REASON_OPTION;
 
 	if (owns_qp && parent_ud && ipor_ud_wants_vendor(parent_ud))
@@ -123,6 +132,11 @@ int ipor_ud_choose(struct ipor_ud *ud, struct ipor_ud_device *device,
 {
 	ud->device = device;
 	ud->reason = ipor_ud_try_vendor(ud, ctx, config, parent);
+	if (parent)
+		ud->as_enhanced = parent->as_enhanced;
+	else if (config->dropin && ipor_vendor_owns_qp(ctx->ibdev))
+		ud->as_enhanced = ud->reason != IPOR_REASON_NOT_OFFERED &&
+				  ud->reason != IPOR_REASON_OPTION;
 	if (ud->vendor || config->datapath != IPOR_DATAPATH_VENDOR)
 		return 0;
 
@@ -174,6 +188,7 @@ static int ipor_ud_use_verbs(struct ipor_ud *ud)
 	}
 
 	WRITE_ONCE(ud->datapath, IPOR_DATAPATH_VERBS);
+	WRITE_ONCE(ud->outruns_lanes, false);
 	ipor_io_share_txqs(ud->io, false);
 	return 0;
 }
@@ -183,6 +198,7 @@ static int ipor_ud_use_vendor(struct ipor_ud *ud)
 	int err;
 
 	ud->datapath = IPOR_DATAPATH_VENDOR;
+	ud->outruns_lanes = !ud->vendor->owns_qp;
 	ipor_io_share_txqs(ud->io, true);
 	if (!ud->vendor->owns_qp) {
 		err = ipor_queue_create_cq(&ud->io->queues[0]);
@@ -255,16 +271,6 @@ static void ipor_ud_leave_vendor(struct ipor_ud *ud,
 		ipor_vendor_down(child);
 		ipor_wake(child->ctx, IPOR_EVENT_RESTART);
 	}
-}
-
-/* The vendor runs no program, so a link on its datapath restarts with verbs. */
-void ipor_ud_enable_xdp(struct ipor_ud *ud)
-{
-	if (!ipor_ud_wants_vendor(ud))
-		return;
-
-	ipor_ud_leave_vendor(ud, IPOR_REASON_XDP);
-	ipor_wake(ud->io->ctx, IPOR_EVENT_RESTART);
 }
 
 /* A queue pair cannot change its CQ, so the address's goes with queue 0's. */

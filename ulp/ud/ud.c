@@ -40,20 +40,32 @@ void ipor_ud_down(struct ipor_ud *ud)
 
 /*
  * Undo ipor_ud_open() without waiting for the fabric, and empty the CQs. The
- * link is not live, and has no connections.
+ * link is not live, and has no connections. The vendor's queues stay open.
  */
 void ipor_ud_stop(struct ipor_ud *ud)
 {
 	struct ipor_queue *queue;
 
 	ipor_ud_stop_senders(ud);
-	if (ipor_ud_uses_vendor(ud))
-		ipor_vendor_stop(ud->vendor);
 	if (ud->verbs)
 		ipor_verbs_stop(ud->verbs);
 	else
 		ipor_for_each_queue(queue, ud->io)
 			ipor_queue_purge(queue);
+}
+
+/*
+ * After ipor_ud_stop(): the link's P_Key has left its place in the port's
+ * table. mlx5's queues would hear whichever partition comes there next.
+ */
+void ipor_ud_leave_partition(struct ipor_ud *ud)
+{
+	if (!ipor_ud_uses_vendor(ud) || !ud->vendor->owns_qp)
+		return;
+
+	rtnl_lock();
+	ipor_vendor_down(ud->vendor);
+	rtnl_unlock();
 }
 
 /* Do what is due on a live link, and with @event what IPOR_EVENT_UD asked. */

@@ -73,7 +73,10 @@ struct ipor_ud_sender {
  * @senders: one for each queue
  * @vendor: what the vendor has set up in the netdev, or NULL. It lasts as long
  *	as the link, even after the link has gone over to verbs.
+ * @as_enhanced: the link stands in for ib_ipoib's on mlx5's datapath, which has
+ *	no connected mode and no RC flag in its address
  * @datapath: the one in use
+ * @outruns_lanes: that is hfi1's, which spreads over more CPUs than its RC does
  * @verbs: the queue pairs. mlx5's datapath has none, and hfi1's has one that
  *	only receives.
  * @qpn: in the link's address
@@ -82,7 +85,7 @@ struct ipor_ud_sender {
  * @rings: the sizes that the user wants
  * @built_rings: the sizes in use
  *
- * The first six are constant, and the next four change only under RTNL while
+ * The first seven are constant, and the next five change only under RTNL while
  * UD is not open. RTNL guards @reason and @rings. @built_rings is the worker's
  * until the link is live, and then ipor_verbs.rings_lock guards it.
  */
@@ -93,8 +96,10 @@ struct ipor_ud {
 	struct ipor_ud_device		*device;
 	struct ipor_ud_sender		*senders;
 	struct ipor_vendor		*vendor;
+	bool				as_enhanced;
 
 	enum ipor_datapath		datapath;
+	bool				outruns_lanes;
 	struct ipor_verbs		*verbs;
 	u32				qpn;
 	netdev_features_t		offloads;
@@ -115,13 +120,13 @@ int ipor_ud_init(struct ipor_ud *ud, struct ipor_io *io,
 		 ipor_discovered_fn *discovered);
 void ipor_ud_unplug(struct ipor_ud *ud);
 void ipor_ud_exit(struct ipor_ud *ud);
-void ipor_ud_enable_xdp(struct ipor_ud *ud);
 int ipor_ud_prepare(struct ipor_ud *ud, __be32 qkey);
 
 /* ud.c */
 int ipor_ud_open(struct ipor_ud *ud);
 void ipor_ud_down(struct ipor_ud *ud);
 void ipor_ud_stop(struct ipor_ud *ud);
+void ipor_ud_leave_partition(struct ipor_ud *ud);
 void ipor_ud_service(struct ipor_ud *ud, bool event);
 void ipor_ud_timeout(struct ipor_ud *ud, unsigned int queue);
 int ipor_ud_attach(struct ipor_ud *ud, const struct ipor_mcast *mcast);

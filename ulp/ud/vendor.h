@@ -55,7 +55,6 @@ void ipor_vendor_unplug(struct ipor_vendor *vendor);
 int ipor_vendor_open(struct ipor_vendor *vendor);
 void ipor_vendor_service(struct ipor_vendor *vendor);
 void ipor_vendor_down(struct ipor_vendor *vendor);
-void ipor_vendor_stop(struct ipor_vendor *vendor);
 
 /* vendor_tx.c */
 void ipor_vendor_send(struct ipor_ud_sender *sender, struct sk_buff *skb,

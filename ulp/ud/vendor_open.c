@@ -3,8 +3,9 @@
  * Opens and closes the vendor's queues. A parent's stay open for as long as a
  * child receives through them, whether the parent's own link is up or not.
  *
- * hfi1 does not wait for its sends when it closes, and their late completions
- * would damage a reopened ring. So its queues stay open while a link restarts.
+ * They also stay open while a link restarts. mlx5 would hold RTNL for dozens of
+ * firmware commands for each queue. hfi1 does not wait for its sends when it
+ * closes, and their late completions would damage a reopened ring.
  */
 
 #include <linux/rtnetlink.h>
@@ -32,7 +33,6 @@ static int ipor_vendor_open_queues(struct ipor_vendor *vendor)
 	if (vendor->is_open)
 		return 0;
 
-	vendor->rn->set_id(dev, vendor->pkey_index);
 	ipor_vendor_lock(&vendor->ops);
 	err = vendor->ops.netdev->ndo_open(dev);
 	ipor_vendor_unlock(&vendor->ops);
@@ -123,17 +123,13 @@ static int ipor_vendor_use(struct ipor_vendor *vendor)
 	struct ipor_vendor *child;
 	int err;
 
-	if (vendor->in_use) {
-		vendor->pkey_index = pkey_index;
-		vendor->rn->set_id(vendor->ctx->dev, pkey_index);
-		return ipor_vendor_fit_buffers(vendor, binding->group_mtu);
-	}
-
-	/* Queues that children have kept open may not do for this link. */
-	if (READ_ONCE(vendor->stalled) || pkey_index != vendor->pkey_index)
+	/* mlx5 reads the P_Key's index only when it opens. */
+	if (vendor->owns_qp &&
+	    (READ_ONCE(vendor->stalled) || pkey_index != vendor->pkey_index))
 		ipor_vendor_close_queues(vendor);
 	WRITE_ONCE(vendor->stalled, false);
 	vendor->pkey_index = pkey_index;
+	vendor->rn->set_id(vendor->ctx->dev, pkey_index);
 
 	if (vendor->parent) {
 		err = ipor_vendor_get_parent(vendor->parent,
@@ -150,6 +146,8 @@ static int ipor_vendor_use(struct ipor_vendor *vendor)
 	if (err)
 		goto put_parent;
 
+	/* A link that restarts now holds the queues twice. */
+	ipor_vendor_down(vendor);
 	vendor->in_use = true;
 	return 0;
 
@@ -190,14 +188,4 @@ void ipor_vendor_down(struct ipor_vendor *vendor)
 	vendor->in_use = false;
 	ipor_vendor_put(vendor);
 	ipor_vendor_put(vendor->parent);
-}
-
-void ipor_vendor_stop(struct ipor_vendor *vendor)
-{
-	if (!vendor->owns_qp)
-		return;
-
-	rtnl_lock();
-	ipor_vendor_down(vendor);
-	rtnl_unlock();
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks the datagrams that arrive, and passes them up. */
 
+#include <net/inet_ecn.h>
+#include <net/ip_tunnels.h>
+
 #include "io/ip.h"
 #include "ud/verbs.h"
 
@@ -45,6 +48,17 @@ static void ipor_verbs_report_discovery(struct ipor_ud *ud,
 		ud->discovered(ud, &discovery);
 }
 
+/*
+ * A tunnel would drop a packet that cannot take the mark. But mlx5 offers ECN
+ * for every datagram, and a lossless priority marks long before it is full.
+ */
+static void ipor_verbs_mark_congested(struct sk_buff *skb)
+{
+	skb_reset_network_header(skb);
+	if (pskb_inet_may_pull(skb))
+		INET_ECN_set_ce(skb);
+}
+
 static void ipor_verbs_recv(struct ipor_verbs *verbs,
 			    struct ipor_recv_slot *slot, const struct ib_wc *wc)
 {
@@ -76,6 +90,8 @@ static void ipor_verbs_recv(struct ipor_verbs *verbs,
 		return;
 
 	skb->pkt_type = type;
+	if (ipor_classify_congested(verbs->ud->binding, wc, &head.grh))
+		ipor_verbs_mark_congested(skb);
 	if (type == PACKET_MULTICAST)
 		ipor_count(ctx, IPOR_STAT_RX_MULTICAST);
 	if (unlikely(ipor_ip_is_discovery(skb, 0, skb->protocol)))
