@@ -256,7 +256,7 @@ c_reaches_the_floating_addresses()
 test_moved_address_is_announced()
 {
 	start_subnet auto auto stock-datagram
-	on c sysctl -q net.ipv{4,6}.neigh.ib0.base_reachable_time_ms=3600000
+	on c sysctl -q net.ipv{4,6}.neigh.ib0.{base_reachable_time_ms=3600000,delay_first_probe_time=3600}
 	float a add
 	c_reaches_the_floating_addresses
 	float a del
