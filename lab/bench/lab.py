@@ -17,6 +17,7 @@ import explorer
 import fabrics
 import generators
 import meter
+import sampling
 import workloads
 from hosts import HERE, LOCAL, Failure
 from plan import SETTINGS
@@ -75,10 +76,14 @@ def run_guest(figures: list[Figure], method: Method, out: Path, env: dict[str, s
     results = Results(figures=figures)
     with TemporaryDirectory(dir=out, prefix="guest-") as folder:
         results.save(Path(folder, "results.json"))
+        if method.profile and adapters:
+            env["LAB_SAMPLES"] = f"{folder}/{sampling.METER_SAMPLES}"
         lab = subprocess.run([LAB, *options, "python3", __file__, json.dumps(asdict(method))],
                              stdin=subprocess.DEVNULL, env=env | {"LAB_OUT": folder})
         results.load(Path(folder, "results.json"))
         Path(folder, "results.json").unlink()
+        if "LAB_SAMPLES" in env and not lab.returncode:
+            sampling.share_metered(Path(folder))
         for path in Path(folder).iterdir():
             if lab.returncode or path.name != "console.log":
                 path.rename(out / path.name)

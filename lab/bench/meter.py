@@ -55,9 +55,8 @@ def read() -> Reading:
     return Reading(time.monotonic(), instructions, copies)
 
 
-def per_second(since: Reading) -> dict[str, float]:
+def per_second(since: Reading, now: Reading) -> dict[str, float]:
     """On hardware the CPUs run at once, and the busiest sets the rate."""
-    now = read()
     seconds = now.seconds - since.seconds
     plain = [(new - old) / seconds for new, old in zip(now.instructions, since.instructions)]
     copies = [(new - old) / seconds for new, old in zip(now.copies, since.copies)]

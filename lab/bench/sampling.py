@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Profiles by kernel symbol. perf samples a clock, which may count instructions.
+"""Profiles by kernel symbol. The meter samples a guest with ConnectX adapters, and perf the rest.
 
 Recording happens where the work does. Reading is left to the lab's host,
 where it is many times faster.
 """
 
 import bisect
+import json
 import shutil
+import struct
 import subprocess
 import tempfile
 from collections import Counter
@@ -20,6 +22,7 @@ from results import Figure
 
 PERIOD_NS = 47000  # no divisor of the tick
 SHOWN = 30
+METER_SAMPLES = "meter.samples"  # the file that a guest's meter writes, in its folder
 # These say little without their caller. The timer cannot sample while
 # interrupts are off, so an unlock also gets the samples of what it ends.
 LEAVES = ("_raw_spin_", "memcpy", "__memcpy", "memset", "__memset", "memmove", "rep_movs",
@@ -48,7 +51,27 @@ def recording(path: Path, window: Callable[[], tuple[float, float]]) -> Iterator
             yield
         shutil.copyfile(f"{scratch}/data", path.with_suffix(".perf"))
     path.with_suffix(".window").write_text("{:.6f},{:.6f}".format(*window()))
+    save_symbols(path)
+
+
+def save_symbols(path: Path) -> None:
     path.with_suffix(".kallsyms").write_bytes(Path("/proc/kallsyms").read_bytes())
+
+
+def note_metered(path: Path, start: meter.Reading, end: meter.Reading) -> None:
+    path.with_suffix(".counts").write_text(json.dumps([start.instructions, end.instructions]))
+    save_symbols(path)
+
+
+def share_metered(folder: Path) -> None:
+    """Gives each of a guest's runs a file of its own samples."""
+    samples = list(struct.iter_unpack("3Q", (folder / METER_SAMPLES).read_bytes()))
+    (folder / METER_SAMPLES).unlink()
+    for path in folder.glob("*.counts"):
+        start, end = json.loads(path.read_text())
+        path.with_suffix(".samples").write_text(json.dumps(
+            [(cpu, address) for cpu, count, address in samples if start[cpu] < count <= end[cpu]]))
+        path.unlink()
 
 
 class Symbols:
@@ -70,15 +93,24 @@ class Symbols:
         return name, module
 
 
+def read_samples(path: Path) -> Iterator[tuple[str, list[int]]]:
+    """Gives the end and the stack of each."""
+    if path.with_suffix(".samples").exists():
+        for cpu, address in json.loads(path.with_suffix(".samples").read_text()):
+            yield meter.end_of(cpu), [address]
+        return
+    samples = LOCAL.run("perf", "script", "--force", "--fields", "cpu,ip", "--input",
+                        path.with_suffix(".perf"), "--time", path.with_suffix(".window").read_text())
+    for _, *stack in filter(None, map(str.split, samples.split("\n\n"))):
+        yield "all CPUs", [int(ip, 16) for ip in stack or ["0"]]
+
+
 def report(folder: Path, figure: Figure) -> str:
     path = stem(folder, figure)
     symbols = Symbols(path.with_suffix(".kallsyms"))
-    samples = LOCAL.run("perf", "script", "--force", "--fields", "cpu,ip", "--input",
-                        path.with_suffix(".perf"), "--time", path.with_suffix(".window").read_text())
     by_end: dict[str, Counter[tuple[str, str]]] = {}
-    for cpu, *stack in filter(None, map(str.split, samples.split("\n\n"))):
-        symbol = symbols.blame([int(ip, 16) for ip in stack or ["0"]])
-        end = meter.end_of(int(cpu.strip("[]"))) if "busiest" in figure.runs[0] else "all CPUs"
+    for end, stack in read_samples(path):
+        symbol = symbols.blame(stack)
         if "safe_halt" not in symbol[0] and end != "bench":
             by_end.setdefault(end, Counter())[symbol] += 1
     return "\n".join(f"{path.name}, {end}: {share_out(by_symbol)}"

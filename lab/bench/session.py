@@ -62,8 +62,10 @@ class Session:
     def measure(self, figure: Figure, net: Network) -> Run:
         trial = Trial(net, workloads.parse(figure.workload), self.seconds)
         run = trial.run()
-        # Sampling has a cost, so it gets a run of its own.
-        if self.profiles and "rate" in run:
+        if self.profiles and trial.readings:
+            sampling.note_metered(sampling.stem(self.profiles, figure), *trial.readings)
+        elif self.profiles and "rate" in run:
+            # perf has a cost, so it gets a run of its own.
             with sampling.recording(sampling.stem(self.profiles, figure), lambda: trial.window):
                 trial.run()
         return run

@@ -35,6 +35,7 @@ class Trial:
     workload: Workload
     seconds: float
     window: tuple[float, float] = (0, 0)  # on CLOCK_MONOTONIC
+    readings: tuple[meter.Reading, meter.Reading] | None = None  # at its ends
 
     @property
     def warm_up(self) -> float:
@@ -72,7 +73,7 @@ class Trial:
         return Fio(job, clients[0], server, self.warm_up, cleanup)
 
     def time_jobs(self, generators: list[Generator]) -> Run:
-        is_metered = len(generators) == 1 and self.net.server.host.program_cpus
+        is_metered = self.net.server.host.program_cpus
         time.sleep(self.warm_up)
         for generator in generators:
             generator.await_enough()
@@ -82,7 +83,8 @@ class Trial:
         time.sleep(self.least_seconds)
         for generator in generators:
             generator.await_enough()
-        instructions = meter.per_second(reading) if reading else {}
+        self.readings = (reading, meter.read()) if reading else None
+        instructions = meter.per_second(*self.readings) if self.readings and not generators[1:] else {}
         self.window = start, time.monotonic()
         rates = [generator.rate() for generator in generators]
         run, *others = [{"rate": rate} | generator.latencies()

@@ -8,6 +8,10 @@
  * "rep stos", since these cost a real CPU more than others do. That count comes
  * from samples, which begin when the guest first reads the file.
  *
+ * If $LAB_SAMPLES names a file, each sample goes there as three 64-bit numbers:
+ * the CPU, its count and its program counter. The guest's own timer would sample
+ * mostly where a CPU's turn had ended early, such as at a doorbell.
+ *
  * A TCG plugin cannot do this: QEMU 10.0 miscompiles its per-CPU counters when
  * the CPUs take turns.
  */
@@ -17,6 +21,7 @@
 #include "hw/boards.h"
 #include "hw/core/cpu.h"
 #include "hw/nvram/fw_cfg.h"
+#include "qapi/error.h"
 #include "qemu/bswap.h"
 #include "system/cpu-timers.h"
 
@@ -37,6 +42,7 @@ static TCGCPUOps counting_ops;
 static int64_t turn_start;
 static uint64_t *counts, *copies;
 static bool sampling;
+static int samples = -1;
 
 static void add(uint64_t *count, uint64_t more)
 {
@@ -60,6 +66,18 @@ static bool is_copying(CPUState *cpu)
 	return code[0] == OPCODE_REP && (opcode == OPCODE_MOVS || opcode == OPCODE_STOS);
 }
 
+static void take_sample(CPUState *cpu)
+{
+	uint64_t sample[] = {
+		cpu->cpu_index, ldq_le_p(&counts[cpu->cpu_index]), cpu->cc->get_pc(cpu)
+	};
+
+	if (is_copying(cpu))
+		add(&copies[cpu->cpu_index], SAMPLE_PERIOD);
+	if (samples >= 0 && qemu_write_full(samples, sample, sizeof(sample)) != sizeof(sample))
+		error_setg_errno(&error_fatal, errno, "cannot write a sample");
+}
+
 static void start_turn(CPUState *cpu)
 {
 	int64_t until_sample = SAMPLE_PERIOD - past_last_sample(cpu);
@@ -79,8 +97,8 @@ static void end_turn(CPUState *cpu)
 
 	plain_ops->cpu_exec_exit(cpu);
 	add(&counts[cpu->cpu_index], executed);
-	if (sampling && executed && !past_last_sample(cpu) && is_copying(cpu))
-		add(&copies[cpu->cpu_index], SAMPLE_PERIOD);
+	if (sampling && executed && !past_last_sample(cpu))
+		take_sample(cpu);
 }
 
 static void start_sampling(void *unused)
@@ -91,6 +109,10 @@ static void start_sampling(void *unused)
 static void realize(DeviceState *device, Error **error)
 {
 	size_t size = current_machine->smp.max_cpus * sizeof(*counts);
+	const char *path = getenv("LAB_SAMPLES");
+
+	if (path)
+		samples = qemu_create(path, O_WRONLY | O_APPEND | O_TRUNC, 0644, &error_fatal);
 
 	counts = g_malloc0(size);
 	copies = g_malloc0(size);
