@@ -3,7 +3,6 @@
 #ifndef _IPOR_COMPAT_NETDEV_H
 #define _IPOR_COMPAT_NETDEV_H
 
-#include <linux/dim.h>
 #include <linux/net_tstamp.h>
 #include <linux/netdevice.h>
 #include <net/netdev_queues.h>
@@ -145,12 +144,6 @@ struct netdev_stat_ops {
 
 #if !IPOR_HAVE_XMIT_SET_MORE
 #define netdev_xmit_set_more(value) __this_cpu_write(softnet_data.xmit.more, value)
-#endif
-
-#if IPOR_HAVE_DIM_BY_POINTER
-#define compat_net_dim net_dim
-#else
-#define compat_net_dim(dim, sample) net_dim(dim, *(sample))
 #endif
 
 /*

@@ -8,7 +8,6 @@
  */
 
 #include <linux/bpf.h>
-#include <linux/dim.h>
 #include <linux/ethtool.h>
 #include <linux/filter.h>
 #include <linux/hrtimer.h>
@@ -44,7 +43,6 @@
 
 REQUIRED(RDMA, "CONFIG_INFINIBAND", static_assert(IS_ENABLED(CONFIG_INFINIBAND)))
 REQUIRED(PAGE_POOL, "CONFIG_PAGE_POOL", static_assert(IS_ENABLED(CONFIG_PAGE_POOL)))
-REQUIRED(DIM, "CONFIG_DIMLIB", static_assert(IS_ENABLED(CONFIG_DIMLIB)))
 REQUIRED(BQL, "CONFIG_BQL", static_assert(IS_ENABLED(CONFIG_BQL)))
 REQUIRED(BASE, "the APIs of a current Linux 5.10",
 	 USE_MEMBER(genl_family, small_ops);
@@ -87,7 +85,6 @@ PROBE(QUEUE_SET_NAPI, netif_queue_set_napi(dev, 0, NETDEV_QUEUE_TYPE_RX, NULL))	
 OPTIONAL(STAT_OPS, "standard queue statistics", USE(dev->stat_ops))		/* 6.9 */
 PROBE(XDP_GENERIC_REPLACES, do_xdp_generic(NULL, &skb))				/* 6.9 */
 PROBE(XMIT_SET_MORE, netdev_xmit_set_more(true))				/* 6.11 */
-PROBE(DIM_BY_POINTER, net_dim(NULL, (const struct dim_sample *)NULL))		/* 6.13 */
 PROBE(OPS_LOCK, USE(dev->request_ops_lock))					/* 6.15 */
 
 /* netlink.h */

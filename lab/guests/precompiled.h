@@ -4,7 +4,6 @@
 #include <linux/compiler_types.h>
 
 #include <linux/bpf.h>
-#include <linux/dim.h>
 #include <linux/etherdevice.h>
 #include <linux/ethtool.h>
 #include <linux/filter.h>

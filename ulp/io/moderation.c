@@ -1,128 +1,127 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Interrupt moderation: fixed, or adapted to the load by the kernel's DIM. */
+/* Interrupt moderation: fixed, or adapted to the load. */
 
 #include <linux/rtnetlink.h>
 
 #include "io/queue.h"
 
-/* After this long without an interrupt, moderation starts again from none. */
-#define IPOR_DIM_IDLE		(HZ / 20)
+#define IPOR_SAMPLE_INTERRUPTS	32
+/*
+ * A CQ that stays empty for longer than this, on average, has few completions
+ * to gather. Its load may also pause by itself, so that the rate hides a delay.
+ */
+#define IPOR_BUSY_GAP_US	150
 /* A larger average packet means bulk traffic on lanes or in connected mode. */
-#define IPOR_DIM_MAX_PACKET	(12 * SZ_1K)
+#define IPOR_BULK_PACKET	(12 * SZ_1K)
 
-static void ipor_dim_work(struct work_struct *work)
+static void ipor_moderation_work(struct work_struct *work)
 {
-	struct dim *dim = container_of(work, struct dim, work);
-	struct ipor_queue *queue =
-		container_of(dim, typeof(*queue), moderation.dim);
-	u32 max_frames = READ_ONCE(queue->io->moderation.max_frames);
-	struct dim_cq_moder moder = {};
-
-	/* The first profile's microsecond costs latency and saves nothing. */
-	if (dim->profile_ix)
-		moder = net_dim_get_rx_moderation(dim->mode, dim->profile_ix);
+	struct ipor_moderation *mod = container_of(work, typeof(*mod), work);
+	struct ipor_queue *queue = container_of(mod, typeof(*queue), moderation);
+	u16 usecs = ipor_tuner_usecs(&mod->tuner);
 
 	ipor_verb(queue->ctx, rdma_set_cq_moderation, queue->cq,
-		  min_t(u32, moder.pkts, max_frames), moder.usec);
-	dim->state = DIM_START_MEASURE;
+		  usecs ? READ_ONCE(queue->io->moderation.max_frames) : 0,
+		  usecs);
+	/* Pairs with ipor_moderation_sample(), which takes the tuner back. */
+	smp_store_release(&mod->applying, false);
 }
 
-/* DIM's work is not pending. */
-static void ipor_moderation_init_dim(struct ipor_moderation *mod)
+/* The work is not pending. */
+static void ipor_moderation_reset(struct ipor_moderation *mod)
 {
-	mod->dim = (struct dim) { .mode = DIM_CQ_PERIOD_MODE_START_FROM_EQE };
-	INIT_WORK(&mod->dim.work, ipor_dim_work);
+	*mod = (struct ipor_moderation) {};
+	INIT_WORK(&mod->work, ipor_moderation_work);
 }
 
-/* Stop delaying interrupts, and start over. DIM has no call for that. */
-static void ipor_moderation_restart(struct ipor_moderation *mod)
+/* A reply often leaves by another queue than its request came in by. */
+static struct ipor_load ipor_load_read(const struct ipor_queue *queue,
+				       ktime_t now)
 {
-	struct dim *dim = &mod->dim;
-
-	dim->tune_state = DIM_PARKING_ON_TOP;
-	dim->prev_stats = (struct dim_stats) {};
-	dim->state = dim->profile_ix ? DIM_APPLY_NEW_PROFILE :
-				       DIM_START_MEASURE;
-	dim->profile_ix = 0;
-	if (dim->state == DIM_APPLY_NEW_PROFILE)
-		schedule_work(&dim->work);
-}
-
-/* A reply often leaves by another queue, so count the whole link's packets. */
-static void ipor_load_read(const struct ipor_queue *queue,
-			   struct ipor_load *load)
-{
+	struct ipor_load load = { .time = now };
 	const struct ipor_queue *other;
 	struct ipor_traffic tx, rx;
 
-	*load = (struct ipor_load) {};
-	load->completions = queue->moderation.completions;
-	ipor_for_each_queue(other, queue->io) {
-		ipor_queue_traffic(other, &tx, &rx);
-		load->sent += ipor_traffic_packets(&tx);
-		load->received += ipor_traffic_packets(&rx);
-		load->bytes += tx.bytes + rx.bytes;
-		if (other == queue)
-			load->own_bytes = tx.bytes + rx.bytes;
-		load->small_sent += READ_ONCE(other->tx.small_packets);
-	}
+	ipor_queue_traffic(queue, &tx, &rx);
+	load.bytes = tx.bytes + rx.bytes;
+	load.packets = ipor_traffic_packets(&tx) + ipor_traffic_packets(&rx);
+	ipor_for_each_queue(other, queue->io)
+		load.small_sent += READ_ONCE(other->tx.small_packets);
+	return load;
 }
 
-static struct ipor_load ipor_load_between(const struct ipor_load *old,
-					  const struct ipor_load *new)
+/* Delayed bulk would pile up in front of the small packets on its CQ. */
+static bool ipor_load_is_mixed(const struct ipor_load *start,
+			       const struct ipor_load *end)
 {
-	return (struct ipor_load) {
-		.completions	= new->completions - old->completions,
-		.sent		= new->sent - old->sent,
-		.received	= new->received - old->received,
-		.small_sent	= new->small_sent - old->small_sent,
-		.bytes		= new->bytes - old->bytes,
-	};
+	return end->small_sent != start->small_sent &&
+	       end->bytes - start->bytes >
+		       (u64)(end->packets - start->packets) * IPOR_BULK_PACKET;
 }
 
-/* DIM would try delays on any load, but they only hurt some. */
-static bool ipor_load_suits_dim(const struct ipor_load *load)
+static bool ipor_moderation_is_sparse(const struct ipor_moderation *mod)
 {
-	/* Delayed bulk packets pile up in front of any small ones. */
-	if (load->bytes >
-	    ((u64)load->sent + load->received) * IPOR_DIM_MAX_PACKET)
-		return !load->small_sent;
+	u32 usecs = ipor_tuner_usecs(&mod->tuner) + IPOR_BUSY_GAP_US;
 
-	/* Requests and responses come singly, and are answered one for one. */
-	return load->completions >= 3 * DIM_NEVENTS ||
-	       load->sent > 2 * load->received ||
-	       load->received > 2 * load->sent;
+	return mod->waited > IPOR_SAMPLE_INTERRUPTS * usecs * NSEC_PER_USEC;
 }
 
-/* NAPI has emptied the CQ, and still owns the queue. */
+/* Close a sample, and begin the next once the device has the level for it. */
+static void ipor_moderation_judge(struct ipor_moderation *mod,
+				  const struct ipor_load *end)
+{
+	u64 bytes = end->bytes - mod->start.bytes;
+	u64 ns = end->time - mod->start.time;
+	u8 level = mod->tuner.level;
+
+	if (ipor_moderation_is_sparse(mod) ||
+	    ipor_load_is_mixed(&mod->start, end))
+		ipor_tuner_fall_back(&mod->tuner, 0);
+	else
+		ipor_tuner_step(&mod->tuner, div64_u64(bytes << 20, ns ?: 1));
+
+	mod->start = *end;
+	if (mod->tuner.level == level)
+		return;
+
+	mod->start.time = 0;
+	mod->applying = true;
+	schedule_work(&mod->work);
+}
+
+/* At the start of a poll */
 void ipor_moderation_sample(struct ipor_queue *queue)
 {
 	struct ipor_moderation *mod = &queue->moderation;
-	struct dim_sample sample = {};
-	struct ipor_load total, load;
-	bool idle;
+	struct ipor_load load;
+	ktime_t now;
 
-	if (!READ_ONCE(mod->adaptive) ||
-	    mod->dim.state == DIM_APPLY_NEW_PROFILE)
+	/* Pairs with ipor_moderation_work(). */
+	if (!READ_ONCE(mod->adaptive) || smp_load_acquire(&mod->applying) ||
+	    !mod->armed_at)
 		return;
 
-	idle = jiffies - mod->sampled_at > IPOR_DIM_IDLE;
-	mod->sampled_at = jiffies;
-	/* DIM only compares samples that are DIM_NEVENTS apart. */
-	if (!idle && ++mod->interrupts % DIM_NEVENTS)
+	now = ktime_get();
+	mod->waited += now - mod->armed_at;
+	mod->armed_at = 0;
+	if (mod->start.time && ++mod->interrupts < IPOR_SAMPLE_INTERRUPTS &&
+	    !ipor_moderation_is_sparse(mod))
 		return;
 
-	ipor_load_read(queue, &total);
-	load = ipor_load_between(&mod->load, &total);
-	mod->load = total;
-	if (idle || !ipor_load_suits_dim(&load)) {
-		ipor_moderation_restart(mod);
-		return;
-	}
+	load = ipor_load_read(queue, now);
+	if (mod->start.time)
+		ipor_moderation_judge(mod, &load);
+	else
+		mod->start = load;
+	mod->interrupts = 0;
+	mod->waited = 0;
+}
 
-	dim_update_sample(mod->interrupts, mod->completions, total.own_bytes,
-			  &sample);
-	compat_net_dim(&mod->dim, &sample);
+/* NAPI has emptied the CQ, and still owns the queue. */
+void ipor_moderation_note_armed(struct ipor_moderation *mod)
+{
+	if (READ_ONCE(mod->adaptive))
+		mod->armed_at = ktime_get();
 }
 
 /* Under RTNL: apply the link's settings to a queue's new CQ. */
@@ -130,7 +129,7 @@ void ipor_moderation_init(struct ipor_queue *queue, struct ib_cq *cq)
 {
 	const struct ipor_coalesce *to = &queue->io->moderation.coalesce;
 
-	ipor_moderation_init_dim(&queue->moderation);
+	ipor_moderation_reset(&queue->moderation);
 	queue->moderation.adaptive = to->adaptive;
 	if (!to->adaptive && (to->frames || to->usecs))
 		ipor_verb(queue->ctx, rdma_set_cq_moderation, cq, to->frames,
@@ -139,7 +138,7 @@ void ipor_moderation_init(struct ipor_queue *queue, struct ib_cq *cq)
 
 void ipor_moderation_exit(struct ipor_queue *queue)
 {
-	cancel_work_sync(&queue->moderation.dim.work);
+	cancel_work_sync(&queue->moderation.work);
 }
 
 void ipor_moderation_set_defaults(struct ipor_io *io)
@@ -148,7 +147,7 @@ void ipor_moderation_set_defaults(struct ipor_io *io)
 	ipor_moderation_fit_ring(io, io->ctx->limits.ud_recv_depth);
 }
 
-/* Keep DIM from delaying completions until a receive ring is empty. */
+/* Keep a delay from holding completions until a receive ring is empty. */
 void ipor_moderation_fit_ring(struct ipor_io *io, u32 ud_depth)
 {
 	WRITE_ONCE(io->moderation.max_frames,
@@ -179,8 +178,8 @@ static int ipor_moderation_apply(struct ipor_io *io,
 		if (!queue->cq)
 			continue;
 
-		cancel_work_sync(&queue->moderation.dim.work);
-		ipor_moderation_init_dim(&queue->moderation);
+		cancel_work_sync(&queue->moderation.work);
+		ipor_moderation_reset(&queue->moderation);
 		err = rdma_set_cq_moderation(queue->cq, frames, usecs);
 		if (err)
 			return err;

@@ -48,6 +48,7 @@ static int ipor_queue_poll(struct napi_struct *napi, int budget)
 		return 0;
 	}
 
+	ipor_moderation_sample(queue);
 	do {
 		asked = min(budget - done, IPOR_POLL_BATCH);
 		got = max(ib_poll_cq(queue->cq, asked, queue->wcs), 0);
@@ -60,11 +61,10 @@ static int ipor_queue_poll(struct napi_struct *napi, int budget)
 
 	queue->rx.segments = 0;
 	ipor_rx_flush_xdp(&queue->rx);
-	queue->moderation.completions += done;
 	if (got == asked)
 		return budget;
 
-	ipor_moderation_sample(queue);
+	ipor_moderation_note_armed(&queue->moderation);
 	if (napi_complete_done(napi, done) &&
 	    ib_req_notify_cq(queue->cq,
 			     IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)

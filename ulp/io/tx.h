@@ -42,7 +42,7 @@ struct sk_buff *ipor_tx_cut(struct ipor_queue *queue, struct sk_buff *skb,
 			    const void *transport, unsigned int mtu,
 			    unsigned int max_piece);
 
-/* Count a packet that is likely to be a request or a response, for DIM. */
+/* Count a likely request or response that shares a CQ with bulk traffic. */
 static inline void ipor_tx_count_small(struct ipor_tx *tx,
 				       const struct sk_buff *skb)
 {

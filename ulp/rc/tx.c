@@ -85,6 +85,8 @@ static void ipor_conn_xmit(struct ipor_conn *conn, struct ipor_flow *flow,
 
 	ipor_bulk_mark_on_lane(&conn->rc->bulk, skb);
 	ipor_watchdog_arm(conn);
+	if (ipor_rc_takes_all(conn->rc))
+		ipor_tx_count_small(&conn->qp.queue->tx, skb);
 	skb = ipor_tx_fit(conn->qp.queue, skb, &ipor_conn_rules, conn, mtu,
 			  ipor_conn_is_lane(conn) ? mtu : 0);
 	skb_list_walk_safe(skb, skb, next) {

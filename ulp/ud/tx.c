@@ -76,6 +76,7 @@ static __always_inline void ipor_ud_xmit(struct ipor_ud_sender *sender,
 	}
 
 	sq = ipor_verbs_sq(sender->ud->verbs, sender->queue);
+	ipor_tx_count_small(&sender->queue->tx, skb);
 	ipor_sq_send(sq, skb, to, false);
 	if (unlikely(sq->full))
 		netif_tx_stop_queue(sender->queue->txq);
