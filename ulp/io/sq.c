@@ -13,6 +13,8 @@
 #define IPOR_INLINE_SIZE	128
 /* Inline sends are unsignalled, but a stall shows only by a missing signal. */
 #define IPOR_SIGNAL_INTERVAL	(HZ / 10)
+/* With its pages' unused ends, a longer packet may span over 128 KiB. */
+#define IPOR_MAX_LIST_BYTES	(SZ_64K + SZ_1K)
 
 struct ipor_send_slot {
 	struct ib_cqe	cqe;
@@ -21,8 +23,8 @@ struct ipor_send_slot {
 	struct ipor_ah	*old_ah;	/* put when this slot completes */
 	ktime_t		posted_at;	/* if it is signalled, on RC */
 	u32		seq;
-	u32		nr_sges;
-	struct ib_sge	sges[];
+	u32		nr_entries;
+	struct scatterlist entries[];	/* of @skb, while that is mapped */
 };
 
 static struct ipor_send_slot *ipor_sq_slot(const struct ipor_sq *sq, u32 seq)
@@ -36,59 +38,82 @@ static bool ipor_sq_has_room(const struct ipor_sq *sq)
 	return sq->head - smp_load_acquire(&sq->tail) < sq->attr.depth;
 }
 
-static void ipor_send_slot_unmap(struct ib_device *ibdev,
-				 struct ipor_send_slot *slot)
+/*
+ * An IOMMU maps a whole list for the cost of one page. But its address ranges
+ * above 128 KiB come from under a global lock, so a big message's entries are
+ * mapped one by one.
+ */
+static u32 ipor_send_slot_step(const struct ipor_send_slot *slot,
+			       const struct sk_buff *skb)
 {
-	u32 i;
-
-	for (i = 0; i < slot->nr_sges; i++)
-		ib_dma_unmap_page(ibdev, slot->sges[i].addr,
-				  slot->sges[i].length, DMA_TO_DEVICE);
+	return skb->len > IPOR_MAX_LIST_BYTES ? 1 : slot->nr_entries;
 }
 
-/* An inline request is copied by the CPU, so it takes virtual addresses. */
-static int ipor_send_slot_add(struct ib_device *ibdev,
-			      struct ipor_send_slot *slot, struct page *page,
-			      u32 offset, u32 len, bool inlined)
+static void ipor_send_slot_unmap(struct ipor_send_slot *slot,
+				 const struct sk_buff *skb)
 {
-	struct ib_sge *sge = &slot->sges[slot->nr_sges];
+	u32 step = ipor_send_slot_step(slot, skb), i;
 
-	if (inlined) {
-		sge->addr = (uintptr_t)page_address(page) + offset;
-	} else {
-		sge->addr = ib_dma_map_page(ibdev, page, offset, len,
-					    DMA_TO_DEVICE);
-		if (unlikely(ib_dma_mapping_error(ibdev, sge->addr)))
+	for (i = 0; i < slot->nr_entries; i += step)
+		ib_dma_unmap_sg(slot->sq->queue->ctx->ibdev, &slot->entries[i],
+				step, DMA_TO_DEVICE);
+}
+
+/* Returns the number of @sges that it has filled, or a negative errno. */
+static int ipor_send_slot_map(struct ipor_send_slot *slot,
+			      const struct sk_buff *skb, struct ib_sge *sges)
+{
+	u32 step = ipor_send_slot_step(slot, skb), count = 0, i, mapped;
+	struct ipor_ctx *ctx = slot->sq->queue->ctx;
+	struct scatterlist *entry;
+
+	for (i = 0; i < slot->nr_entries; i += step) {
+		entry = &slot->entries[i];
+		mapped = ib_dma_map_sg(ctx->ibdev, entry, step, DMA_TO_DEVICE);
+		if (unlikely(!mapped)) {
+			slot->nr_entries = i;
+			ipor_send_slot_unmap(slot, skb);
 			return -ENOMEM;
+		}
+
+		for (; mapped--; entry++)
+			sges[count++] = (struct ib_sge) {
+				.addr	= sg_dma_address(entry),
+				.length	= sg_dma_len(entry),
+				.lkey	= ctx->pd->local_dma_lkey,
+			};
 	}
-	sge->length = len;
-	slot->nr_sges++;
-	return 0;
+	return count;
 }
 
-/* Point the slot's SGEs at all but the first @skip bytes of @skb. */
-static int ipor_send_slot_map(struct ib_device *ibdev,
-			      struct ipor_send_slot *slot,
-			      const struct sk_buff *skb, u32 skip, bool inlined)
+/*
+ * Point @sges at all but the first @skip bytes of @skb, which are linear.
+ * Returns their number, or a negative errno.
+ */
+static int ipor_send_slot_fill(struct ipor_send_slot *slot, struct sk_buff *skb,
+			       u32 skip, bool inlined, struct ib_sge *sges)
 {
-	const struct skb_shared_info *info = skb_shinfo(skb);
-	const void *data = skb->data + skip;
-	int err = 0, i;
+	u32 nr_frags = skb_shinfo(skb)->nr_frags, i;
+	struct scatterlist *entry = slot->entries;
+	const skb_frag_t *frag;
 
-	slot->nr_sges = 0;
+	slot->nr_entries = nr_frags + (skb_headlen(skb) > skip);
+	sg_init_table(entry, slot->nr_entries);
 	if (skb_headlen(skb) > skip)
-		err = ipor_send_slot_add(ibdev, slot, virt_to_page(data),
-					 offset_in_page(data),
-					 skb_headlen(skb) - skip, inlined);
-	for (i = 0; i < info->nr_frags && !err; i++)
-		err = ipor_send_slot_add(ibdev, slot,
-					 skb_frag_page(&info->frags[i]),
-					 skb_frag_off(&info->frags[i]),
-					 skb_frag_size(&info->frags[i]),
-					 inlined);
-	if (unlikely(err))
-		ipor_send_slot_unmap(ibdev, slot);
-	return err;
+		sg_set_buf(entry++, skb->data + skip, skb_headlen(skb) - skip);
+	for (frag = skb_shinfo(skb)->frags; nr_frags--; frag++)
+		sg_set_page(entry++, skb_frag_page(frag), skb_frag_size(frag),
+			    skb_frag_off(frag));
+	if (!inlined)
+		return ipor_send_slot_map(slot, skb, sges);
+
+	/* The CPU copies an inline request, so that takes virtual addresses. */
+	for (i = 0; i < slot->nr_entries; i++)
+		sges[i] = (struct ib_sge) {
+			.addr	= (uintptr_t)sg_virt(&slot->entries[i]),
+			.length	= slot->entries[i].length,
+		};
+	return i;
 }
 
 static bool ipor_batch_needs_signal(const struct ipor_batch *batch)
@@ -144,6 +169,7 @@ void ipor_batch_post(struct ipor_queue *queue)
 	batch->inlined = NULL;
 	batch->mapped_bytes = 0;
 	batch->count = 0;
+	batch->nr_sges = 0;
 }
 
 /* Hold one reference for a whole run of packets to one destination. */
@@ -185,6 +211,8 @@ static bool ipor_sq_stage(struct ipor_sq *sq, struct sk_buff *skb,
 	struct ipor_queue *queue = sq->queue;
 	struct ipor_batch *batch = &queue->batch;
 	struct ipor_ctx *ctx = queue->ctx;
+	struct ib_sge *sges = &batch->sges[batch->nr_sges];
+	int nr_sges = -ENOMEM;
 	struct ib_send_wr *wr;
 	u32 lso_hlen = 0;
 	bool inlined;
@@ -193,15 +221,17 @@ static bool ipor_sq_stage(struct ipor_sq *sq, struct sk_buff *skb,
 		lso_hlen = skb_tcp_all_headers(skb);
 	inlined = skb->len <= sq->max_inline && !lso_hlen;
 
-	if (unlikely(skb_shinfo(skb)->nr_frags >= sq->max_sges &&
-		     skb_linearize(skb)) ||
-	    ipor_send_slot_map(ctx->ibdev, slot, skb, lso_hlen, inlined)) {
+	if (likely(skb_shinfo(skb)->nr_frags < sq->max_sges) ||
+	    !skb_linearize(skb))
+		nr_sges = ipor_send_slot_fill(slot, skb, lso_hlen, inlined,
+					      sges);
+	if (unlikely(nr_sges < 0)) {
 		ipor_drop(ctx, skb, IPOR_STAT_TX_NO_MEMORY);
 		return false;
 	}
 	if (to && unlikely(!ipor_sq_use_ah(sq, slot, to->ah))) {
 		if (!inlined)
-			ipor_send_slot_unmap(ctx->ibdev, slot);
+			ipor_send_slot_unmap(slot, skb);
 		ipor_drop(ctx, skb, IPOR_STAT_TX_UNRESOLVED);
 		return false;
 	}
@@ -210,9 +240,10 @@ static bool ipor_sq_stage(struct ipor_sq *sq, struct sk_buff *skb,
 	if (batch->count)
 		batch->wrs[batch->count - 1].wr.next = wr;
 	batch->count++;
+	batch->nr_sges += nr_sges;
 	wr->wr_cqe = &slot->cqe;
-	wr->sg_list = slot->sges;
-	wr->num_sge = slot->nr_sges;
+	wr->sg_list = sges;
+	wr->num_sge = nr_sges;
 	wr->opcode = IB_WR_SEND;
 	wr->send_flags = inlined ? IB_SEND_INLINE : 0;
 	if (to)
@@ -265,7 +296,8 @@ void ipor_sq_send(struct ipor_sq *sq, struct sk_buff *skb,
 	 */
 	if (unlikely(!ipor_sq_has_room(sq)))
 		WRITE_ONCE(sq->full, true);
-	if (sq->full || queue->batch.count == IPOR_POST_BATCH)
+	if (sq->full || queue->batch.count == IPOR_POST_BATCH ||
+	    queue->batch.nr_sges + sq->max_sges > IPOR_BATCH_SGES)
 		ipor_batch_post(queue);
 }
 
@@ -322,7 +354,7 @@ static struct sk_buff *ipor_send_slot_release(struct ipor_send_slot *slot)
 		slot->old_ah = NULL;
 	}
 	if (skb) {
-		ipor_send_slot_unmap(slot->sq->queue->ctx->ibdev, slot);
+		ipor_send_slot_unmap(slot, skb);
 		slot->skb = NULL;
 	}
 	return skb;
@@ -464,7 +496,7 @@ struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
 	struct ipor_send_slot *slot;
 	struct ipor_sq *sq;
 	int err = -ENOMEM;
-	u32 i, j;
+	u32 i;
 
 	sq = kzalloc(sizeof(*sq), GFP_KERNEL);
 	if (!sq)
@@ -477,7 +509,7 @@ struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
 	sq->mask = roundup_pow_of_two(attr->depth +
 				      (attr->transport == IPOR_LANE)) - 1;
 	sq->max_sges = queue->ctx->limits.send_sges;
-	sq->slot_size = struct_size(slot, sges, sq->max_sges);
+	sq->slot_size = struct_size(slot, entries, sq->max_sges);
 	spin_lock_init(&sq->tail_lock);
 	sq->slots = kvcalloc(sq->mask + 1, sq->slot_size,
 			     GFP_KERNEL | __GFP_NOWARN);
@@ -488,8 +520,6 @@ struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
 		slot = ipor_sq_slot(sq, i);
 		slot->cqe.done = ipor_sq_done;
 		slot->sq = sq;
-		for (j = 0; j < sq->max_sges; j++)
-			slot->sges[j].lkey = queue->ctx->pd->local_dma_lkey;
 	}
 
 	sq->qp = ipor_sq_create_qp(queue, init);

@@ -6,6 +6,8 @@
 #include "core/ctx.h"
 
 #define IPOR_POST_BATCH	64
+/* Segments have a header and a fragment each, and the last packet may be any. */
+#define IPOR_BATCH_SGES	(2 * IPOR_POST_BATCH + MAX_SKB_FRAGS)
 
 struct ipor_queue;
 struct ipor_sq;
@@ -68,9 +70,11 @@ struct ipor_target {
 struct ipor_batch {
 	struct ipor_sq	*sq;
 	u32		count;
+	u32		nr_sges;
 	u32		mapped_bytes;	/* of the packets that are not inline */
 	struct sk_buff	*inlined;	/* to free once posted */
 	struct ib_ud_wr	wrs[IPOR_POST_BATCH];
+	struct ib_sge	sges[IPOR_BATCH_SGES];
 };
 
 struct ipor_sq *ipor_sq_create(struct ipor_queue *queue,
