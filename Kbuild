@@ -15,8 +15,8 @@ ipor-y += $(addprefix ulp/rc/, bulk.o conn.o credits.o gro.o handshake.o \
 ipor-y += $(addprefix ulp/ud/, datapath.o tx.o ud.o vendor.o vendor_open.o \
 	vendor_rx.o vendor_tx.o)
 ipor-y += $(addprefix ulp/ud/, verbs.o verbs_rings.o verbs_rx.o)
-ipor-y += $(addprefix ulp/io/, ip.o moderation.o queue.o rq.o rx.o sq.o \
-	traffic.o tx.o xdp.o)
+ipor-y += $(addprefix ulp/io/, fraglist.o ip.o moderation.o queue.o rq.o rx.o \
+	sq.o traffic.o tx.o xdp.o)
 ipor-y += $(addprefix ulp/fabric/, binding.o classify.o fabric.o ib_sa.o \
 	ipor_sa.o local.o mad.o mcast.o port_info.o roce.o sa_record.o)
 ipor-y += $(addprefix ulp/core/, ah.o counters.o ctx.o limits.o port.o \

@@ -5,6 +5,7 @@
  * area: a bond borrows these operations for itself.
  */
 
+#include "io/fraglist.h"
 #include "netdev.h"
 
 /* The bytes that @member lacks to take @len more in front of its IP header */
@@ -72,9 +73,14 @@ netdev_features_t ipor_features_check(struct sk_buff *skb,
 				      struct net_device *dev,
 				      netdev_features_t features)
 {
+	if (likely(!skb_has_frag_list(skb)))
+		return features;
+
 	/* We cannot drop here, but GSO drops a packet without a protocol. */
-	if (unlikely(skb_has_frag_list(skb)) && ipor_fraglist_make_room(skb))
+	if (ipor_fraglist_make_room(skb))
 		skb->protocol = 0;
+	if (!ipor_fraglist_can_cut(skb))
+		features &= ~NETIF_F_FRAGLIST;
 	return features;
 }
 

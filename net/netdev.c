@@ -337,6 +337,7 @@ void ipor_netdev_setup(struct net_device *dev)
 			   NETIF_F_TSO6 | NETIF_F_TSO_ECN |
 			   NETIF_F_GSO_ENCAP_ALL;
 	dev->hw_enc_features = dev->hw_features;
+	dev->hw_features |= NETIF_F_FRAGLIST;
 	if (IPOR_HAVE_VNET_UDP_GSO)
 		dev->hw_features |= NETIF_F_GSO_UDP_L4;
 	dev->features = NETIF_F_HIGHDMA | NETIF_F_VLAN_CHALLENGED;

@@ -240,6 +240,15 @@ test_adapter_with_offloads()
 	sweep connected datagram rc
 }
 
+# The stack alone would cut each of the two packets into its 24 segments.
+test_a_gateway_keeps_what_gro_has_merged()
+{
+	start_subnet connected connected
+	add_surroundings ib0
+	IPOR_SHAPES='two members to local' sweep connected connected lane
+	expect $CARRIED -lt $((2 * 24))
+}
+
 # tc's hook comes before the link's own, so the mirror segments what the link has not seen.
 test_mirror_gets_fraglists()
 {

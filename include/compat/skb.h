@@ -12,7 +12,9 @@
 /* Without recycling, a page leaves its pool for good when an skb takes it. */
 #if IPOR_HAVE_PAGE_RECYCLING
 #define compat_release_page(...) do { } while (0)
+#define compat_skb_recycles(skb) ((skb)->pp_recycle)
 #else
+#define compat_skb_recycles(skb) false
 #define compat_release_page page_pool_release_page
 #define skb_mark_for_recycle(...) do { } while (0)
 #define page_pool_alloc_frag(...) NULL

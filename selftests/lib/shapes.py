@@ -260,6 +260,9 @@ SHAPES = (
     UdpGso('udp gso, dodgy', via='tun', tap='tun', longer=AGGREGATE * HAS_UDP_GSO),
     Udp('udp ufo', size=6000, send=by_ufo, via='tun', families=(AF_INET,)),
     Tcp('tcp gro', via='gro', tap='gro'),
+    # These have too many fragments for one skb.
+    Tcp('tcp gro, two members', via='gro', size=24 * SEGMENT),
+    Tcp('tcp gro, many members, cloned', via='gro', size=55 * SEGMENT + 1, tap='ib0', longer=0),
     Tcp('tcp fraglist', via='list'),
     Tcp('tcp fraglist, checksummed', via='summed', tap='summed'),
     Tcp('tcp, dodgy', via='tun', tap='tun'),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checks a packet's link header, and hands the packet to its group or peer. */
 
+#include "io/fraglist.h"
 #include "link/link.h"
 
 /* ib_ipoib sends these and no others, so no peer expects more. */
@@ -45,6 +46,20 @@ static void ipor_link_route(struct ipor_link *link, struct ipor_queue *queue,
 		ipor_peer_send(&link->peers, queue, skb, &addr);
 }
 
+static void ipor_link_route_members(struct ipor_link *link,
+				    struct ipor_queue *queue,
+				    struct sk_buff *skb, bool more)
+{
+	struct sk_buff *next;
+
+	skb = ipor_fraglist_cut(&link->ctx, skb);
+	skb_list_walk_safe(skb, skb, next) {
+		skb_mark_not_on_list(skb);
+		queue->tx.more = more || next;
+		ipor_link_route(link, queue, skb);
+	}
+}
+
 u16 ipor_link_select_queue(struct ipor_link *link, struct sk_buff *skb,
 			   struct net_device *sb_dev)
 {
@@ -64,10 +79,12 @@ void ipor_link_xmit(struct ipor_link *link, struct sk_buff *skb, bool more)
 {
 	struct ipor_queue *queue = &link->io.queues[skb_get_queue_mapping(skb)];
 
-	ipor_tx_count_small(&queue->tx, skb);
 	queue->tx.more = more;
 	rcu_read_lock();
-	ipor_link_route(link, queue, skb);
+	if (unlikely(skb_has_frag_list(skb)))
+		ipor_link_route_members(link, queue, skb, more);
+	else
+		ipor_link_route(link, queue, skb);
 	if (!more || netif_xmit_stopped(queue->txq))
 		ipor_ud_flush(&link->ud, queue);
 	rcu_read_unlock();
