@@ -102,6 +102,27 @@ test_a_flow_keeps_its_lane_across_cpus()
 	((sent[0] > 400000 || sent[1] > 400000)) || fail "the queues sent ${sent[*]} bytes"
 }
 
+# Each flow is too short to earn a lane, and has one chance in four of the open one's queue.
+test_a_later_flow_borrows_an_open_lane()
+{
+	local before
+
+	add_ports a b
+	ip link add ib0 netns ipor-a numtxqueues 4 parentdev "${DEVICE[a]}" \
+		type ipor port "${PORT[a]}"
+	link_up a
+	start_link b
+	open_lane a b
+	for _ in {1..5}; do
+		# A peer lends once a second.
+		sleep 1.1
+		before=$(counter a tx_lane_packets)
+		transfer a b "${IP4[b]}" 200K
+		counter_above a tx_lane_packets "$before" || fail 'a flow went by UD'
+	done
+	expect "$(counter a conn_requests)" = 1
+}
+
 test_bulk_does_not_wait_for_its_lane()
 {
 	needs_rxe

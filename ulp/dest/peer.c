@@ -104,7 +104,7 @@ static struct ipor_dest *ipor_peer_create(struct ipor_peers *peers,
 u16 ipor_peer_select_queue(struct ipor_peers *peers, struct sk_buff *skb,
 			   struct net_device *sb_dev)
 {
-	bool takes_all = ipor_rc_takes_all(peers->rc), refused;
+	bool takes_all = ipor_rc_takes_all(peers->rc);
 	struct ipor_peer *peer = NULL;
 	struct ipor_addr addr;
 	u16 index;
@@ -114,8 +114,8 @@ u16 ipor_peer_select_queue(struct ipor_peers *peers, struct sk_buff *skb,
 		memcpy(&addr, skb->data, sizeof(addr));
 		peer = ipor_peer_find(peers, &addr);
 	}
-	refused = peer && ipor_rc_peer_refuses_lanes(&peer->rc);
-	index = ipor_rc_select_queue(peers->rc, skb, sb_dev, refused);
+	index = ipor_rc_select_queue(peers->rc, skb, sb_dev,
+				     peer ? &peer->rc : NULL);
 	/* Another queue could belong to another traffic class. */
 	if (peer && takes_all && !netdev_get_num_tc(skb->dev))
 		index = ipor_rc_peer_queue(&peer->rc, index);

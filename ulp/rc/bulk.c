@@ -13,7 +13,7 @@
 
 #include "io/ip.h"
 #include "rc/lane.h"
-#include "rc/rc.h"
+#include "rc/peer.h"
 
 static unsigned int ipor_connect_threshold = SZ_1M;
 module_param_named(connect_threshold, ipor_connect_threshold, uint, 0644);
@@ -95,17 +95,38 @@ static u16 ipor_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
 			       count);
 }
 
+/*
+ * A bulk flow whose @usual queue has no lane takes another queue's,
+ * since opening one takes many firmware commands. A stream may never be free
+ * to move again, so only one flow a second gets a loan, and others that start
+ * beside it still spread out. A race only lends twice.
+ */
+static u16 ipor_bulk_borrow(struct ipor_rc_peer *peer, u16 usual, u32 hash)
+{
+	u16 open = ipor_rc_peer_next_open(peer, usual);
+
+	if (open == usual ||
+	    (READ_ONCE(peer->borrower) != hash &&
+	     jiffies - READ_ONCE(peer->lent_at) < IPOR_BULK_TIME))
+		return usual;
+
+	WRITE_ONCE(peer->borrower, hash);
+	WRITE_ONCE(peer->lent_at, jiffies);
+	return open;
+}
+
 /* Flows share buckets, but a mistake changes a queue only when it is safe. */
 static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 				  struct sock *sk, struct net_device *sb_dev,
-				  bool refused)
+				  struct ipor_rc_peer *peer)
 {
 	struct ipor_bulk_bucket *bucket = ipor_bulk_bucket(&rc->bulk, skb);
 	bool on_lane = ipor_bulk_is_recent(&bucket->on_lane_at);
 	struct net_device *dev = rc->ctx->dev;
 	int index;
 
-	if (ipor_skb_is_tcp_gso(skb) && !refused &&
+	if (peer && ipor_skb_is_tcp_gso(skb) &&
+	    !ipor_rc_peer_refuses_lanes(peer) &&
 	    ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM)
 		ipor_bulk_touch(&bucket->gso_at);
 	else if (!on_lane && !ipor_bulk_is_recent(&bucket->gso_at))
@@ -114,25 +135,28 @@ static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 	/* What has left a lane's ring may still await the receiver's poll. */
 	index = sk_tx_queue_get(sk);
 	if (index >= 0 && index < READ_ONCE(dev->real_num_tx_queues) &&
-	    (!skb->ooo_okay || (on_lane && !tcp_rtx_queue_empty(sk))))
+	    (!peer || !skb->ooo_okay || (on_lane && !tcp_rtx_queue_empty(sk))))
 		return index;
 
 	index = ipor_bulk_queue(rc, skb, sb_dev);
+	if (peer)
+		index = ipor_bulk_borrow(peer, index, skb_get_hash(skb));
 	sk_tx_queue_set(sk, index);
 	return index;
 }
 
 /*
- * Choose the queue of a packet whose peer may take connections. @skb has the
- * stack's header in its linear part. If the peer has @refused lanes, the host's
- * own TCP follows XPS as it does with ib_ipoib.
+ * Under RCU: choose the queue of a packet whose peer may take connections. @skb
+ * has the stack's header in its linear part. The caller looks @peer up for a
+ * GSO packet, and may otherwise pass NULL. If it refuses lanes, the host's own
+ * TCP follows XPS as it does with ib_ipoib.
  *
  * A flow must not change its queue while it has packets there. Only a TCP
  * socket of this namespace says when that is, so any other flow that may turn
  * out to be bulk takes bulk's queue from the start, and in every mode.
  */
 u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
-			 struct net_device *sb_dev, bool refused)
+			 struct net_device *sb_dev, struct ipor_rc_peer *peer)
 {
 	struct sock *sk = ipor_skb_socket(skb);
 	struct net_device *dev = rc->ctx->dev;
@@ -146,7 +170,7 @@ u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
 		return netdev_pick_tx(dev, skb, sb_dev);
 	if (!net_eq(sock_net(sk), dev_net(dev)))
 		return ipor_bulk_queue(rc, skb, sb_dev);
-	return ipor_bulk_socket_queue(rc, skb, sk, sb_dev, refused);
+	return ipor_bulk_socket_queue(rc, skb, sk, sb_dev, peer);
 }
 
 /* Is a connection worth its firmware commands now? Races only lose counts. */

@@ -37,22 +37,16 @@ static void ipor_rc_peer_want(struct ipor_rc_peer *peer, unsigned int txq)
  */
 u16 ipor_rc_peer_queue(struct ipor_rc_peer *peer, u16 usual)
 {
-	u16 count = READ_ONCE(peer->rc->ctx->dev->real_num_tx_queues), i;
+	u16 open;
 
-	if (!test_bit(IPOR_RC_PEER_BUSY, &peer->flags) ||
-	    rcu_access_pointer(peer->conns[usual]))
+	if (!test_bit(IPOR_RC_PEER_BUSY, &peer->flags))
 		return usual;
 
-	for (i = 1; i < count; i++) {
-		if (!rcu_access_pointer(peer->conns[(usual + i) % count]))
-			continue;
-
-		if (!test_bit(usual, peer->wanted) &&
-		    ipor_backoff_is_over(&peer->backoff))
-			ipor_rc_peer_want(peer, usual);
-		return (usual + i) % count;
-	}
-	return usual;
+	open = ipor_rc_peer_next_open(peer, usual);
+	if (open != usual && !test_bit(usual, peer->wanted) &&
+	    ipor_backoff_is_over(&peer->backoff))
+		ipor_rc_peer_want(peer, usual);
+	return open;
 }
 
 /*
@@ -406,5 +400,6 @@ void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
 	peer->rc = rc;
 	peer->addr = addr;
 	peer->conns = conns;
+	peer->lent_at = jiffies - IPOR_BULK_TIME;
 	peer->flags = BIT(IPOR_RC_PEER_ALIVE);
 }

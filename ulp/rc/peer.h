@@ -18,6 +18,8 @@ struct ipor_rc_peer {
 	struct ipor_backoff	holdoff;	/* after lanes were refused */
 	struct ipor_backoff	backoff;	/* after failures */
 	struct ipor_volume	volume;
+	u32			borrower;	/* a flow's hash */
+	unsigned long		lent_at;
 	/* Queues that have asked for a connection, or have one */
 	DECLARE_BITMAP(wanted, IPOR_MAX_QUEUES);
 
@@ -54,6 +56,18 @@ void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
 enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
 				  struct ipor_queue *queue,
 				  struct sk_buff *skb);
+
+/* Under RCU: the first queue from @usual on that has a connection, or @usual */
+static inline u16 ipor_rc_peer_next_open(const struct ipor_rc_peer *peer,
+					 u16 usual)
+{
+	u16 count = READ_ONCE(peer->rc->ctx->dev->real_num_tx_queues), i;
+
+	for (i = 0; i < count; i++)
+		if (rcu_access_pointer(peer->conns[(usual + i) % count]))
+			return (usual + i) % count;
+	return usual;
+}
 
 static inline bool ipor_rc_peer_refuses_lanes(const struct ipor_rc_peer *peer)
 {

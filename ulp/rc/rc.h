@@ -12,6 +12,7 @@
 #include "ud/ud.h"
 
 struct ipor_rc;
+struct ipor_rc_peer;
 
 /* What the connections report about a remote link */
 enum ipor_rc_event {
@@ -88,7 +89,7 @@ void ipor_rc_set_mode(struct ipor_rc *rc, enum ipor_mode mode);
 void ipor_rc_set_rx_channels(struct ipor_rc *rc, unsigned int count);
 void ipor_rc_yield_to_ud(struct ipor_rc *rc);
 u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
-			 struct net_device *sb_dev, bool refused);
+			 struct net_device *sb_dev, struct ipor_rc_peer *peer);
 
 static inline enum ipor_mode ipor_rc_mode(const struct ipor_rc *rc)
 {
