@@ -182,7 +182,8 @@ void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 		verdict = IPOR_RC_USE_UD;
 	else if (ipor_dest_holds_flow(dest, skb))
 		verdict = IPOR_RC_HOLD;
-	else if (ipor_rc_may_reach(peers->rc, header->dest))
+	else if (ipor_rc_may_take(peers->rc, skb) &&
+		 ipor_rc_may_reach(peers->rc, header->dest))
 		verdict = ipor_rc_send(&peer->rc, queue, skb);
 
 	if (verdict == IPOR_RC_USE_UD)

@@ -64,7 +64,8 @@ u16 ipor_link_select_queue(struct ipor_link *link, struct sk_buff *skb,
 			   struct net_device *sb_dev)
 {
 	/* A group's GID starts with 0xff. */
-	if (skb_headlen(skb) >= IPOR_HARD_LEN &&
+	if (ipor_rc_may_take(&link->rc, skb) &&
+	    skb_headlen(skb) >= IPOR_HARD_LEN &&
 	    skb->data[offsetof(struct ipor_addr, gid)] != 0xff &&
 	    ipor_rc_may_reach(&link->rc, skb->data))
 		return ipor_peer_select_queue(&link->peers, skb, sb_dev);

@@ -15,7 +15,7 @@
 #include "rc/lane.h"
 #include "rc/peer.h"
 
-static unsigned int ipor_connect_threshold = SZ_1M;
+unsigned int ipor_connect_threshold = SZ_1M;
 module_param_named(connect_threshold, ipor_connect_threshold, uint, 0644);
 MODULE_PARM_DESC(connect_threshold,
 		 "Bytes of bulk in a second that open a connection; with 0, all packets take connections");
@@ -24,13 +24,6 @@ static unsigned int ipor_peer_connections = 4;
 module_param_named(peer_connections, ipor_peer_connections, uint, 0644);
 MODULE_PARM_DESC(peer_connections,
 		 "Transmit queues, and so connections, that bulk to one peer uses; 0 for all");
-
-/* Does every packet take its queue's connection, and not only bulk TCP? */
-bool ipor_rc_takes_all(const struct ipor_rc *rc)
-{
-	return !READ_ONCE(ipor_connect_threshold) ||
-	       ipor_rc_mode(rc) == IPOR_MODE_CONNECTED;
-}
 
 static struct ipor_bulk_bucket *ipor_bulk_bucket(struct ipor_bulk *bulk,
 						 struct sk_buff *skb)

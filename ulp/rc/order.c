@@ -90,21 +90,15 @@ static struct ipor_flow *ipor_flow_add(struct ipor_conn *conn,
 struct ipor_flow *ipor_order_find_flow(struct ipor_conn *conn,
 				       struct sk_buff *skb)
 {
-	const struct sock *sk = ipor_skb_socket(skb);
-	bool takes_all = ipor_rc_takes_all(conn->rc);
+	u32 hash = skb_get_hash(skb);
 	struct ipor_flow *set, *flow;
-	u32 hash;
 
-	if (!takes_all && sk && !ipor_sock_is_tcp(sk))
-		return NULL;
-
-	hash = skb_get_hash(skb);
 	set = &conn->flows->table[round_down(hash % IPOR_FLOWS,
 					     IPOR_FLOW_WAYS)];
 	for (flow = set; flow < set + IPOR_FLOW_WAYS; flow++)
 		if (flow->hash == hash)
 			return flow;
-	if (takes_all)
+	if (ipor_rc_takes_all(conn->rc))
 		return &conn->flows->table[hash % IPOR_FLOWS];
 	return ipor_lane_suits(skb) ? ipor_flow_add(conn, set, hash) : NULL;
 }

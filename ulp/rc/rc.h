@@ -6,6 +6,7 @@
 #ifndef _IPOR_RC_RC_H
 #define _IPOR_RC_RC_H
 
+#include "io/ip.h"
 #include "rc/bulk.h"
 #include "rc/quota.h"
 #include "rc/timers.h"
@@ -105,6 +106,22 @@ static inline bool ipor_rc_may_reach(const struct ipor_rc *rc, const u8 *addr)
 	if (ipor_rc_mode(rc) == IPOR_MODE_CONNECTED)
 		return addr[0] & (IPOR_ADDR_RC >> 24);
 	return !READ_ONCE(rc->ud->outruns_lanes);
+}
+
+/* Does every packet take its queue's connection, and not only bulk TCP? */
+static inline bool ipor_rc_takes_all(const struct ipor_rc *rc)
+{
+	return !READ_ONCE(ipor_connect_threshold) ||
+	       ipor_rc_mode(rc) == IPOR_MODE_CONNECTED;
+}
+
+/* Of the host's own sockets, by default only TCP's use connections. */
+static inline bool ipor_rc_may_take(const struct ipor_rc *rc,
+				    const struct sk_buff *skb)
+{
+	const struct sock *sk = ipor_skb_socket(skb);
+
+	return !sk || ipor_sock_is_tcp(sk) || ipor_rc_takes_all(rc);
 }
 
 /* How many of the link's queues take inbound connections */
