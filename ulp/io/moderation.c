@@ -44,19 +44,43 @@ static struct ipor_load ipor_load_read(const struct ipor_queue *queue,
 
 	ipor_queue_traffic(queue, &tx, &rx);
 	load.bytes = tx.bytes + rx.bytes;
-	load.packets = ipor_traffic_packets(&tx) + ipor_traffic_packets(&rx);
+	load.sent = ipor_traffic_packets(&tx);
+	load.received = ipor_traffic_packets(&rx);
 	ipor_for_each_queue(other, queue->io)
 		load.small_sent += READ_ONCE(other->tx.small_packets);
 	return load;
 }
 
-/* Delayed bulk would pile up in front of the small packets on its CQ. */
-static bool ipor_load_is_mixed(const struct ipor_load *start,
-			       const struct ipor_load *end)
+static struct ipor_load ipor_load_between(const struct ipor_load *start,
+					  const struct ipor_load *end)
 {
-	return end->small_sent != start->small_sent &&
-	       end->bytes - start->bytes >
-		       (u64)(end->packets - start->packets) * IPOR_BULK_PACKET;
+	return (struct ipor_load) {
+		.time		= end->time - start->time,
+		.bytes		= end->bytes - start->bytes,
+		.sent		= end->sent - start->sent,
+		.received	= end->received - start->received,
+		.small_sent	= end->small_sent - start->small_sent,
+	};
+}
+
+/* Delayed bulk would pile up in front of the small packets on its CQ. */
+static bool ipor_load_is_mixed(const struct ipor_load *load)
+{
+	return load->small_sent &&
+	       load->bytes >
+		       ((u64)load->sent + load->received) * IPOR_BULK_PACKET;
+}
+
+/*
+ * If both ends delay a round trip, the delays overlap, and neither end sees a
+ * gain from shortening its own. So the longest must also gather packets.
+ */
+static u64 ipor_load_rate(const struct ipor_load *load, u8 level)
+{
+	if (level == IPOR_TUNER_LEVELS - 1 &&
+	    max(load->sent, load->received) < 2 * IPOR_SAMPLE_INTERRUPTS)
+		return 0;
+	return div64_u64(load->bytes << 20, load->time ?: 1);
 }
 
 static bool ipor_moderation_is_sparse(const struct ipor_moderation *mod)
@@ -70,15 +94,13 @@ static bool ipor_moderation_is_sparse(const struct ipor_moderation *mod)
 static void ipor_moderation_judge(struct ipor_moderation *mod,
 				  const struct ipor_load *end)
 {
-	u64 bytes = end->bytes - mod->start.bytes;
-	u64 ns = end->time - mod->start.time;
+	struct ipor_load load = ipor_load_between(&mod->start, end);
 	u8 level = mod->tuner.level;
 
-	if (ipor_moderation_is_sparse(mod) ||
-	    ipor_load_is_mixed(&mod->start, end))
+	if (ipor_moderation_is_sparse(mod) || ipor_load_is_mixed(&load))
 		ipor_tuner_fall_back(&mod->tuner, 0);
 	else
-		ipor_tuner_step(&mod->tuner, div64_u64(bytes << 20, ns ?: 1));
+		ipor_tuner_step(&mod->tuner, ipor_load_rate(&load, level));
 
 	mod->start = *end;
 	if (mod->tuner.level == level)

@@ -13,11 +13,12 @@ struct ib_cq;
 struct ipor_io;
 struct ipor_queue;
 
-/* A queue's running totals */
+/* A queue's running totals, or a sample's part of them */
 struct ipor_load {
 	ktime_t	time;
 	u64	bytes;
-	u32	packets;
+	u32	sent;
+	u32	received;
 	u32	small_sent;	/* by the whole link */
 };
 
