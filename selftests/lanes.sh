@@ -123,6 +123,26 @@ test_a_later_flow_borrows_an_open_lane()
 	expect "$(counter a conn_requests)" = 1
 }
 
+test_short_requests_stay_off_an_open_lane()
+{
+	local before
+
+	start_lane
+	spawn on b socat TCP-LISTEN:5000 PIPE
+	wait_for listening b tcp 5000
+	before=$(counter a tx_lane_packets)
+	on a python3 -IS - "${IP4[b]}" <<-EOF
+		import socket, sys
+		end = socket.create_connection((sys.argv[1], 5000))
+		size = 2 * end.getsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG)
+		for _ in range(50):
+		    end.send(bytes(size))
+		    end.recv(size, socket.MSG_WAITALL)
+	EOF
+	# The flow that opened the lane may still be closing.
+	expect "$(counter a tx_lane_packets)" -lt $((before + 25))
+}
+
 test_bulk_does_not_wait_for_its_lane()
 {
 	needs_rxe

@@ -45,6 +45,8 @@ add_host()
 	ip netns add "ipor-$1"
 	defer remove_host "$1"
 	HOSTS+=("$1")
+	# TCP sizes its packets by its rate, and in a slow guest they would be too short for lanes.
+	on "$1" sysctl -q net.ipv4.tcp_min_tso_segs=4
 }
 
 # A namespace dies in the background; its link must be gone before the next case.
