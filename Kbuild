@@ -22,6 +22,11 @@ ipor-y += $(addprefix ulp/fabric/, binding.o classify.o fabric.o ib_sa.o \
 ipor-y += $(addprefix ulp/core/, ah.o counters.o ctx.o limits.o port.o \
 	quirks.o trace.o worker.o)
 
+# Installing this one displaces the kernel's ib_ipoib, so it must be asked for.
+ifdef IPOR_DROPIN
+obj-m += dropin/
+endif
+
 ifdef IPOR_TEST_MODULES
 obj-m += lab/softib/
 obj-$(if $(CONFIG_KUNIT),m) += selftests/kunit/

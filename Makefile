@@ -4,15 +4,23 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNELS ?= 6.12 $(if $(TESTS),6.1,6.12-queues 6.12-connectx-subset 6.1-subset)
 JOBS ?= 2
 RELEASE = $(firstword $(shell modinfo -F vermagic ipor.ko))
-INSTALLED_RELEASES = $(patsubst $(DESTDIR)/lib/modules/%/updates/ipor.ko,%, \
-	$(wildcard $(DESTDIR)/lib/modules/*/updates/ipor.ko))
 VERSION = $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 TOOLS := iproute2 ipor ipor-sa packaging
 MAKEFLAGS += --no-print-directory
 
+installed_releases = $(patsubst $(DESTDIR)/lib/modules/%/updates/$1.ko,%, \
+	$(wildcard $(DESTDIR)/lib/modules/*/updates/$1.ko))
+remove_module = set -e; for release in $(call installed_releases,$1); do \
+		rm "$(DESTDIR)/lib/modules/$$release/updates/$1.ko"; \
+		$(if $(DESTDIR),,depmod $$release;) \
+	done
+
 modules: ## build ipor.ko for the running kernel, or for KDIR
 	@test -d $(KDIR) || { echo "No kernel headers in $(KDIR): install them, or set KDIR."; exit 1; }
 	$(MAKE) -C $(KDIR) M=$(CURDIR) ipor.ko
+
+dropin: modules ## also build the module that stands in for ib_ipoib
+	$(MAKE) -C $(KDIR) M=$(CURDIR) IPOR_DROPIN=1 ipor.ko dropin/ib_ipoib.ko
 
 tools: ## build the plugin for ip, ipor and ipor-sa
 	$(MAKE) -C tools/iproute2
@@ -26,27 +34,34 @@ install: modules install-tools ## install the driver and the tools
 install-tools: tools ## install only the tools, as beside DKMS
 	set -e; for tool in $(TOOLS); do $(MAKE) -C tools/$$tool install; done
 
-uninstall: ## remove what those two installed, for every kernel
+install-dropin: install dropin ## install the driver and the tools, and displace ib_ipoib
+	install -m 644 -t "$(DESTDIR)/lib/modules/$(RELEASE)/updates" dropin/ib_ipoib.ko
+	$(if $(DESTDIR),,depmod $(RELEASE))
+
+uninstall-dropin: ## bring the kernel's ib_ipoib back, for every kernel
+	$(call remove_module,ib_ipoib)
+
+uninstall: uninstall-dropin ## remove all that was installed, for every kernel
 	set -e; for tool in $(TOOLS); do $(MAKE) -C tools/$$tool uninstall; done
-	set -e; for release in $(INSTALLED_RELEASES); do \
-		rm "$(DESTDIR)/lib/modules/$$release/updates/ipor.ko"; \
-		$(if $(DESTDIR),,depmod $$release;) \
-	done
+	$(call remove_module,ipor)
 
 # dpkg-buildpackage cleans its tree and writes beside it, so it gets a copy.
-deb: ## build the packages ipor-dkms and ipor-tools, into build/
-	rm -rf build/deb build/ipor-*.deb
-	mkdir -p build/deb/ipor
+# The package that displaces ib_ipoib lies apart, where build/ipor-* misses it.
+deb: ## build ipor-dkms and ipor-tools into build/, and ipor-dropin-dkms into build/dropin/
+	rm -rf build/deb build/ipor-*.deb build/dropin/*.deb
+	mkdir -p build/deb/ipor build/dropin
 	cp -r $(filter-out build,$(wildcard *)) build/deb/ipor
 	cd build/deb/ipor && dpkg-buildpackage --build=binary --no-sign
 	mv build/deb/ipor-dkms_*.deb build/deb/ipor-tools_*.deb build
+	mv build/deb/ipor-dropin-dkms_*.deb build/dropin
 
-rpm: ## build the same as RPMs, into build/
-	rm -rf build/rpm build/ipor-*.rpm
-	mkdir -p build/rpm/SOURCES
+rpm: ## build the same as RPMs
+	rm -rf build/rpm build/ipor-*.rpm build/dropin/*.rpm
+	mkdir -p build/rpm/SOURCES build/dropin
 	git archive --prefix=ipor-$(VERSION)/ -o build/rpm/SOURCES/ipor-$(VERSION).tar HEAD
 	rpmbuild -bb $(RPMFLAGS) -D '_topdir $(CURDIR)/build/rpm' -D 'ipor_version $(VERSION)' \
 		tools/packaging/ipor.spec
+	mv build/rpm/RPMS/*/ipor-dropin-*.rpm build/dropin
 	mv build/rpm/RPMS/*/ipor-*.rpm build
 
 demo: ## show two hosts talking in each mode, in a guest
@@ -83,7 +98,7 @@ clean: ## remove what was built, but not the lab's kernels
 	for dir in $(dir $(wildcard tools/*/Makefile lab/*/Makefile)); do $(MAKE) -C $$dir clean; done
 
 help: ## list these targets
-	@sed -n '/^[a-z]/s/:.*## /\t/p' Makefile | expand -t 15
+	@sed -n '/^[a-z]/s/:.*## /\t/p' Makefile | expand -t 18
 
-.PHONY: modules tools install install-tools uninstall deb rpm demo test test-debug \
-	test-install test-all lint bench clean help
+.PHONY: modules dropin tools install install-tools install-dropin uninstall-dropin uninstall \
+	deb rpm demo test test-debug test-install test-all lint bench clean help

@@ -6,50 +6,41 @@
 
 #include "netdev.h"
 
-static bool ipor_keep_lanes;
-module_param_named(keep_lanes, ipor_keep_lanes, bool, 0644);
-MODULE_PARM_DESC(keep_lanes,
-		 "With dropin, take the mode \"datagram\" to mean \"auto\"");
-
 static bool ipor_small_children;
 module_param_named(small_children, ipor_small_children, bool, 0444);
 MODULE_PARM_DESC(small_children,
-		 "With dropin, give children the footprint \"small\"");
+		 "In drop-in mode, give children the footprint \"small\"");
 
-static unsigned int ipor_send_queue_size, ipor_recv_queue_size;
-module_param_named(send_queue_size, ipor_send_queue_size, uint, 0444);
-MODULE_PARM_DESC(send_queue_size, "With dropin, the size of UD's send rings");
-module_param_named(recv_queue_size, ipor_recv_queue_size, uint, 0444);
-MODULE_PARM_DESC(recv_queue_size,
-		 "With dropin, the size of UD's receive ring");
+/* Under RTNL. It is NULL unless drop-in mode is on. */
+const struct ipor_dropin_params *ipor_dropin_params;
+
+/* The first link of each port, under RTNL */
+static LIST_HEAD(ipor_parents);
 
 /* ib_ipoib's tools know two modes, and write "datagram" unasked. */
 enum ipor_mode ipor_dropin_mode_meant(enum ipor_mode mode)
 {
-	if (mode == IPOR_MODE_DATAGRAM && READ_ONCE(ipor_keep_lanes))
+	if (mode == IPOR_MODE_DATAGRAM &&
+	    READ_ONCE(ipor_dropin_params->keep_lanes))
 		return IPOR_MODE_AUTO;
 	return mode;
 }
 
-/* ib_ipoib rounds its sizes up to a power of two. */
 static u32 ipor_dropin_ring(unsigned int wanted, u32 usual, u32 most)
 {
-	if (!wanted)
-		return usual;
-
-	wanted = clamp_t(u32, wanted, IPOR_MIN_RING, SZ_8K);
-	return min_t(u32, roundup_pow_of_two(wanted), most);
+	return wanted ? min(wanted, most) : usual;
 }
 
 /* mlx5's datapath ignores these sizes, as it does under ib_ipoib. */
 static void ipor_dropin_size_rings(struct ipor_link *link)
 {
+	const struct ipor_dropin_params *params = ipor_dropin_params;
 	const struct ipor_limits *limits = &link->ctx.limits;
 	struct ipor_ring_sizes sizes = link->ud.rings;
 
-	sizes.tx = ipor_dropin_ring(ipor_send_queue_size, sizes.tx,
+	sizes.tx = ipor_dropin_ring(params->send_queue_size, sizes.tx,
 				    limits->ud_max_send_depth);
-	sizes.rx = ipor_dropin_ring(ipor_recv_queue_size, sizes.rx,
+	sizes.rx = ipor_dropin_ring(params->recv_queue_size, sizes.rx,
 				    limits->ud_max_recv_depth);
 	/* This cannot fail while the link is down. */
 	ipor_ud_set_rings(&link->ud, &sizes);
@@ -78,9 +69,23 @@ int ipor_dropin_register(struct net_device *dev, struct net_device *parent,
 
 	ipor_dropin_size_rings(priv->link);
 	netdev_hold(parent, &priv->parent_tracker, GFP_KERNEL);
-	if (parent)
-		list_add_tail(&priv->sibling, &ipor_priv_of(parent)->children);
+	list_add_tail(&priv->sibling,
+		      parent ? &ipor_priv_of(parent)->children : &ipor_parents);
 	return 0;
+}
+
+void ipor_dropin_unregister_all(void)
+{
+	struct ipor_priv *parent, *child;
+	LIST_HEAD(netdevs);
+
+	/* Before 5.18 Linux frees a batch in order, so children go first. */
+	list_for_each_entry(parent, &ipor_parents, sibling) {
+		list_for_each_entry(child, &parent->children, sibling)
+			unregister_netdevice_queue(child->dev, &netdevs);
+		unregister_netdevice_queue(parent->dev, &netdevs);
+	}
+	unregister_netdevice_many(&netdevs);
 }
 
 enum ipor_footprint ipor_child_footprint(void)

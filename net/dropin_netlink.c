@@ -11,6 +11,17 @@ module_param_named(dropin, ipor_dropin, bool, 0444);
 MODULE_PARM_DESC(dropin,
 		 "Stand in for ib_ipoib, with a link on each InfiniBand port");
 
+/* These go with dropin=1. The module in dropin/ has its own. */
+static struct ipor_dropin_params ipor_params;
+module_param_named(keep_lanes, ipor_params.keep_lanes, bool, 0644);
+MODULE_PARM_DESC(keep_lanes,
+		 "With dropin, take the mode \"datagram\" to mean \"auto\"");
+module_param_named(send_queue_size, ipor_params.send_queue_size, uint, 0444);
+MODULE_PARM_DESC(send_queue_size, "With dropin, the size of UD's send rings");
+module_param_named(recv_queue_size, ipor_params.recv_queue_size, uint, 0444);
+MODULE_PARM_DESC(recv_queue_size,
+		 "With dropin, the size of UD's receive ring");
+
 static struct rtnl_link_ops ipor_dropin_ops;
 
 static const struct nla_policy ipor_dropin_policy[IFLA_IPOIB_MAX + 1] = {
@@ -81,7 +92,7 @@ static int ipor_dropin_newlink(struct net_device *dev,
 
 COMPAT_NEWLINK(ipor_dropin_newlink_op, ipor_dropin_newlink)
 
-/* A parent goes only with its device, since nothing could bring it back. */
+/* A parent cannot be deleted, since no command could bring it back. */
 static void ipor_dropin_dellink(struct net_device *dev, struct list_head *head)
 {
 	if (ipor_parent_of(dev))
@@ -146,14 +157,10 @@ static struct rtnl_link_ops ipor_dropin_ops __read_mostly = {
 	.get_link_net		= ipor_get_link_net,
 };
 
-int ipor_dropin_new_port(const struct ipor_config *config)
+static int ipor_dropin_new_port(const struct ipor_config *config)
 {
 	struct net_device *dev;
 	int err;
-
-	ASSERT_RTNL();
-	if (!ipor_dropin)
-		return 0;
 
 	dev = ipor_netdev_alloc(NULL, "ib%d", NET_NAME_ENUM, 0, 0,
 				config->footprint);
@@ -197,12 +204,9 @@ static struct notifier_block ipor_children_notifier = {
 	.notifier_call = ipor_children_follow,
 };
 
-int ipor_dropin_init(void)
+static int ipor_dropin_register_kind(void)
 {
 	int err;
-
-	if (!ipor_dropin)
-		return 0;
 
 	err = register_netdevice_notifier(&ipor_children_notifier);
 	if (err)
@@ -220,11 +224,65 @@ int ipor_dropin_init(void)
 	return -EBUSY;
 }
 
-void ipor_dropin_exit(void)
+/* ib_ipoib rounds its sizes up to a power of two, and shows them so. */
+static void ipor_dropin_round_size(unsigned int *size)
+{
+	if (*size)
+		*size = roundup_pow_of_two(clamp_t(u32, *size, IPOR_MIN_RING,
+						   SZ_8K));
+}
+
+/**
+ * ipor_dropin_start() - turn drop-in mode on
+ * @params: must last until ipor_dropin_stop()
+ *
+ * If dropin=1 has turned it on already, the links stay, and only the parameters
+ * are replaced.
+ *
+ * Context: A module's init function, so that no start or stop runs beside it.
+ * Return: 0, or a negative errno.
+ */
+int ipor_dropin_start(struct ipor_dropin_params *params)
+{
+	bool was_on = ipor_dropin_params;
+	int err;
+
+	err = was_on ? 0 : ipor_dropin_register_kind();
+	if (err)
+		return err;
+
+	ipor_dropin_round_size(&params->send_queue_size);
+	ipor_dropin_round_size(&params->recv_queue_size);
+
+	rtnl_lock();
+	ipor_dropin = true;
+	ipor_dropin_params = params;
+	if (!was_on)
+		ipor_ulp_follow_ports(ipor_dropin_new_port);
+	rtnl_unlock();
+	return 0;
+}
+EXPORT_SYMBOL_GPL(ipor_dropin_start);
+
+/* Turn drop-in mode off, if it is on. Links of the kind "ipor" stay. */
+void ipor_dropin_stop(void)
 {
 	if (!ipor_dropin)
 		return;
 
+	rtnl_lock();
+	ipor_ulp_follow_ports(NULL);
+	ipor_dropin_unregister_all();
+	ipor_dropin_params = NULL;
+	ipor_dropin = false;
+	rtnl_unlock();
+
 	rtnl_link_unregister(&ipor_dropin_ops);
 	unregister_netdevice_notifier(&ipor_children_notifier);
+}
+EXPORT_SYMBOL_GPL(ipor_dropin_stop);
+
+int ipor_dropin_init(void)
+{
+	return ipor_dropin ? ipor_dropin_start(&ipor_params) : 0;
 }

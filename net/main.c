@@ -16,24 +16,24 @@ static int __init ipor_init(void)
 	if (err)
 		return err;
 
-	err = ipor_dropin_init();
+	err = ipor_ulp_init();
 	if (err)
 		goto unregister_family;
 
-	err = ipor_ulp_init(ipor_dropin_new_port);
+	err = ipor_dropin_init();
 	if (err)
-		goto exit_dropin;
+		goto exit_ulp;
 
 	/* Any earlier, "ip link add" could find the kind but no device. */
 	err = rtnl_link_register(&ipor_rtnl_ops);
 	if (err)
-		goto exit_ulp;
+		goto stop_dropin;
 	return 0;
 
+stop_dropin:
+	ipor_dropin_stop();
 exit_ulp:
 	ipor_ulp_exit();
-exit_dropin:
-	ipor_dropin_exit();
 unregister_family:
 	genl_unregister_family(&ipor_genl_family);
 	return err;
@@ -42,9 +42,8 @@ unregister_family:
 static void __exit ipor_exit(void)
 {
 	rtnl_link_unregister(&ipor_rtnl_ops);
-	/* The drop-in links go with their devices. */
+	ipor_dropin_stop();
 	ipor_ulp_exit();
-	ipor_dropin_exit();
 	genl_unregister_family(&ipor_genl_family);
 	/* A sysfs write may still be returning after it let its netdev go. */
 	synchronize_rcu_tasks();

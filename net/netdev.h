@@ -6,6 +6,7 @@
 #include <linux/ethtool.h>
 #include <net/netlink.h>
 
+#include "dropin.h"
 #include "link/link.h"
 #include "mtu.h"
 
@@ -131,10 +132,12 @@ void ipor_parse_queues(const struct net_device *dev, struct nlattr *tb[],
 enum ipor_footprint ipor_find_footprint(struct nlattr *tb[]);
 
 /* dropin.c */
+extern const struct ipor_dropin_params *ipor_dropin_params;
 enum ipor_mode ipor_dropin_mode_meant(enum ipor_mode mode);
 int ipor_dropin_register(struct net_device *dev, struct net_device *parent,
 			 const struct ipor_config *config, enum ipor_mode mode,
 			 unsigned int mtu, struct netlink_ext_ack *extack);
+void ipor_dropin_unregister_all(void);
 enum ipor_footprint ipor_child_footprint(void);
 void ipor_child_config(const struct net_device *parent, u16 pkey,
 		       struct ipor_config *config);
@@ -149,7 +152,5 @@ extern struct rtnl_link_ops ipor_rtnl_ops;
 
 /* dropin_netlink.c */
 int ipor_dropin_init(void);
-void ipor_dropin_exit(void);
-int ipor_dropin_new_port(const struct ipor_config *config);
 
 #endif /* _IPOR_NETDEV_H */

@@ -150,59 +150,6 @@ test_only_the_host_sets_guids()
 	refuses 'not permitted' nsenter -t $container -U -n ip link set ib0 address "$address"
 }
 
-use_dropin_conf()
-{
-	add_fabric
-	unload ipor
-	defer unload ipor
-	mkdir -p /etc/modprobe.d
-	cp "$SELFTESTS/../tools/packaging/ipor-dropin.conf" /etc/modprobe.d
-	echo 'options ib_ipoib send_queue_size=1000 recv_queue_size=2048' >/etc/modprobe.d/ipor-more.conf
-	defer rm /etc/modprobe.d/ipor-{dropin,more}.conf
-}
-
-test_takes_stocks_queue_sizes()
-{
-	use_dropin_conf
-	echo 'options ipor vendor_datapath=0' >>/etc/modprobe.d/ipor-more.conf
-	modprobe ib_ipoib
-	expect "$(ethtool -i ib0)" =~ 'driver: ipor'
-	write $NET/ib0/create_child 0x8001
-	expect "$(ethtool -g ib0.8001 | xargs)" =~ 'Current.* RX: 2048 .* TX: 1024 '
-}
-
-test_stock_returns_if_the_module_is_missing()
-{
-	local module
-
-	use_dropin_conf
-	module=$(modinfo -n ipor)
-	mount --bind /dev/null "$module"
-	defer umount "$module"
-	modprobe ib_ipoib
-	expect "$(ethtool -i ib0)" =~ 'driver: ib_ipoib'
-	expect "$(</sys/module/ib_ipoib/parameters/recv_queue_size)" = 2048
-	expect "$(dmesg | tail -n 50)" =~ 'ipor: cannot stand in, so ib_ipoib'
-}
-
-test_stock_returns_if_ipor_is_loaded_without_dropin()
-{
-	use_dropin_conf
-	modprobe ipor dropin=0
-	modprobe ib_ipoib
-	expect "$(ethtool -i ib0)" =~ 'driver: ib_ipoib'
-}
-
-# That release's file has aliases in place of the install command.
-test_first_releases_conf_still_works()
-{
-	use_dropin_conf
-	printf '%s\n' 'options ipor dropin=1 keep_lanes=1' 'alias '{ib_ipoib,rtnl-link-ipoib}' ipor' \
-		>/etc/modprobe.d/ipor-dropin.conf
-	modprobe ib_ipoib
-	expect "$(ethtool -i ib0)" =~ 'driver: ipor'
-}
-
 test_bad_children()
 {
 	local pkey

@@ -7,8 +7,8 @@
 source "$(dirname "$0")/lib/ib.sh"
 # shellcheck source=selftests/lib/manual.sh
 source "$SELFTESTS/lib/manual.sh"
-# shellcheck source=selftests/lib/programs.sh
-source "$SELFTESTS/lib/programs.sh"
+# shellcheck source=selftests/lib/modules.sh
+source "$SELFTESTS/lib/modules.sh"
 
 DHCP_SERVER=198.51.100.2
 LEASES=/var/lib/misc/dnsmasq.leases
@@ -16,7 +16,6 @@ LEASES=/var/lib/misc/dnsmasq.leases
 start_site()
 {
 	empty_folders /etc/modprobe.d /var/lib/misc
-	cd "$CHECKOUT" || exit
 	add_fabric
 	defer unload ipor
 	set_partitions {Default=0x7fff,One=0x1}',ipoib:ALL=full'
@@ -86,12 +85,6 @@ both_links_work()
 	wait_for reaches $DHCP_SERVER
 }
 
-reload_ipor()
-{
-	rmmod ipor
-	modprobe ipor
-}
-
 # lease_survives COMMAND...: though the links and their hardware addresses do not
 lease_survives()
 {
@@ -112,6 +105,7 @@ lease_survives()
 test_network_manager()
 {
 	start_site
+	install_dropin
 	follow install switch
 	start_peer
 	start_dhcp_server
@@ -122,7 +116,7 @@ test_network_manager()
 	link_is ib0 connected 0xffff
 	link_is ib0.8001 datagram 0x8001
 	LINK=ib0.8001 open_lane a b $DHCP_SERVER
-	lease_survives reload_ipor
+	lease_survives follow install switch
 
 	nmcli connection modify ib0 transport-mode datagram
 	nmcli connection modify ib0.8001 transport-mode connected
@@ -143,6 +137,7 @@ switch_from_stock()
 	ip link set ib0.8001 down
 	stop_stock b ib0.8001
 	wait_for not holds_qps a 'type RC.*ib_ipoib'
+	install_dropin
 	follow install switch
 }
 
@@ -161,7 +156,7 @@ test_networkd()
 	link_is ib0 datagram 0xffff
 	link_is ib0.8001 connected 0x8001
 	open_lane a b
-	lease_survives reload_ipor
+	lease_survives follow install switch
 }
 
 # The usual rule names a link by the port's GUID, which ends its address.
@@ -179,15 +174,12 @@ test_switch_keeps_names()
 
 	modprobe ib_ipoib
 	named_link_works ib_ipoib
+	install_dropin
 	follow install switch
 	named_link_works ipor
 
-	# As at boot
-	rmmod ipor
-	modprobe ib_ipoib
-	named_link_works ipor
-
-	follow install switch-back
+	uninstall_dropin
+	follow install switch
 	named_link_works ib_ipoib
 }
 

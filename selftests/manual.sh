@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The manual's commands, as they stand. Those of install.rst need more, and run
-# in ib_managers.sh and install/.
+# in ib_managers.sh, ib_module.sh and install/.
 
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
@@ -61,7 +61,7 @@ test_no_block_of_install_goes_unrun()
 	mapfile -t blocks < <(manual_blocks install)
 	expect ${#blocks[@]} -gt 0
 	for block in "${blocks[@]}"; do
-		grep -qE "follow install $block( |$)" "$SELFTESTS"/{ib_managers.sh,install/*} ||
+		grep -qE "follow install $block([ ']|$)" "$SELFTESTS"/{ib_managers.sh,ib_module.sh,install/*} ||
 			fail "no test follows block $block"
 	done
 }

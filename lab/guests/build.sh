@@ -38,7 +38,7 @@ build_modules()
 	copy_sources "$build/src"
 	precompile_headers "$build/src"
 	make -s -C "$kernel_dir/kdir" M="$build/src" -j"$(nproc)" \
-		CONFIG_DEBUG_INFO_BTF_MODULES= "${variables[@]}" modules
+		CONFIG_DEBUG_INFO_BTF_MODULES= IPOR_DROPIN=1 "${variables[@]}" modules
 }
 
 # These are the host's, also for an arm64 guest.
@@ -67,7 +67,7 @@ index_modules()
 	done
 	if [[ ! -e $dir/modules.dep ||
 	      $(find -H "$dir"/{extra,modules.order} -newer "$dir/modules.dep") ]]; then
-		depmod -b "$build" "$release"
+		depmod -C "$support/depmod.conf" -b "$build" "$release"
 	fi
 }
 

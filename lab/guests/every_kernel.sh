@@ -12,7 +12,7 @@ build_against()
 	mapfile -t packages < <(kernel_dependencies "$1" | grep -v '^linux-image-')
 	(unpack_packages "$1" "${packages[@]}" && arrange_headers && "use_$2_compiler") &>log &&
 		copy_sources src && make -s -C kdir M="$PWD/src" -j"$(nproc)" KCFLAGS=-g0 \
-		CONFIG_DEBUG_INFO_BTF_MODULES= modules &>log &&
+		CONFIG_DEBUG_INFO_BTF_MODULES= IPOR_DROPIN=1 modules &>log &&
 		! grep -qi 'warning:' log && return
 	cat log >&2
 	return 1

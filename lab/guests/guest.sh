@@ -19,10 +19,10 @@ mount -t devpts devpts /dev/pts
 mount -t tmpfs tmpfs /dev/shm
 mount --bind "$build/lib/modules" /lib/modules
 mount -t 9p -o trans=virtio,version=9p2000.L,msize=512000 out "$LAB_OUT"
-ln -s /proc/self/fd /dev/fd
-ln -s fd/0 /dev/stdin
-ln -s fd/1 /dev/stdout
-ln -s fd/2 /dev/stderr
+ln -sfn /proc/self/fd /dev/fd
+ln -sfn fd/0 /dev/stdin
+ln -sfn fd/1 /dev/stdout
+ln -sfn fd/2 /dev/stderr
 ip link set lo up
 ulimit -l unlimited
 echo 7 >/proc/sys/kernel/printk

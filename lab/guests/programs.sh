@@ -10,7 +10,8 @@ BASE_PROGRAMS=(busybox-static iperf3 kmod opensm procps rsync udev)
 # dependencies that the host lacks, and NAME.tar their files, for a test to lay
 # over its root.
 GUEST_PROGRAMS=(
-	bash-completion dbus dkms dnsmasq-base network-manager nfs-kernel-server nftables systemd
+	bash-completion dbus dkms dnsmasq-base dracut-core network-manager nfs-kernel-server
+	nftables systemd
 )
 
 fetch_base()

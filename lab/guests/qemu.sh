@@ -116,9 +116,19 @@ judge_run()
 	return "$(<"$run/status")"
 }
 
+# What would have been the lab's own initramfs becomes the root disk of that one.
+use_initramfs()
+{
+	ln -sf "$initramfs" "$run/initramfs"
+	mkdir "$run"/root/{dev,proc,sys}
+	mke2fs -q -t ext4 -d "$run/root" "$run/disk" 1G >/dev/null
+	disk=(-drive "file=$run/disk,format=raw,if=none,id=disk" -device "virtio-blk-pci,drive=disk,addr=1e")
+	KERNEL_ARGS+=(root=/dev/vda rw init=/init)
+}
+
 run_guest()
 {
-	local qemu=(qemu-system-x86_64) qemu_pid stopped='' size=''
+	local qemu=(qemu-system-x86_64) disk=() qemu_pid stopped='' size=''
 
 	run=$(mktemp -d)
 	trap 'rm -rf "$run"' EXIT
@@ -133,8 +143,10 @@ run_guest()
 	} >"$run/root/settings"
 	cp "$support/guest.sh" "$run/root"
 	pack_initramfs "$run/root" >"$run/initramfs"
+	[[ -z $initramfs ]] || use_initramfs
 
 	machine_options
+	qemu+=("${disk[@]}")
 	add_port status
 	if ((${#command[@]})); then
 		run_command

@@ -3,41 +3,23 @@
 # Each way to install in install.rst. "run" prepares the guest's files: a fresh
 # clone, one that is built already, and packages of an older version.
 
-# shellcheck source=selftests/lib/ipor.sh
-source "$(dirname "$0")/../lib/ipor.sh"
+# shellcheck source=selftests/lib/ib.sh
+source "$(dirname "$0")/../lib/ib.sh"
 # shellcheck source=selftests/lib/manual.sh
 source "$SELFTESTS/lib/manual.sh"
-# shellcheck source=selftests/lib/programs.sh
-source "$SELFTESTS/lib/programs.sh"
+# shellcheck source=selftests/lib/modules.sh
+source "$SELFTESTS/lib/modules.sh"
 # shellcheck source=selftests/install/compiler.sh
 source "$SELFTESTS/install/compiler.sh"
 
 WORK=${IPOR_TEST_WORK:?use selftests/install/run}
-MODULES=/lib/modules/$(uname -r)
+BOOT_MODULES=(virtio_pci virtio_blk ext4 crc32c_generic)
 
 # Nothing of the checkout's may be found.
 unset IP_LIB_DIR
 PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin
 share_compiler_cache "$WORK"
 export DEBIAN_FRONTEND=noninteractive
-
-# Only those that the cases load, since depmod reads every one each time.
-set_modules_aside()
-{
-	mkdir "$TMP/kernel"
-	modprobe -a --show-depends ipor rdma_rxe veth bridge crc32_generic |
-		awk '$1 == "insmod" && $2 !~ /\/ipor.ko/ { print $2 }' | sort -u |
-		xargs cp -t "$TMP/kernel"
-	cp -P "$MODULES"/{build,modules.order,modules.builtin{,.modinfo}} "$TMP"
-}
-
-replace_modules()
-{
-	empty_folders /lib/modules
-	mkdir "$MODULES"
-	mv "$TMP"/{kernel,build,modules.*} "$MODULES"
-	depmod
-}
 
 install_dkms()
 {
@@ -105,7 +87,7 @@ completions()
 has_tools()
 {
 	ipor-sa check
-	ls "$1"/share/man/{man4/ipor.4,man8/ipor{,-check,-sa}.8}* "$3/ipor-dropin.conf"
+	ls "$1"/share/man/{man4/ipor.4,man8/ipor{,-check,-sa}.8}* "$3/ipor-sa.conf"
 	grep -x "ExecStart=$1/sbin/ipor-sa .*" "$2/ipor-sa.service"
 	expect "$(completions ipor-sa --device rxe)" = 'rxe_a rxe_b'
 	expect "$(completions ipor-sa show --)" = '--json --socket'
@@ -129,11 +111,12 @@ nothing_is_left()
 	refuses 'unknown device type' ip link add ib0 parentdev rxe_a type ipor
 }
 
+# prepare [MODULE...]: the case can load those too.
 prepare()
 {
 	unpack bash-completion
 	install_dkms
-	set_modules_aside
+	set_modules_aside ipor ib_ipoib ib_umad softib rdma_rxe veth bridge crc32_generic "$@"
 	record_writes
 	replace_modules
 	refuses 'not found' modinfo ipor
@@ -148,15 +131,58 @@ has_version()
 	expect "$(ipor --version)" = "ipor $1"
 }
 
-# A host in drop-in mode, and with its own ipor-sa.conf, takes the new packages.
+# switches_to DRIVER
+switches_to()
+{
+	follow install switch
+	expect "$(ethtool -i ib0)" =~ "driver: $1"
+}
+
+# with_adapters FUNCTION: it gets an InfiniBand fabric, which is gone afterwards.
+with_adapters()
+(
+	DEFERRED=()
+	trap run_deferred EXIT
+	add_fabric
+	defer unload ipor
+	defer unload ib_ipoib
+	"$@"
+)
+
+# stands_in ADD REMOVE: two commands
+stands_in()
+{
+	switches_to ib_ipoib
+	eval "$1"
+	switches_to ipor
+	eval "$2"
+	switches_to ib_ipoib
+}
+
+# The links that were just made carry traffic between hosts a and b.
+has_network()
+{
+	ip link set ib0 netns ipor-a
+	ip link set ib1 netns ipor-b name ib0
+	link_up a
+	link_up b
+	wait_for_hosts
+	expect "$(on a ethtool -i ib0)" =~ 'driver: ipor'
+}
+
+# A host with 0.1.0's file for drop-in mode, and its own ipor-sa.conf, takes the new packages.
 upgrade_packages()
 {
 	local files=(/etc/ipor-sa.conf /etc/modprobe.d/ipor-dropin.conf) package
 
 	echo 'domain 0xffff mtu 1024' >"${files[0]}"
-	cp /usr/share/doc/ipor-tools/examples/ipor-dropin.conf "${files[1]}"
+	cp "$SELFTESTS/lib/ipor-dropin.conf" "${files[1]}"
 	cksum "${files[@]}" >"$TMP/sums"
-	modprobe ipor
+	start_sm
+	add_host a
+	add_host b
+	modprobe ib_ipoib
+	has_network
 
 	cd "$WORK/built"
 	follow install deb-install
@@ -165,22 +191,43 @@ upgrade_packages()
 	for package in ipor-dkms ipor-tools; do
 		zcat /usr/share/doc/$package/changelog.gz | cmp - CHANGELOG
 	done
+	talk_afresh a b
 
 	expect "$(</sys/module/ipor/version)" = 0.1.0
 	follow install reload
 	expect "$(</sys/module/ipor/version)" = "$IPOR_TEST_VERSION"
-	expect "$(</sys/module/ipor/parameters/dropin)" = Y
-	modprobe -r ipor
-	rm "${files[@]}"
+	has_network
+
+	follow install deb-dropin
+	talk_afresh a b
+	follow install migrate
+	has_network
+	expect "$(</sys/module/ib_ipoib/version)" = "$IPOR_TEST_VERSION"
+	make_initramfs
+
+	follow install deb-dropin-remove
+	switches_to ib_ipoib
+	rm "${files[0]}"
+}
+
+# As for a host that boots over InfiniBand, which names only stock. boot.sh runs on it.
+make_initramfs()
+{
+	dracut --quiet --no-hostonly --no-compress --nostrip --nohardlink --no-early-microcode \
+		--modules 'base kernel-modules rootfs-block' --drivers "${BOOT_MODULES[*]}" \
+		--force-drivers 'mlx5_ib ib_ipoib' --kernel-cmdline rd.skipfsck \
+		"$LAB_OUT/initramfs"
 }
 
 test_packages()
 {
-	prepare
+	unpack dracut-core
+	prepare mlx5_ib "${BOOT_MODULES[@]}"
 	cd "$WORK/old"
 	follow install deb-install
 	has_version 0.1.0
-	upgrade_packages
+	with_adapters upgrade_packages
+	cd "$WORK/built"
 	installed_no_more
 	carries_iperf3
 	has_tools /usr /lib/systemd/system /usr/share/doc/ipor-tools/examples
@@ -194,6 +241,8 @@ test_rpms()
 
 	prepare
 	"${rpm[@]}" -i "$WORK"/built/build/ipor-*.rpm
+	with_adapters stands_in "${rpm[*]} -i $WORK/built/build/dropin/*.rpm" \
+		"${rpm[*]} -e ipor-dropin-dkms"
 	installed_no_more
 	ls /usr/share/doc/ipor-{dkms*,tools}/CHANGELOG
 	IP_LIB_DIR=$(rpm -E '%{_libdir}')/ip carries_iperf3
@@ -203,14 +252,29 @@ test_rpms()
 	nothing_is_left
 }
 
+stock_stays_unless_ipor_is_built()
+{
+	local name
+
+	dkms add .
+	refuses 'bad return status' follow install dkms-dropin
+	expect "$(modinfo -n ib_ipoib)" = "$MODULES/kernel/ib_ipoib.ko"
+	for name in ipor-dropin ipor; do
+		dkms remove "$name/$IPOR_TEST_VERSION" --all
+		rm -r "/usr/src/$name-$IPOR_TEST_VERSION"
+	done
+}
+
 test_dkms()
 {
 	prepare
 	cd "$WORK/clone"
+	stock_stays_unless_ipor_is_built
 	follow install dkms-install
+	with_adapters stands_in 'follow install dkms-dropin' 'follow install dkms-dropin-remove'
 	installed_no_more
 	carries_iperf3
-	has_tools /usr/local /usr/local/lib/systemd/system /usr/local/share/doc/ipor
+	has_tools /usr/local /usr/local/lib/systemd/system /usr/local/share/doc/ipor-sa
 	follow install dkms-remove
 	nothing_is_left
 }
@@ -222,9 +286,10 @@ test_make()
 	mount --bind --mkdir "$WORK/built" "$IPOR_TEST_BUILD"
 	cd "$IPOR_TEST_BUILD"
 	follow install make-install
+	with_adapters stands_in 'follow install make-dropin' 'follow install make-dropin-remove'
 	installed_no_more
 	carries_iperf3
-	has_tools /usr/local /usr/local/lib/systemd/system /usr/local/share/doc/ipor
+	has_tools /usr/local /usr/local/lib/systemd/system /usr/local/share/doc/ipor-sa
 	follow install make-remove
 	cd /
 	umount "$IPOR_TEST_BUILD"

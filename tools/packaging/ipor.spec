@@ -30,6 +30,17 @@ the wire, and can run beside the kernel's ib_ipoib or in its place.
 
 DKMS builds the module for each kernel whose headers are installed.
 
+%package dropin-dkms
+Summary:        IP over RDMA network driver in place of ib_ipoib (DKMS source)
+BuildArch:      noarch
+Requires:       ipor-dkms = %{version}-%{release}
+Requires(post): dkms ipor-dkms
+Requires(preun): dkms
+
+%description dropin-dkms
+A small module named ib_ipoib, which overrides the kernel's. Whatever loads
+ib_ipoib then gets IPoR, with the same links and files.
+
 %package tools
 Summary:        IP over RDMA network driver (tools)
 Requires:       (iproute or iproute2) iputils
@@ -49,7 +60,9 @@ make install-tools DESTDIR=%{buildroot} prefix=%{_prefix} sbindir=%{_sbindir} \
 	docdir=%{_docdir}/ipor-tools/examples unitdir=%{_unitdir} IP_LIB_DIR=%{_libdir}/ip
 install -m 644 CHANGELOG %{buildroot}%{_docdir}/ipor-tools
 mkdir -p %{buildroot}/usr/src/ipor-%{version}
-cp -r Kbuild dkms.conf include net ulp %{buildroot}/usr/src/ipor-%{version}
+cp -r --parents Kbuild dkms.conf include net ulp tools/packaging/keep-symvers \
+	%{buildroot}/usr/src/ipor-%{version}
+cp -r dropin %{buildroot}/usr/src/ipor-dropin-%{version}
 
 # A host may lack the running kernel's headers, which must not fail the transaction.
 %post dkms
@@ -59,9 +72,19 @@ dkms install --force -m ipor -v %{version} || :
 %preun dkms
 dkms remove -m ipor -v %{version} --all --rpm_safe_upgrade || :
 
+%post dropin-dkms
+dkms add -m ipor-dropin -v %{version} --rpm_safe_upgrade
+dkms install --force -m ipor-dropin -v %{version} || :
+
+%preun dropin-dkms
+dkms remove -m ipor-dropin -v %{version} --all --rpm_safe_upgrade || :
+
 %files dkms
 %doc CHANGELOG
 /usr/src/ipor-%{version}
+
+%files dropin-dkms
+/usr/src/ipor-dropin-%{version}
 
 %files tools
 %license COPYING

@@ -74,18 +74,35 @@ static void ipor_device_event(struct ib_event_handler *handler,
 			ipor_port_event(&device->ports[num - 1], events);
 }
 
-static void ipor_device_offer_port(struct ipor_port *port)
+static void ipor_device_offer_ports(struct ipor_device *device)
 {
-	struct ipor_config config = {
-		.port		= port,
-		.port_num	= port->num,
-		.dropin		= true,
-	};
-	int err = ipor_new_port(&config);
+	struct ipor_config config = { .dropin = true };
+	u32 num;
+	int err;
 
-	if (err)
-		ibdev_warn(port->ibdev, "ipor: no link for port %u: %pe\n",
-			   port->num, ERR_PTR(err));
+	rdma_for_each_port(device->ibdev, num) {
+		if (!ipor_new_port || !rdma_protocol_ib(device->ibdev, num))
+			continue;
+
+		config.port = &device->ports[num - 1];
+		config.port_num = num;
+		err = ipor_new_port(&config);
+		if (err)
+			ibdev_warn(device->ibdev,
+				   "ipor: no link for port %u: %pe\n", num,
+				   ERR_PTR(err));
+	}
+}
+
+/* Tell @new_port of the present ports and of later ones. NULL ends that. */
+void ipor_ulp_follow_ports(ipor_new_port_fn *new_port)
+{
+	struct ipor_device *device;
+
+	ASSERT_RTNL();
+	ipor_new_port = new_port;
+	list_for_each_entry(device, &ipor_devices, node)
+		ipor_device_offer_ports(device);
 }
 
 static int ipor_device_add(struct ib_device *ibdev)
@@ -112,9 +129,7 @@ static int ipor_device_add(struct ib_device *ibdev)
 
 	rtnl_lock();
 	list_add_tail(&device->node, &ipor_devices);
-	rdma_for_each_port(ibdev, num)
-		if (rdma_protocol_ib(ibdev, num))
-			ipor_device_offer_port(&device->ports[num - 1]);
+	ipor_device_offer_ports(device);
 	rtnl_unlock();
 	return 0;
 }
@@ -143,8 +158,8 @@ static struct ib_client ipor_client = {
 	.get_net_dev_by_params	= ipor_rdma_cm_find_netdev,
 };
 
-/* Start to follow RDMA devices. @new_port hears of present ports too. */
-int ipor_ulp_init(ipor_new_port_fn *new_port)
+/* Start to follow RDMA devices. */
+int ipor_ulp_init(void)
 {
 	int err;
 
@@ -156,7 +171,6 @@ int ipor_ulp_init(ipor_new_port_fn *new_port)
 	if (err)
 		goto destroy_workqueue;
 
-	ipor_new_port = new_port;
 	ipor_ib_sa_register();
 	err = ipor_underlay_init();
 	if (err)

@@ -85,8 +85,9 @@ void ipor_announce_start(struct ipor_link *link);
 void ipor_announce_service(struct ipor_link *link, bool new_address);
 
 /* device.c */
-int ipor_ulp_init(ipor_new_port_fn *new_port);
+int ipor_ulp_init(void);
 void ipor_ulp_exit(void);
+void ipor_ulp_follow_ports(ipor_new_port_fn *new_port);
 void ipor_ulp_netdev_needs(struct ipor_netdev_needs *needs);
 int ipor_select_port(struct ipor_config *config,
 		     struct netlink_ext_ack *extack);
