@@ -114,8 +114,8 @@ test_a_later_flow_borrows_an_open_lane()
 	start_link b
 	open_lane a b
 	for _ in {1..5}; do
-		# A peer lends once a second.
-		sleep 1.1
+		# A loan ends a second after its last packet.
+		sleep 1.2
 		before=$(counter a tx_lane_packets)
 		transfer a b "${IP4[b]}" 200K
 		counter_above a tx_lane_packets "$before" || fail 'a flow went by UD'

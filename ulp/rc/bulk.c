@@ -88,52 +88,71 @@ static u16 ipor_bulk_queue(const struct ipor_rc *rc, struct sk_buff *skb,
 			       count);
 }
 
+/* Is the flow of @skb the one that has the loan? That keeps the loan alive. */
+static bool ipor_loan_renew(struct ipor_loan *loan, struct sk_buff *skb)
+{
+	if (READ_ONCE(loan->hash) != skb_get_hash(skb) ||
+	    !ipor_bulk_is_recent(&loan->used_at))
+		return false;
+
+	ipor_bulk_touch(&loan->used_at);
+	return true;
+}
+
 /*
- * A bulk flow whose @usual queue has no lane takes another queue's,
+ * A flow that is free to move takes an open lane if its @usual queue has none,
  * since opening one takes many firmware commands. A stream may never be free
- * to move again, so only one flow a second gets a loan, and others that start
- * beside it still spread out. A race only lends twice.
+ * again, so a link lends to one flow at a time, and the others spread out.
  */
-static u16 ipor_bulk_borrow(struct ipor_rc_peer *peer, u16 usual, u32 hash)
+static u16 ipor_loan_choose(struct ipor_loan *loan, struct sk_buff *skb,
+			    const struct ipor_rc_peer *peer, u16 usual)
 {
 	u16 open = ipor_rc_peer_next_open(peer, usual);
 
-	if (open == usual ||
-	    (READ_ONCE(peer->borrower) != hash &&
-	     jiffies - READ_ONCE(peer->lent_at) < IPOR_BULK_TIME))
+	if (READ_ONCE(loan->hash) == skb_get_hash(skb))
+		WRITE_ONCE(loan->used_at, jiffies - 2 * IPOR_BULK_TIME);
+	if (open == usual || ipor_bulk_is_recent(&loan->used_at))
 		return usual;
 
-	WRITE_ONCE(peer->borrower, hash);
-	WRITE_ONCE(peer->lent_at, jiffies);
+	WRITE_ONCE(loan->hash, skb_get_hash(skb));
+	WRITE_ONCE(loan->queue, open);
+	WRITE_ONCE(loan->used_at, jiffies);
 	return open;
 }
 
 /* Flows share buckets, but a mistake changes a queue only when it is safe. */
 static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 				  struct sock *sk, struct net_device *sb_dev,
-				  struct ipor_rc_peer *peer)
+				  const struct ipor_rc_peer *peer)
 {
 	struct ipor_bulk_bucket *bucket = ipor_bulk_bucket(&rc->bulk, skb);
 	bool on_lane = ipor_bulk_is_recent(&bucket->on_lane_at);
+	struct ipor_loan *loan = &rc->bulk.loan;
 	struct net_device *dev = rc->ctx->dev;
-	int index;
+	bool borrows, may_move;
+	u16 index;
 
-	if (peer && ipor_skb_is_tcp_gso(skb) &&
-	    !ipor_rc_peer_refuses_lanes(peer) &&
-	    ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM)
+	if (peer && !ipor_rc_peer_refuses_lanes(peer) &&
+	    ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM && ipor_lane_suits(skb))
 		ipor_bulk_touch(&bucket->gso_at);
 	else if (!on_lane && !ipor_bulk_is_recent(&bucket->gso_at))
 		return netdev_pick_tx(dev, skb, sb_dev);
 
+	borrows = ipor_loan_renew(loan, skb);
 	/* What has left a lane's ring may still await the receiver's poll. */
-	index = sk_tx_queue_get(sk);
-	if (index >= 0 && index < READ_ONCE(dev->real_num_tx_queues) &&
-	    (!peer || !skb->ooo_okay || (on_lane && !tcp_rtx_queue_empty(sk))))
+	may_move = peer && skb->ooo_okay &&
+		   (!on_lane || tcp_rtx_queue_empty(sk));
+	/* Newer kernels' sk_tx_queue_get() forgets the queue every second. */
+	index = READ_ONCE(sk->sk_tx_queue_mapping);
+	if (!may_move && index < READ_ONCE(dev->real_num_tx_queues))
 		return index;
 
+	/* A socket also loses its queue when its route is flushed. */
 	index = ipor_bulk_queue(rc, skb, sb_dev);
-	if (peer)
-		index = ipor_bulk_borrow(peer, index, skb_get_hash(skb));
+	if (may_move)
+		index = ipor_loan_choose(loan, skb, peer, index);
+	else if (borrows)
+		index = READ_ONCE(loan->queue) % ipor_bulk_nr_queues(rc);
 	sk_tx_queue_set(sk, index);
 	return index;
 }
@@ -149,7 +168,8 @@ static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
  * out to be bulk takes bulk's queue from the start, and in every mode.
  */
 u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
-			 struct net_device *sb_dev, struct ipor_rc_peer *peer)
+			 struct net_device *sb_dev,
+			 const struct ipor_rc_peer *peer)
 {
 	struct sock *sk = ipor_skb_socket(skb);
 	struct net_device *dev = rc->ctx->dev;
@@ -192,6 +212,7 @@ void ipor_bulk_init(struct ipor_bulk *bulk)
 {
 	u32 long_ago = jiffies - 2 * IPOR_BULK_TIME, i;
 
+	bulk->loan.used_at = long_ago;
 	for (i = 0; i < IPOR_BULK_BUCKETS; i++) {
 		bulk->buckets[i].gso_at = long_ago;
 		bulk->buckets[i].on_lane_at = long_ago;

@@ -15,7 +15,15 @@ struct ipor_bulk_bucket {
 	u32	on_lane_at;
 };
 
+/* The flow that uses another queue's lane. A race only lends twice. */
+struct ipor_loan {
+	u32	hash;
+	u32	used_at;
+	u16	queue;
+};
+
 struct ipor_bulk {
+	struct ipor_loan	loan;
 	struct ipor_bulk_bucket	buckets[IPOR_BULK_BUCKETS];
 };
 

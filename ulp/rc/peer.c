@@ -400,6 +400,5 @@ void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
 	peer->rc = rc;
 	peer->addr = addr;
 	peer->conns = conns;
-	peer->lent_at = jiffies - IPOR_BULK_TIME;
 	peer->flags = BIT(IPOR_RC_PEER_ALIVE);
 }

@@ -18,8 +18,6 @@ struct ipor_rc_peer {
 	struct ipor_backoff	holdoff;	/* after lanes were refused */
 	struct ipor_backoff	backoff;	/* after failures */
 	struct ipor_volume	volume;
-	u32			borrower;	/* a flow's hash */
-	unsigned long		lent_at;
 	/* Queues that have asked for a connection, or have one */
 	DECLARE_BITMAP(wanted, IPOR_MAX_QUEUES);
 

@@ -90,7 +90,8 @@ void ipor_rc_set_mode(struct ipor_rc *rc, enum ipor_mode mode);
 void ipor_rc_set_rx_channels(struct ipor_rc *rc, unsigned int count);
 void ipor_rc_yield_to_ud(struct ipor_rc *rc);
 u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
-			 struct net_device *sb_dev, struct ipor_rc_peer *peer);
+			 struct net_device *sb_dev,
+			 const struct ipor_rc_peer *peer);
 
 static inline enum ipor_mode ipor_rc_mode(const struct ipor_rc *rc)
 {
