@@ -60,11 +60,20 @@ static void round_trips_after_a_deep_queue_lose_the_delay_at_once(struct kunit *
 	}
 }
 
+static void a_load_without_bytes_seldom_changes_the_delay(struct kunit *test)
+{
+	static const u64 probes[IPOR_TUNER_LEVELS] = {};
+	struct ipor_tuner tuner = {};
+
+	KUNIT_EXPECT_GT(test, samples_at(&tuner, probes, SAMPLES, 2), SAMPLES * 9 / 10);
+}
+
 static struct kunit_case ipor_tuner_cases[] = {
 	KUNIT_CASE(a_load_that_loses_nothing_gets_the_longest_delay),
 	KUNIT_CASE(round_trips_are_seldom_delayed),
 	KUNIT_CASE(a_best_level_in_the_middle_is_kept),
 	KUNIT_CASE(round_trips_after_a_deep_queue_lose_the_delay_at_once),
+	KUNIT_CASE(a_load_without_bytes_seldom_changes_the_delay),
 	{}
 };
 

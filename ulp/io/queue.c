@@ -64,7 +64,9 @@ static int ipor_queue_poll(struct napi_struct *napi, int budget)
 	if (got == asked)
 		return budget;
 
-	ipor_moderation_note_armed(&queue->moderation);
+	/* A socket that polls the queue waits for no interrupt. */
+	if (!test_bit(NAPI_STATE_IN_BUSY_POLL, &napi->state))
+		ipor_moderation_note_armed(&queue->moderation);
 	if (napi_complete_done(napi, done) &&
 	    ib_req_notify_cq(queue->cq,
 			     IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)

@@ -93,17 +93,19 @@ static int ipor_send_slot_map(struct ipor_send_slot *slot,
 static int ipor_send_slot_fill(struct ipor_send_slot *slot, struct sk_buff *skb,
 			       u32 skip, bool inlined, struct ib_sge *sges)
 {
+	const skb_frag_t *frag = skb_shinfo(skb)->frags;
 	u32 nr_frags = skb_shinfo(skb)->nr_frags, i;
 	struct scatterlist *entry = slot->entries;
-	const skb_frag_t *frag;
 
-	slot->nr_entries = nr_frags + (skb_headlen(skb) > skip);
-	sg_init_table(entry, slot->nr_entries);
+	sg_init_table(entry, 1 + nr_frags);
 	if (skb_headlen(skb) > skip)
 		sg_set_buf(entry++, skb->data + skip, skb_headlen(skb) - skip);
-	for (frag = skb_shinfo(skb)->frags; nr_frags--; frag++)
-		sg_set_page(entry++, skb_frag_page(frag), skb_frag_size(frag),
-			    skb_frag_off(frag));
+	/* An IOMMU would take an empty entry for the end of the list. */
+	for (; nr_frags--; frag++)
+		if (skb_frag_size(frag))
+			sg_set_page(entry++, skb_frag_page(frag),
+				    skb_frag_size(frag), skb_frag_off(frag));
+	slot->nr_entries = entry - slot->entries;
 	if (!inlined)
 		return ipor_send_slot_map(slot, skb, sges);
 

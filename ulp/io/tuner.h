@@ -93,7 +93,7 @@ static inline void ipor_tuner_step(struct ipor_tuner *tuner, u64 rate)
 	}
 
 	/* A load that has lost half of its rate is another load. */
-	if (++tuner->rested < tuner->pause && rate > tuner->rate / 2)
+	if (++tuner->rested < tuner->pause && rate >= tuner->rate / 2)
 		return;
 
 	tuner->rate = rate;

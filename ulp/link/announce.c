@@ -92,7 +92,7 @@ static int ipor_ipv6_event(struct notifier_block *block, unsigned long event,
 
 	/* Autoconfigured addresses never move, and may come in a softirq. */
 	if (event == NETDEV_UP && addr->flags & IFA_F_PERMANENT &&
-	    addr->scope != IFA_LINK)
+	    !(addr->flags & IFA_F_STABLE_PRIVACY) && addr->scope != IFA_LINK)
 		ipor_address_added(addr->idev->dev);
 	return NOTIFY_DONE;
 }
