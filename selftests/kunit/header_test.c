@@ -4,6 +4,8 @@
 #include <kunit/test.h>
 
 #include "../../net/header.c"
+#include "../../ulp/core/counters.c"
+#include "../../ulp/io/fraglist.c"
 
 #define PACKET_LEN	100
 #define IP_UDP_LEN	28
