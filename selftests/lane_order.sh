@@ -92,14 +92,16 @@ test_forwarded_tcp_keeps_its_order_as_lanes_open_and_close()
 # datagrams_keep_their_order MODE
 datagrams_keep_their_order()
 {
-	local receiver
+	local receiver pinned=()
 
+	# As with stock, datagrams on UD follow their thread's CPU from queue to queue.
+	[[ $1 == connected ]] || pinned=(taskset -c 0)
 	start_slow_subnet "$1" "$1"
 	adapter a rate_mbps=1000
 	spawn on b "$SELFTESTS/lib/ordered_flows.py" receive 6000 "$TMP/opened"
 	receiver=$!
 	wait_for listening b udp 6000
-	spawn on a "$SELFTESTS/lib/ordered_flows.py" send "${IP4[b]}" 1 1200 4
+	spawn on a "${pinned[@]}" "$SELFTESTS/lib/ordered_flows.py" send "${IP4[b]}" 1 1200 4
 	[[ $1 == connected ]] || spawn play stream a b
 	carries lane
 	: >"$TMP/opened"
