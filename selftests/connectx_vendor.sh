@@ -21,6 +21,29 @@ gets()
 	ip link del tried
 }
 
+# The datapath belongs first to a link of kind ipor, and then to a drop-in link.
+test_check_tests_the_datapath_in_use()
+{
+	local report
+
+	add_fabric hcas=4
+	start_sm
+	set_port b link down
+	set_port c link down
+	add_node a auto
+	wait_for has_carrier a
+	report=$(ipor-check) || fail "$report"
+	expect "$report" =~ 'only ib0 can use.*ok: +ib0 finds it by ARP.*Port mlx5_1/1'
+	expect "$(ip_on a neighbour show nud all to 198.19.0.0/16)" = ''
+	remove_host a
+
+	load_dropin
+	adopt a ib0
+	report=$(ipor-check) || fail "$report"
+	expect "$report" =~ "children of ib0.*ok: +they use the adapter's datapath.*Port mlx5_1/1"
+	expect "$(ip netns | cut -d' ' -f1)" = ipor-a
+}
+
 test_choice_and_reasons()
 {
 	local add=(ip link add first parentdev "${DEVICE[a]}")

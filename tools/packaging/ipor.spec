@@ -43,7 +43,7 @@ ib_ipoib then gets IPoR, with the same links and files.
 
 %package tools
 Summary:        IP over RDMA network driver (tools)
-Requires:       (iproute or iproute2) iputils
+Requires:       (iproute or iproute2) iputils findutils gawk util-linux
 
 %description tools
 The plugin that teaches "ip link" IPoR's options, the commands ipor and
