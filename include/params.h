@@ -64,6 +64,11 @@ struct ipor_dest_info {
 	u32			connections;
 	u32			path_mtu;
 	u32			mtu;
+	struct in6_addr		first_ip;
+	u32			idle;
+	u64			tx_bytes;
+	u64			tx_conn_bytes;
+	enum ipor_no_lane	no_lane;
 };
 
 typedef int ipor_visit_fn(const struct ipor_dest_info *info, void *context);

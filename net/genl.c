@@ -203,14 +203,21 @@ static int ipor_dump_links(struct sk_buff *skb, struct netlink_callback *cb)
 static bool ipor_put_peer(struct sk_buff *skb,
 			  const struct ipor_dest_info *info)
 {
-	if (nla_put_u32(skb, IPOR_A_QPN, ipor_addr_qpn(&info->addr)))
+	if (nla_put_u32(skb, IPOR_A_QPN, ipor_addr_qpn(&info->addr)) ||
+	    ipor_put_address(skb, IPOR_A_FIRST_IP, &info->first_ip) ||
+	    nla_put_u32(skb, IPOR_A_IDLE, info->idle))
 		return true;
 
 	return info->resolved &&
 	       (nla_put_u32(skb, IPOR_A_PATH_MTU, info->path_mtu) ||
 		nla_put_u8(skb, IPOR_A_TRANSPORT, info->transport) ||
 		nla_put_u32(skb, IPOR_A_CONNECTIONS, info->connections) ||
-		nla_put_u32(skb, IPOR_A_MTU, info->mtu));
+		nla_put_u32(skb, IPOR_A_MTU, info->mtu) ||
+		nla_put_u64_64bit(skb, IPOR_A_TX_BYTES, info->tx_bytes,
+				  IPOR_A_PAD) ||
+		nla_put_u64_64bit(skb, IPOR_A_TX_CONNECTION_BYTES,
+				  info->tx_conn_bytes, IPOR_A_PAD) ||
+		ipor_put_nonzero(skb, IPOR_A_NO_LANE, info->no_lane));
 }
 
 static int ipor_dump_dest(const struct ipor_dest_info *info, void *context)

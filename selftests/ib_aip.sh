@@ -89,6 +89,7 @@ test_only_connected_mode_opens_lanes()
 {
 	start_aip auto connected
 	takes_no_lane a b
+	lacks_lane a datapath
 	expect "$(counter a conn_requests)" -eq 0
 	open_lane b a
 }

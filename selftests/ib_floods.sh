@@ -134,7 +134,7 @@ test_groups_that_the_device_cannot_hold_cost_one_join()
 
 peers()
 {
-	on "$1" ipor show ib0 | grep -c fe80: || true
+	on "$1" ipor show ib0 | grep -c '^  fe80:' || true
 }
 
 # A lean device has 4096 address handles, and its links may use half.

@@ -275,6 +275,7 @@ test_capped_and_reaped_when_idle()
 	sender=$!
 	wait_for counter_above a tx_lane_packets 0
 	send_bulk_until a c counter_above a conn_over_limit 0
+	send_bulk_until a c lacks_lane a busy
 	counter_above c rx_ud_packets 200
 	expect "$(counter c rx_lane_packets)" = 0
 

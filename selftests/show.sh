@@ -44,6 +44,108 @@ test_groups_and_peers()
 		.last_error == "lanes-refused"'
 }
 
+# peer_field HOST KEY: of that peer of a's
+peer_field()
+{
+	on a ipor show -j ib0 | jq -e ".[0].peers[] | select(.addresses[0] == \"${IP4[$1]}\").$2"
+}
+
+test_addresses_traffic_and_idle_time()
+{
+	local before
+
+	start_subnet auto auto auto
+	wait_for pings a "${IP6[b]}"
+	shows_peer b ".addresses[:2] == [\"${IP4[b]}\", \"${IP6[b]}\"] and .gone == null"
+	expect "$(on a ipor show)" =~ $'\n'"    ${IP4[b]} ${IP6[b]}[^;]*; sent [0-9]+ bytes; idle [0-9]+ s;"
+
+	# Each CPU counts apart. The rest is for ARP and neighbour discovery.
+	before=$(peer_field b tx_bytes)
+	on a taskset 1 ping -qf -c 50 -s 972 "${IP4[b]}"
+	on a taskset 2 ping -qf -c 50 -s 972 "${IP4[b]}"
+	shows_peer b ".tx_bytes - $before | . >= 100000 and . < 101000"
+	shows_peer b '.tx_connection_bytes == 0'
+
+	open_only_lane a b
+	before=$(peer_field b tx_connection_bytes)
+	transfer a b "${IP4[b]}" 4M
+	shows_peer b ".tx_connection_bytes - $before > 3000000 and .tx_bytes > .tx_connection_bytes"
+	expect "$(on a ipor show)" =~ 'sent [0-9.]+ MiB, [0-9]+% on connections; idle'
+
+	wait_for shows a "any(.peers[]; .addresses[0] == \"${IP4[c]}\" and .idle >= 3)"
+	wait_for shows_peer c '.idle == 0 and .tx_bytes < 10000'
+}
+
+# The driver knows a peer by its next hop, also once the kernel has forgotten the neighbour.
+test_gone_peers_are_marked()
+{
+	local router=192.0.2.77 old
+
+	start_subnet auto auto
+	add_node c auto
+	wait_for has_carrier c
+	ip_on c address add $router/24 dev ib0
+	ip_on c address add 203.0.113.3/32 dev lo
+	ip_on a route add 203.0.113.3 via $router
+	wait_for pings a 203.0.113.3
+	ip_on a neighbour flush all
+	shows a "[.peers[] | .addresses, .gone] == [[\"${IP4[b]}\"], null, [\"$router\"], null]"
+
+	old=$(peer_field b qpn)
+	add_link_beside b
+	wait_for pings a "${IP4[b]}"
+	shows a "[.peers[] | select(.addresses[0] == \"${IP4[b]}\") | [.qpn == $old, .gone]] ==
+		[[true, true], [false, null]]"
+	expect "$(on a ipor show)" =~ "    ${IP4[b]}; sent [0-9]+ bytes; idle [0-9]+ s; gone"
+
+	ip_on c link set ib0 down
+	unreachable a 203.0.113.3
+	shows a ".peers[] | select(.addresses == [\"$router\"]) | .gone"
+}
+
+# add_link_beside HOST: a new link, with another QPN, takes the place of its ib0.
+add_link_beside()
+{
+	LINK=next add_link "$1"
+	ip_on "$1" link del ib0
+	ip_on "$1" link set next name ib0
+	link_up "$1"
+}
+
+test_addresses_come_from_a_bond()
+{
+	start_subnet auto auto
+	LINK=ib1 add_link a
+	defer ip_on a link del ib1
+	ip_on a link set ib0 down
+	ip_on a address flush dev ib0
+	add_bond a
+	ip_on a link set bond0 type bond active_slave ib0
+	ip_on b address add 192.0.2.22/24 dev ib0
+	wait_for pings a 192.0.2.22
+	wait_for shows_peer b ".addresses[:2] == [\"${IP4[b]}\", \"192.0.2.22\"]"
+}
+
+test_why_a_peer_has_no_lane()
+{
+	start_subnet auto auto stock-datagram
+	shows_peer b '.no_lane == "no-bulk"'
+	open_lane a b
+	shows_peer b '.transport == "lane" and .no_lane == null'
+
+	send_bulk_until a c shows_peer c '.no_lane == "peer-not-ipor"'
+	expect "$(on a ipor show)" =~ "    ${IP4[c]}[^"$'\n'"]*; no lane: the peer does not run IPoR"
+	on b ethtool -K ib0 gro off
+	send_bulk_until a b shows_peer b '.no_lane == "peer-refused"'
+
+	set_mode a connected
+	ip_on a neighbour add 192.0.2.9 dev ib0 lladdr "00:00:00:09:$(link_attr b address | cut -d: -f5-)"
+	unreachable a 192.0.2.9
+	wait_for lacks_lane a peer-address
+	set_mode a datagram
+	shows_peer c '.no_lane == "mode"'
+}
+
 test_errors_name_the_cause()
 {
 	add_fabric
@@ -111,6 +213,22 @@ test_check_reports_and_tests_each_port()
 	set_port sm link down
 	report=$(ipor-check) && fail "passed without an SA: $report"
 	expect "$report" =~ 'FAILED: +they join.*1 ports tested, 1 failed'
+}
+
+test_check_finds_links_in_other_namespaces()
+{
+	local report container
+
+	start_subnet auto
+	spawn unshare --net sleep infinity
+	container=$!
+	wait_for not test /proc/$container/ns/net -ef /proc/self/ns/net
+	ip link add unnamed netns $container parentdev "${DEVICE[b]}" type ipor
+	defer nsenter --net=/proc/$container/ns/net ip link del unnamed
+	report=$(ipor-check --no-test)
+	expect "$report" =~ $'namespace /run/netns/ipor-a\nib0: device softib0 '
+	expect "$report" =~ "namespace /proc/$container/ns/net"$'\nunnamed: device softib1 '
+	expect "$(grep -c ': device ' <<<"$report")" = 2
 }
 
 # A lean device holds 128 groups.

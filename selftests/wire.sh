@@ -92,6 +92,7 @@ test_a_peer_of_another_lane_version_is_called_once()
 	ip_on a neighbour add "${IP4[c]}" dev ib0 lladdr "80:00:42:42:$gid"
 	spawn on a ping -nq -i 0.1 "${IP4[c]}"
 	wait_for eval 'on a ipor show ib0 | grep lanes-version'
+	lacks_lane a peer-version
 
 	wait_for counter_above a tx_ud_packets $(($(counter a tx_ud_packets) + 20))
 	expect "$(counter a conn_requests)" = 1

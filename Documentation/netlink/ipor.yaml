@@ -59,6 +59,14 @@ definitions:
     entries: [none, refused, no-answer, mtu-too-large, no-resources,
               conn-failed, conn-busy, lanes-refused, lanes-unknown,
               lanes-version]
+  -
+    name: no-lane
+    type: enum
+    name-prefix: ipor-no-lane-
+    doc: Why bulk to a peer takes no lane. The manual page ipor(8) explains each.
+    entries: [none, device, mode, datapath, peer-address, peer-refused,
+              peer-not-ipor, peer-version, busy, failed, connecting, no-bulk,
+              long-path, stuck]
 
 attribute-sets:
   -
@@ -130,6 +138,27 @@ attribute-sets:
       - {name: verb-errno, type: u32}
       - {name: sl, type: u8, doc: The service level of a group or a path.}
       - {name: rate, type: u32, doc: Its rate in Mbit/s.}
+      - {name: pad, type: pad}
+      - name: first-ip
+        type: binary
+        display-hint: ipv6
+        doc: |
+          The IP address under which the peer was first sent a packet, if that
+          is known. IPv4 is mapped into IPv6. The kernel's neighbour table has
+          the peer's present addresses.
+      - {name: idle, type: u32, doc: Seconds since a packet was sent to the peer.}
+      - name: tx-bytes
+        type: u64
+        doc: |
+          The bytes sent to the peer, without link headers. The IP and TCP
+          headers of a GSO packet count once.
+      - name: tx-connection-bytes
+        type: u64
+        doc: The part of tx-bytes that went by lanes or by RFC 4755.
+      - name: no-lane
+        type: u8
+        enum: no-lane
+        doc: It comes only if the peer has no lane that bulk can take.
 
 operations:
   list:
@@ -157,8 +186,9 @@ operations:
         request:
           attributes: [ifindex]
         reply:
-          attributes: [gid, qpn, lid, resolved, error, error-age, sl, rate,
-                       path-mtu, transport, connections, mtu]
+          attributes: [gid, qpn, lid, resolved, error, error-age, first-ip,
+                       idle, sl, rate, path-mtu, transport, connections, mtu,
+                       tx-bytes, tx-connection-bytes, no-lane]
     -
       name: link-change-ntf
       doc: A link's state has changed.

@@ -47,6 +47,14 @@ enum {
 	/* Groups and peers that are resolved */
 	IPOR_A_SL,		/* u8 */
 	IPOR_A_RATE,		/* u32, in Mbit/s, if the record has one */
+
+	/* Peers. The last three come only with a path. */
+	IPOR_A_PAD,		/* pad */
+	IPOR_A_FIRST_IP,	/* struct in6_addr, if known; IPv4 is mapped */
+	IPOR_A_IDLE,		/* u32, seconds since a packet was sent to it */
+	IPOR_A_TX_BYTES,	/* u64, without link headers */
+	IPOR_A_TX_CONNECTION_BYTES,	/* u64, the part not sent by UD */
+	IPOR_A_NO_LANE,		/* u8, enum ipor_no_lane, unless it has one */
 	__IPOR_A_MAX
 };
 
@@ -85,6 +93,41 @@ enum ipor_error {
 	[IPOR_ERROR_LANES_REFUSED]	= "lanes-refused",		\
 	[IPOR_ERROR_LANES_UNKNOWN]	= "lanes-unknown",		\
 	[IPOR_ERROR_LANES_VERSION]	= "lanes-version",		\
+}
+
+/* Why bulk to a peer takes no lane */
+enum ipor_no_lane {
+	IPOR_NO_LANE_NONE,
+	IPOR_NO_LANE_DEVICE,		/* the port has no CM */
+	IPOR_NO_LANE_MODE,		/* the link is in datagram mode */
+	IPOR_NO_LANE_DATAPATH,		/* hfi1's, in auto mode */
+	IPOR_NO_LANE_PEER_ADDRESS,	/* its address offers no connections */
+	IPOR_NO_LANE_PEER_REFUSED,
+	IPOR_NO_LANE_PEER_NOT_IPOR,
+	IPOR_NO_LANE_PEER_VERSION,
+	IPOR_NO_LANE_BUSY,
+	IPOR_NO_LANE_FAILED,
+	IPOR_NO_LANE_CONNECTING,
+	IPOR_NO_LANE_NO_BULK,
+	IPOR_NO_LANE_LONG_PATH,		/* flows have left its open lanes */
+	IPOR_NO_LANE_STUCK,		/* the same */
+};
+
+#define IPOR_NO_LANE_NAMES {						\
+	[IPOR_NO_LANE_NONE]		= "none",			\
+	[IPOR_NO_LANE_DEVICE]		= "device",			\
+	[IPOR_NO_LANE_MODE]		= "mode",			\
+	[IPOR_NO_LANE_DATAPATH]		= "datapath",			\
+	[IPOR_NO_LANE_PEER_ADDRESS]	= "peer-address",		\
+	[IPOR_NO_LANE_PEER_REFUSED]	= "peer-refused",		\
+	[IPOR_NO_LANE_PEER_NOT_IPOR]	= "peer-not-ipor",		\
+	[IPOR_NO_LANE_PEER_VERSION]	= "peer-version",		\
+	[IPOR_NO_LANE_BUSY]		= "busy",			\
+	[IPOR_NO_LANE_FAILED]		= "failed",			\
+	[IPOR_NO_LANE_CONNECTING]	= "connecting",			\
+	[IPOR_NO_LANE_NO_BULK]		= "no-bulk",			\
+	[IPOR_NO_LANE_LONG_PATH]	= "long-path",			\
+	[IPOR_NO_LANE_STUCK]		= "stuck",			\
 }
 
 #endif /* _UAPI_IPOR_GENL_H */

@@ -9,7 +9,7 @@ override CFLAGS += -std=gnu11 -Wall -Wextra -Wno-missing-field-initializers
 override CPPFLAGS += -I../../include/uapi $(shell pkg-config --cflags json-c libmnl)
 override LDLIBS += $(shell pkg-config --libs json-c libmnl)
 
-ipor: main.c query.c table.c ipor.h $(wildcard ../../include/uapi/*.h)
+ipor: main.c neighbours.c netlink.c query.c table.c ipor.h $(wildcard ../../include/uapi/*.h)
 	$(LINK.c) $(filter %.c,$^) $(LDLIBS) -o $@
 
 install: ipor

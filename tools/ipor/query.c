@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <err.h>
 #include <errno.h>
-#include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
 #include <stdlib.h>
 
@@ -11,9 +10,7 @@
 #include "ipor.h"
 #include "ipor_genl.h"
 
-#define BUFFER_SIZE	32768	/* the most that a dump sends at once */
-
-enum format { NUMBER, HEX, STRING, ADDRESS, FLAG, NAME, NEST };
+enum format { NUMBER, HEX, STRING, ADDRESS, IP, FLAG, NAME, NEST };
 
 struct field {
 	int		type;
@@ -32,6 +29,7 @@ static const char * const reasons[] = IPOR_REASON_NAMES;
 static const char * const refusals[] = IPOR_JOIN_REFUSAL_NAMES;
 static const char * const memberships[] = IPOR_MEMBERSHIP_NAMES;
 static const char * const footprints[] = IPOR_FOOTPRINT_NAMES;
+static const char * const no_lanes[] = IPOR_NO_LANE_NAMES;
 
 static const struct field info_fields[] = {
 	{ IFLA_IPOR_DEVICE,	"device",	STRING },
@@ -70,6 +68,11 @@ static const struct field fields[] = {
 	{ IPOR_A_TRANSPORT,	"transport",	NAME, transports, MNL_ARRAY_SIZE(transports) },
 	{ IPOR_A_CONNECTIONS,	"connections",	NUMBER },
 	{ IPOR_A_MTU,		"mtu",		NUMBER },
+	{ IPOR_A_FIRST_IP,	"first_ip",	IP },
+	{ IPOR_A_IDLE,		"idle",		NUMBER },
+	{ IPOR_A_TX_BYTES,	"tx_bytes",	NUMBER },
+	{ IPOR_A_TX_CONNECTION_BYTES, "tx_connection_bytes", NUMBER },
+	{ IPOR_A_NO_LANE,	"no_lane",	NAME, no_lanes, MNL_ARRAY_SIZE(no_lanes) },
 	{ IPOR_A_VERB,		"failed_verb",	STRING },
 	{ IPOR_A_VERB_ERRNO,	"errno",	NUMBER },
 	{}
@@ -80,13 +83,15 @@ static const struct field family_fields[] = {
 	{}
 };
 
-static uint32_t number(const struct nlattr *attr)
+static uint64_t number(const struct nlattr *attr)
 {
 	switch (mnl_attr_get_payload_len(attr)) {
 	case sizeof(uint8_t):
 		return mnl_attr_get_u8(attr);
 	case sizeof(uint16_t):
 		return mnl_attr_get_u16(attr);
+	case sizeof(uint64_t):
+		return mnl_attr_get_u64(attr);
 	default:
 		return mnl_attr_get_u32(attr);
 	}
@@ -94,6 +99,7 @@ static uint32_t number(const struct nlattr *attr)
 
 static json_object *convert(const struct field *field, const struct nlattr *attr)
 {
+	const struct in6_addr *address = mnl_attr_get_payload(attr);
 	const char * const *names = field->detail;
 	char text[INET6_ADDRSTRLEN];
 
@@ -103,10 +109,14 @@ static json_object *convert(const struct field *field, const struct nlattr *attr
 	case FLAG:
 		return json_object_new_boolean(true);
 	case ADDRESS:
-		inet_ntop(AF_INET6, mnl_attr_get_payload(attr), text, sizeof(text));
+	case IP:
+		if (field->format == IP && IN6_IS_ADDR_V4MAPPED(address))
+			inet_ntop(AF_INET, &address->s6_addr32[3], text, sizeof(text));
+		else
+			inet_ntop(AF_INET6, address, text, sizeof(text));
 		return json_object_new_string(text);
 	case HEX:
-		snprintf(text, sizeof(text), "0x%04x", number(attr));
+		snprintf(text, sizeof(text), HEX_FORMAT, (uint32_t)number(attr));
 		return json_object_new_string(text);
 	case NAME:
 		/* A newer driver may know values that have no name here. */
@@ -151,27 +161,17 @@ static json_object *ask(struct mnl_socket *socket, uint16_t family, uint8_t comm
 			uint16_t type, size_t len, const void *value)
 {
 	json_object *answers = json_object_new_array();
-	static char buffer[BUFFER_SIZE];
 	struct genlmsghdr *header;
 	struct nlmsghdr *request;
-	ssize_t status;
 
-	request = mnl_nlmsg_put_header(buffer);
-	request->nlmsg_type = family;
-	request->nlmsg_flags = NLM_F_REQUEST | (family == GENL_ID_CTRL ? NLM_F_ACK : NLM_F_DUMP);
+	request = netlink_request(family, family == GENL_ID_CTRL ? NLM_F_ACK : NLM_F_DUMP);
 	header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
 	header->cmd = command;
 	header->version = IPOR_GENL_VERSION;
 	if (len)
 		mnl_attr_put(request, type, len, value);
 
-	status = mnl_socket_sendto(socket, request, request->nlmsg_len);
-	while (status > 0) {
-		status = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
-		if (status > 0)
-			status = mnl_cb_run(buffer, status, 0, 0, add_message, answers);
-	}
-	return status ? NULL : answers;
+	return netlink_ask(socket, request, add_message, answers) ? NULL : answers;
 }
 
 static json_object *dump(struct mnl_socket *socket, uint16_t family, uint8_t command,
@@ -200,12 +200,9 @@ static int find_family(struct mnl_socket *socket)
 
 json_object *query_links(unsigned int ifindex)
 {
-	struct mnl_socket *socket = mnl_socket_open(NETLINK_GENERIC);
+	struct mnl_socket *socket = netlink_open(NETLINK_GENERIC);
 	json_object *all, *chosen = json_object_new_array();
 	uint16_t family;
-
-	if (!socket)
-		err(EXIT_FAILURE, "cannot open a netlink socket");
 
 	family = find_family(socket);
 	all = dump(socket, family, IPOR_CMD_LINK_GET, 0);
@@ -220,6 +217,7 @@ json_object *query_links(unsigned int ifindex)
 				       dump(socket, family, IPOR_CMD_GROUP_GET, index));
 		json_object_object_add(link, "peers",
 				       dump(socket, family, IPOR_CMD_PEER_GET, index));
+		add_neighbours(json_object_object_get(link, "peers"), index);
 		json_object_array_add(chosen, link);
 	}
 	return chosen;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ipor.h"
+#include "ipor_genl.h"
 
 #define GROUP_COLUMNS	"  %-39s %-9s %-6s "
 #define LAST_COLUMNS	"%-2s %-7s %s"
@@ -12,7 +13,7 @@
 
 static const char *text(json_object *object, const char *key)
 {
-	return json_object_get_string(json_object_object_get(object, key)) ?: "-";
+	return string_of(object, key) ?: "-";
 }
 
 static void print_last_columns(json_object *dest)
@@ -35,12 +36,74 @@ static void print_group(json_object *group)
 	print_last_columns(group);
 }
 
+static const char *explain_no_lane(const char *name)
+{
+	static const char * const names[] = IPOR_NO_LANE_NAMES;
+	static const char * const sentences[MNL_ARRAY_SIZE(names)] = {
+		[IPOR_NO_LANE_DEVICE]		= "the device has no connection manager",
+		[IPOR_NO_LANE_MODE]		= "this link is in datagram mode",
+		[IPOR_NO_LANE_DATAPATH]		= "this datapath opens none in auto mode",
+		[IPOR_NO_LANE_PEER_ADDRESS]	= "the peer's address offers no connections",
+		[IPOR_NO_LANE_PEER_REFUSED]	= "the peer's mode or settings refuse lanes",
+		[IPOR_NO_LANE_PEER_NOT_IPOR]	= "the peer does not run IPoR",
+		[IPOR_NO_LANE_PEER_VERSION]	= "the peer has another version of lanes",
+		[IPOR_NO_LANE_BUSY]		= "one end has no room for a connection",
+		[IPOR_NO_LANE_FAILED]		= "connections to the peer have failed",
+		[IPOR_NO_LANE_CONNECTING]	= "a connection is being opened",
+		[IPOR_NO_LANE_NO_BULK]		= "too little bulk TCP was sent lately",
+		[IPOR_NO_LANE_LONG_PATH]	= "the path is too long, so flows use UD",
+		[IPOR_NO_LANE_STUCK]		= "it got stuck, so flows use UD",
+	};
+
+	for (size_t i = 0; i < MNL_ARRAY_SIZE(names); i++)
+		if (!strcmp(name, names[i]))
+			return sentences[i] ?: name;
+	return name;
+}
+
+static void print_traffic(json_object *peer)
+{
+	double by_conn = json_object_get_double(json_object_object_get(peer,
+								       "tx_connection_bytes"));
+	double bytes = json_object_get_double(json_object_object_get(peer, "tx_bytes"));
+	const char *prefix = " KMGTPE";
+	double scaled = bytes;
+
+	for (; scaled >= 1024; scaled /= 1024)
+		prefix++;
+	if (*prefix == ' ')
+		printf("; sent %.0f bytes", scaled);
+	else
+		printf("; sent %.1f %ciB", scaled, *prefix);
+	if (by_conn)
+		printf(", %.0f%% on connections", 100 * by_conn / bytes);
+}
+
+/* These have a line of their own, since a peer may have many addresses. */
+static void print_peer_details(json_object *peer)
+{
+	json_object *addresses = json_object_object_get(peer, "addresses");
+	const char *no_lane = string_of(peer, "no_lane");
+
+	fputs(json_object_array_length(addresses) ? "   " : "    no known address", stdout);
+	for (size_t i = 0; i < json_object_array_length(addresses); i++)
+		printf(" %s", json_object_get_string(json_object_array_get_idx(addresses, i)));
+	print_traffic(peer);
+	printf("; idle %s s", text(peer, "idle"));
+	if (json_object_object_get(peer, "gone"))
+		fputs("; gone", stdout);
+	else if (no_lane)
+		printf("; no lane: %s", explain_no_lane(no_lane));
+	putchar('\n');
+}
+
 static void print_peer(json_object *peer)
 {
 	printf(PEER_COLUMNS, text(peer, "gid"), text(peer, "qpn"), text(peer, "lid"),
 	       text(peer, "transport"), text(peer, "connections"), text(peer, "mtu"),
 	       text(peer, "path_mtu"));
 	print_last_columns(peer);
+	print_peer_details(peer);
 }
 
 static bool is_on_first_line(const char *key)

@@ -22,6 +22,8 @@ enum ipor_peer_flag {
  * @solicited_at: when it was last sent ARP or neighbour discovery
  * @revived_at: when %IPOR_PEER_REVIVED was last set
  * @path_mtu: from @record, for any context
+ * @first_ip: the next hop of its first packet, or zeroes
+ * @addr_flags: the first byte of its link address, as last seen
  * @record: the worker's copy of the answer, which connections are made by
  * @rc: its connections
  * @conns: for @rc
@@ -33,6 +35,8 @@ struct ipor_peer {
 	unsigned long		solicited_at;
 	unsigned long		revived_at;
 	u32			path_mtu;
+	struct in6_addr		first_ip;
+	u8			addr_flags;
 	struct sa_path_rec	record;
 
 	struct ipor_rc_peer	rc;
@@ -79,7 +83,8 @@ static bool ipor_peers_are_crowded(const struct ipor_peers *peers)
 }
 
 static struct ipor_dest *ipor_peer_create(struct ipor_peers *peers,
-					  const struct ipor_addr *key)
+					  const struct ipor_addr *key,
+					  struct sk_buff *skb)
 {
 	struct ipor_peer *peer;
 
@@ -95,7 +100,10 @@ static struct ipor_dest *ipor_peer_create(struct ipor_peers *peers,
 	if (!peer)
 		return ERR_PTR(-ENOMEM);
 
-	ipor_rc_peer_init(&peer->rc, peers->rc, &peer->dest.key, peer->conns);
+	ipor_ip_next_hop(skb, &peer->first_ip);
+	peer->addr_flags = skb->data[0];
+	ipor_rc_peer_init(&peer->rc, peers->rc, &peer->dest.key,
+			  &peer->dest.sent, peer->conns);
 	return ipor_dest_add(&peers->list, &peer->dest, key,
 			     ipor_dest_list_allowed(&peers->list));
 }
@@ -166,7 +174,7 @@ void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 					 header->encap.proto);
 	dest = ipor_dest_find_for(peers->list.table, queue, &key);
 	if (unlikely(!dest))
-		dest = ipor_peer_create(peers, &key);
+		dest = ipor_peer_create(peers, &key, skb);
 	ah = ipor_dest_prepare_send(queue->ctx, dest, skb);
 	if (unlikely(!ah)) {
 		if (!IS_ERR(dest) && !discovery)
@@ -186,10 +194,12 @@ void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
 		 ipor_rc_may_reach(peers->rc, header->dest))
 		verdict = ipor_rc_send(&peer->rc, queue, skb);
 
-	if (verdict == IPOR_RC_USE_UD)
+	if (verdict == IPOR_RC_USE_UD) {
+		ipor_sent_add(&dest->sent, IPOR_UD, skb);
 		ipor_ud_send(peers->ud, queue, skb, ah, ipor_addr_qpn(&key));
-	else if (verdict == IPOR_RC_HOLD)
+	} else if (verdict == IPOR_RC_HOLD) {
 		ipor_dest_hold(dest, skb);
+	}
 }
 
 /*
@@ -254,6 +264,8 @@ void ipor_peer_discovered(struct ipor_peers *peers,
 	if (!peer)
 		goto unlock;
 
+	WRITE_ONCE(peer->addr_flags,
+		   be32_to_cpu(discovery->sender.flags_qpn) >> 24);
 	if (ipor_path_is_due(path)) {
 		if (ipor_peer_may_hurry(peer, discovery->source))
 			ipor_peer_raise(peer, IPOR_PEER_HURRIED);
@@ -343,6 +355,7 @@ static void ipor_peer_follow_path(struct ipor_peer *peer)
 	peer->record = record;
 	mtu = rdma_mtu_enum_to_int(port->ibdev, port->num, record.mtu);
 	WRITE_ONCE(peer->path_mtu, max(mtu, 0));
+	ipor_sent_start(&peer->dest.sent);
 	ipor_dest_set_ah(&peer->dest, ah,
 			 be32_to_cpu(sa_path_get_dlid(&record)));
 	ipor_rc_peer_set_path(&peer->rc, &peer->record, changed);
@@ -423,7 +436,10 @@ static void ipor_peer_describe(const struct ipor_dest *dest,
 
 	info->path_mtu = READ_ONCE(peer->path_mtu);
 	info->mtu = READ_ONCE(ipor_peers_of(peer)->binding->ud_mtu);
-	ipor_rc_peer_describe(&peer->rc, info);
+	info->first_ip = peer->first_ip;
+	info->idle = (jiffies - READ_ONCE(dest->used_at)) / HZ;
+	ipor_sent_describe(&dest->sent, info);
+	ipor_rc_peer_describe(&peer->rc, READ_ONCE(peer->addr_flags), info);
 }
 
 static void ipor_peer_release(struct ipor_dest *dest)

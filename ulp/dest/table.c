@@ -151,6 +151,14 @@ void ipor_dest_set_error(struct ipor_dest *dest, enum ipor_error error)
 	WRITE_ONCE(dest->error, error);
 }
 
+static void ipor_dest_free(struct rcu_head *head)
+{
+	struct ipor_dest *dest = container_of(head, struct ipor_dest, rcu);
+
+	ipor_sent_free(&dest->sent);
+	kfree(dest);
+}
+
 /* In the worker. Senders may go on using @dest until a grace period ends. */
 void ipor_dest_remove(struct ipor_dest *dest)
 {
@@ -172,7 +180,7 @@ void ipor_dest_remove(struct ipor_dest *dest)
 	list->ops->release(dest);
 	ipor_dest_set_ah(dest, NULL, 0);
 	ipor_dest_drop_held(dest);
-	kfree_rcu(dest, rcu);
+	call_rcu(&dest->rcu, ipor_dest_free);
 }
 
 /*

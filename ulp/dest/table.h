@@ -11,6 +11,7 @@
 #include "dest/timers.h"
 #include "fabric/binding.h"
 #include "io/queue.h"
+#include "io/sent.h"
 
 struct ipor_dest;
 
@@ -85,6 +86,7 @@ struct ipor_dest {
 	struct ipor_addr	key;	/* without flags */
 	struct ipor_ah __rcu	*ah;
 	unsigned long		used_at;
+	struct ipor_sent	sent;	/* a peer's, once it has a path */
 	struct ipor_dest_list	*list;
 	unsigned long		serial;	/* orders it, for walks */
 

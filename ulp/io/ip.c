@@ -99,6 +99,41 @@ bool ipor_ip_is_announcement(const struct sk_buff *skb)
 	       !icmp.icmp6_solicited;
 }
 
+/**
+ * ipor_ip_next_hop() - find the IP address that a packet's link address is for
+ * @skb: a packet that starts with the stack's header
+ * @ip: gets it, with IPv4 mapped, or stays as it is if the packet does not tell
+ *
+ * Context: Under RCU.
+ */
+void ipor_ip_next_hop(struct sk_buff *skb, struct in6_addr *ip)
+{
+	const struct ipor_hard_header *header = (void *)skb->data;
+	struct ipor_arp_packet arp;
+	struct neighbour *neigh;
+
+	if (header->encap.proto == htons(ETH_P_ARP)) {
+		if (!skb_copy_bits(skb, IPOR_HARD_LEN, &arp, sizeof(arp)) &&
+		    arp.target_ip)
+			ipv6_addr_set_v4mapped(arp.target_ip, ip);
+		return;
+	}
+
+	/* A packet that tc has redirected here has another link's route. */
+	if (!skb_valid_dst(skb) || skb_dst(skb)->dev->type != ARPHRD_INFINIBAND)
+		return;
+
+	neigh = dst_neigh_lookup_skb(skb_dst(skb), skb);
+	if (!neigh)
+		return;
+
+	if (neigh->tbl->family == AF_INET)
+		ipv6_addr_set_v4mapped(*(__be32 *)neigh->primary_key, ip);
+	else
+		*ip = *(struct in6_addr *)neigh->primary_key;
+	neigh_release(neigh);
+}
+
 /* May transmit, so the caller must hold no transmit lock. */
 void ipor_ip_report_too_big(struct sk_buff *skb, unsigned int mtu)
 {

@@ -14,6 +14,7 @@ bool ipor_ip_is_ndisc(const struct sk_buff *skb, int offset);
 bool ipor_ip_discovery_sender(const struct sk_buff *skb,
 			      struct ipor_addr *sender);
 bool ipor_ip_is_announcement(const struct sk_buff *skb);
+void ipor_ip_next_hop(struct sk_buff *skb, struct in6_addr *ip);
 void ipor_ip_report_too_big(struct sk_buff *skb, unsigned int mtu);
 
 /* Is the packet at @offset ARP or neighbour discovery? */

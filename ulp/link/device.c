@@ -206,6 +206,8 @@ void ipor_ulp_exit(void)
 	ipor_ib_sa_unregister();
 	ipor_paths_exit();
 	ipor_workqueue_destroy();
+	/* Destinations are freed by a callback in this module. */
+	rcu_barrier();
 }
 
 /*

@@ -177,19 +177,19 @@ static void ipor_rc_peer_lost(struct ipor_rc_peer *peer, unsigned int txq,
 	case IPOR_CLOSE_LANES_REFUSED:
 		ipor_backoff_extend(&peer->holdoff, IPOR_HOLDOFF_REFUSED,
 				    IPOR_HOLDOFF_REFUSED);
-		peer->foreign = false;
+		WRITE_ONCE(peer->refusal, IPOR_NO_LANE_PEER_REFUSED);
 		break;
 	case IPOR_CLOSE_LANES_UNKNOWN:
 		ipor_backoff_extend(&peer->holdoff,
 				    peer->took_lanes ? IPOR_HOLDOFF_BOOTING :
 						       IPOR_HOLDOFF_UNKNOWN,
 				    IPOR_HOLDOFF_UNKNOWN);
-		peer->foreign = true;
+		WRITE_ONCE(peer->refusal, IPOR_NO_LANE_PEER_NOT_IPOR);
 		break;
 	case IPOR_CLOSE_LANES_VERSION:
 		ipor_backoff_extend(&peer->holdoff, IPOR_HOLDOFF_UNKNOWN,
 				    IPOR_HOLDOFF_UNKNOWN);
-		peer->foreign = false;
+		WRITE_ONCE(peer->refusal, IPOR_NO_LANE_PEER_VERSION);
 		break;
 	}
 
@@ -372,20 +372,61 @@ void ipor_rc_peer_end_backoff(struct ipor_rc_peer *peer)
 		ipor_backoff_cut_short(&peer->backoff);
 }
 
-/* Under RCU: add the peer's open connections to its description. */
-void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
+/* The first thing that stands between the peer and a new lane */
+static enum ipor_no_lane ipor_rc_peer_obstacle(const struct ipor_rc_peer *peer,
+					       u8 addr_flags)
+{
+	enum ipor_mode mode = ipor_rc_mode(peer->rc);
+
+	if (!peer->rc->supported)
+		return IPOR_NO_LANE_DEVICE;
+	if (mode == IPOR_MODE_DATAGRAM)
+		return IPOR_NO_LANE_MODE;
+	if (!ipor_rc_may_reach(peer->rc, &addr_flags))
+		return mode == IPOR_MODE_CONNECTED ? IPOR_NO_LANE_PEER_ADDRESS :
+						     IPOR_NO_LANE_DATAPATH;
+	if (ipor_rc_peer_refuses_lanes(peer))
+		return READ_ONCE(peer->refusal);
+	if (test_bit(IPOR_RC_PEER_FAILING, &peer->flags))
+		return test_bit(IPOR_RC_PEER_BUSY, &peer->flags) ?
+		       IPOR_NO_LANE_BUSY : IPOR_NO_LANE_FAILED;
+	/* The worker's pointer is only tested, and never followed. */
+	if (data_race(peer->connecting))
+		return IPOR_NO_LANE_CONNECTING;
+	return IPOR_NO_LANE_NO_BULK;
+}
+
+/* Why flows keep off an open lane, if they do */
+static enum ipor_no_lane ipor_lane_obstacle(const struct ipor_conn *conn)
+{
+	if (ipor_rc_takes_all(conn->rc) || !ipor_watchdog_shuns(conn))
+		return IPOR_NO_LANE_NONE;
+	return conn->watchdog.outgrown ? IPOR_NO_LANE_LONG_PATH :
+					 IPOR_NO_LANE_STUCK;
+}
+
+/*
+ * Under RCU: add the peer's open connections to its description, and why it has
+ * no lane. @addr_flags is the first byte of its link address.
+ */
+void ipor_rc_peer_describe(const struct ipor_rc_peer *peer, u8 addr_flags,
 			   struct ipor_dest_info *info)
 {
 	const struct ipor_conn *conn;
 	unsigned int txq;
 
+	info->no_lane = ipor_rc_peer_obstacle(peer, addr_flags);
 	for (txq = 0; txq < peer->rc->io->nr_queues; txq++) {
 		conn = rcu_dereference(peer->conns[txq]);
-		if (conn) {
-			info->connections++;
-			info->transport = conn->transport;
-			info->mtu = min(conn->cm.offer.mtu, IPOR_MAX_IP_LEN);
-		}
+		if (!conn)
+			continue;
+
+		info->connections++;
+		info->transport = conn->transport;
+		info->mtu = min(conn->cm.offer.mtu, IPOR_MAX_IP_LEN);
+		if (info->no_lane && ipor_conn_is_lane(conn))
+			/* A stale reason does no harm, so no lock is taken. */
+			info->no_lane = data_race(ipor_lane_obstacle(conn));
 	}
 }
 
@@ -395,10 +436,12 @@ void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
  */
 void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
 		       const struct ipor_addr *addr,
+		       const struct ipor_sent *sent,
 		       struct ipor_conn __rcu **conns)
 {
 	peer->rc = rc;
 	peer->addr = addr;
+	peer->sent = sent;
 	peer->conns = conns;
 	peer->flags = BIT(IPOR_RC_PEER_ALIVE);
 }

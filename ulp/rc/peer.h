@@ -3,6 +3,7 @@
 #ifndef _IPOR_RC_PEER_H
 #define _IPOR_RC_PEER_H
 
+#include "io/sent.h"
 #include "rc/hello.h"
 #include "rc/rc.h"
 
@@ -10,12 +11,14 @@ struct ipor_rc_peer {
 	/* Constant */
 	struct ipor_rc		*rc;
 	const struct ipor_addr	*addr;
+	const struct ipor_sent	*sent;
 	/* The open ones, by queue. Senders hold its transmit lock. */
 	struct ipor_conn __rcu	**conns;
 
 	/* Any context reads these. */
 	unsigned long		flags;
 	struct ipor_backoff	holdoff;	/* after lanes were refused */
+	enum ipor_no_lane	refusal;	/* what began that */
 	struct ipor_backoff	backoff;	/* after failures */
 	struct ipor_volume	volume;
 	/* Queues that have asked for a connection, or have one */
@@ -28,7 +31,6 @@ struct ipor_rc_peer {
 	u64			give_up_at;	/* in jiffies; 0 if unset */
 	bool			took_lanes;	/* at any time */
 	bool			seems_dead;	/* a connection broke */
-	bool			foreign;	/* it does not run IPoR */
 };
 
 /* What ipor_rc_send() did with a packet */
@@ -41,6 +43,7 @@ enum ipor_rc_verdict {
 /* For the layers above */
 void ipor_rc_peer_init(struct ipor_rc_peer *peer, struct ipor_rc *rc,
 		       const struct ipor_addr *addr,
+		       const struct ipor_sent *sent,
 		       struct ipor_conn __rcu **conns);
 void ipor_rc_peer_set_path(struct ipor_rc_peer *peer, struct sa_path_rec *path,
 			   bool changed);
@@ -49,7 +52,7 @@ bool ipor_rc_peer_discovered(struct ipor_rc_peer *peer);
 void ipor_rc_peer_end_backoff(struct ipor_rc_peer *peer);
 unsigned int ipor_rc_peer_conns(const struct ipor_rc_peer *peer);
 u16 ipor_rc_peer_queue(struct ipor_rc_peer *peer, u16 usual);
-void ipor_rc_peer_describe(const struct ipor_rc_peer *peer,
+void ipor_rc_peer_describe(const struct ipor_rc_peer *peer, u8 addr_flags,
 			   struct ipor_dest_info *info);
 enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
 				  struct ipor_queue *queue,

@@ -344,7 +344,7 @@ static void ipor_qp_set_retries(const struct ipor_conn *conn,
 	rts->timeout = ipor_limits_ack_timeout(rts->timeout, handshake);
 	/* ib_ipoib's RNR timer is 655 ms, and connecting again takes less. */
 	if (!conn->inbound && conn->transport == IPOR_RC &&
-	    conn->peer->foreign)
+	    conn->peer->refusal == IPOR_NO_LANE_PEER_NOT_IPOR)
 		rts->rnr_retry = 0;
 }
 

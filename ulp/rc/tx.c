@@ -59,6 +59,7 @@ static void ipor_conn_post(struct ipor_conn *conn, struct sk_buff *skb)
 	    !ipor_conn_takes_checksum(conn, skb) && skb_checksum_help(skb))
 		goto drop;
 
+	ipor_sent_add(conn->peer->sent, conn->transport, skb);
 	if (!ipor_conn_is_lane(conn))
 		__skb_pull(skb, IPOR_HARD_LEN - IPOR_ENCAP_LEN);
 	else if (ipor_lane_encode(skb))
