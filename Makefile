@@ -64,8 +64,8 @@ rpm: ## build the same as RPMs
 	mv build/rpm/RPMS/*/ipor-dropin-*.rpm build/dropin
 	mv build/rpm/RPMS/*/ipor-*.rpm build
 
-demo: ## show two hosts talking in each mode, in a guest
-	@tools/lab --connectx 2 tools/demo
+demo: ## show two hosts talking in each mode, and IPoR beside stock, in a guest
+	@tools/lab --connectx 2 --icount tools/demo
 
 test: ## run the selftests in guests; choose with KERNELS=6.1 or TESTS=mtu[:CASE]
 	@lab/guests/run-tests $(JOBS) "$(KERNELS) $(MORE_KERNELS)" $(TESTS)
