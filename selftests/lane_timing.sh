@@ -59,9 +59,9 @@ test_a_flow_leaves_a_lane_that_its_path_has_outgrown()
 	set_mode a auto
 	start_stream a b "${IP4[b]}"
 	wait_for counter_above a conn_outgrown 0
-	lacks_lane a long-path
 	keeps_counting a tx_ud_packets
 	finish_stream
+	lacks_lane a long-path
 	expect "$(counter a 'tx_drop_.*|conn_failed|conn_stalled')" = 0
 	expect "$(snmp b TcpExtTCPOFOQueue)" = 0
 }

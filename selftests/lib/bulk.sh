@@ -57,7 +57,7 @@ takes_no_lane()
 # lacks_lane HOST REASON: "ipor show" gives that reason for one of its peers.
 lacks_lane()
 {
-	on "$1" ipor show -j ib0 | jq -e "any(.[0].peers[]; .no_lane == \"$2\")"
+	on_network "$1" ipor show -j ib0 | jq -e "any(.[0].peers[]; .no_lane == \"$2\")"
 }
 
 # sends_by HOST ud|rc|lane ADDRESS [OPTION...]: a ping that is answered leaves that way.
