@@ -34,7 +34,7 @@ static int ipor_stop(struct net_device *dev)
 }
 
 static u16 ipor_select_queue(struct net_device *dev, struct sk_buff *skb,
-			     struct net_device *sb_dev)
+			     COMPAT_SELECT_TAIL(struct net_device *sb_dev))
 {
 	return ipor_link_select_queue(ipor_link_of(dev), skb, sb_dev);
 }

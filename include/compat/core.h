@@ -6,9 +6,18 @@
 #include <linux/hrtimer.h>
 #include <linux/prandom.h>
 #include <linux/random.h>
+#include <linux/rcupdate.h>
 #include <linux/smp.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>
+
+/* RHEL 8's gcc refuses the kernel's macros for a struct that is only declared. */
+#if !IPOR_HAVE_OPAQUE_RCU
+#undef rcu_access_pointer
+#define rcu_access_pointer(pointer) READ_ONCE(pointer)
+#undef rcu_dereference_bh
+#define rcu_dereference_bh(pointer) READ_ONCE(pointer)
+#endif
 
 #if !IPOR_HAVE_INIT_CSD
 #define INIT_CSD(csd, function, data) \

@@ -7,6 +7,30 @@
 #include <linux/netdevice.h>
 #include <net/netdev_queues.h>
 
+/*
+ * A tap on RHEL 8 can decline only those outgoing packets that come from a socket, by
+ * claiming every socket as its own. It gets the others, and must pass them over.
+ */
+#if IPOR_HAVE_IGNORE_OUTGOING
+#define COMPAT_IGNORE_OUTGOING .ignore_outgoing = true
+#define compat_tap_is_outgoing(skb) false
+#else
+static inline bool compat_tap_owns(struct packet_type *tap, struct sock *sk)
+{
+	return true;
+}
+
+#define COMPAT_IGNORE_OUTGOING .id_match = compat_tap_owns, .af_packet_priv = compat_tap_owns
+#define compat_tap_is_outgoing(skb) ((skb)->pkt_type == PACKET_OUTGOING)
+#endif
+
+/* The last argument of ndo_select_queue(), and on RHEL 8 the one that follows it */
+#if IPOR_HAVE_PLAIN_SELECT_QUEUE
+#define COMPAT_SELECT_TAIL(sb_dev) sb_dev
+#else
+#define COMPAT_SELECT_TAIL(sb_dev) sb_dev, select_queue_fallback_t fallback
+#endif
+
 #if !IPOR_HAVE_LOCKED_NOTIFY_PEERS
 static inline void __netdev_notify_peers(struct net_device *dev)
 {

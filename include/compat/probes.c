@@ -16,6 +16,7 @@
 #include <linux/smp.h>
 #include <linux/tcp.h>
 #include <net/genetlink.h>
+#include <net/icmp.h>
 #include <net/ipv6.h>
 #include <net/netdev_queues.h>
 #include <net/page_pool/helpers.h>
@@ -52,6 +53,7 @@ REQUIRED(BASE, "the APIs of a current Linux 5.10",
 	 rdma_mtu_from_attr(NULL, 1, NULL))
 
 /* core.h */
+PROBE(OPAQUE_RCU, struct undefined *opaque; USE(rcu_access_pointer(opaque)))	/* gcc 10 */
 PROBE(INIT_CSD, INIT_CSD((call_single_data_t *)NULL, NULL, NULL))		/* 5.11 */
 PROBE(TEST_BIT_ACQUIRE, USE(test_bit_acquire(0, &dev->state)))			/* 6.0 */
 PROBE(RANDOM_BELOW, get_random_u32_below(1))					/* 6.2 */
@@ -67,6 +69,8 @@ PROBE(ETHTOOL_PUTS, ethtool_puts(NULL, ""))					/* 6.8 */
 PROBE(KERNEL_TS_INFO, USE_MEMBER(kernel_ethtool_ts_info, so_timestamping))	/* 6.11 */
 
 /* netdev.h */
+PROBE(IGNORE_OUTGOING, USE_MEMBER(packet_type, ignore_outgoing))		/* 4.20 */
+PROBE(PLAIN_SELECT_QUEUE, MEMBER(net_device_ops, ndo_select_queue)(dev, skb, NULL))	/* 5.2 */
 PROBE(LOCKED_NOTIFY_PEERS, __netdev_notify_peers(dev))				/* 5.11 */
 PROBE(GET_TSTATS64, dev_get_tstats64(dev, NULL))				/* 5.11 */
 PROBE(DEV_ADDR_SET, dev_addr_set(dev, dev->broadcast))				/* 5.15 */
@@ -106,6 +110,7 @@ PROBE(SIGNED_PATH_COUNT, QUERY_PATH(int))					/* 6.1 */
 PROBE(UNSIGNED_PATH_COUNT, QUERY_PATH(unsigned int))				/* 6.3 */
 
 /* skb.h */
+PROBE(ICMP_NDO_SEND, icmp_ndo_send(skb, 0, 0, 0))				/* 5.6 */
 OPTIONAL(PAGE_RECYCLING, "recycling of receive buffers",			/* 5.15 */
 	 skb_mark_for_recycle(skb);
 	 page_pool_alloc_frag(NULL, NULL, 0, GFP_KERNEL))

@@ -3,11 +3,25 @@
 #ifndef _IPOR_COMPAT_SKB_H
 #define _IPOR_COMPAT_SKB_H
 
+#include <linux/icmpv6.h>
 #include <linux/skbuff.h>
 #include <linux/tcp.h>
 #include <net/gso.h>
+#include <net/icmp.h>
 #include <net/ipv6.h>
 #include <net/page_pool/helpers.h>
+
+/* The plain functions read IP's options from skb->cb, which qdiscs and IPoR overwrite. */
+#if !IPOR_HAVE_ICMP_NDO_SEND
+static inline struct sk_buff *compat_clear_cb(struct sk_buff *skb)
+{
+	memset(skb->cb, 0, sizeof(skb->cb));
+	return skb;
+}
+
+#define icmp_ndo_send(skb, ...) icmp_send(compat_clear_cb(skb), __VA_ARGS__)
+#define icmpv6_ndo_send(skb, ...) icmpv6_send(compat_clear_cb(skb), __VA_ARGS__)
+#endif
 
 /* Without recycling, a page leaves its pool for good when an skb takes it. */
 #if IPOR_HAVE_PAGE_RECYCLING

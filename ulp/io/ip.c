@@ -7,6 +7,7 @@
 #include <net/ip_tunnels.h>
 #include <net/ndisc.h>
 
+#include "compat.h"
 #include "io/ip.h"
 
 struct ipor_arp_packet {

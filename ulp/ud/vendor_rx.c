@@ -36,6 +36,11 @@ static int ipor_vendor_tap(struct sk_buff *skb, struct net_device *dev,
 {
 	struct ipor_vendor *vendor = container_of(tap, typeof(*vendor), tap);
 
+	if (compat_tap_is_outgoing(skb)) {
+		consume_skb(skb);
+		return NET_RX_SUCCESS;
+	}
+
 	ipor_vendor_inspect(vendor, skb);
 	/* The stack takes a packet for handled even if only a tap gets it. */
 	if (unlikely(!skb_shared(skb)))
@@ -49,10 +54,10 @@ static int ipor_vendor_tap(struct sk_buff *skb, struct net_device *dev,
 void ipor_vendor_add_tap(struct ipor_vendor *vendor)
 {
 	vendor->tap = (struct packet_type) {
-		.type			= htons(ETH_P_ALL),
-		.ignore_outgoing	= true,
-		.dev			= vendor->ctx->dev,
-		.func			= ipor_vendor_tap,
+		.type	= htons(ETH_P_ALL),
+		.dev	= vendor->ctx->dev,
+		.func	= ipor_vendor_tap,
+		COMPAT_IGNORE_OUTGOING,
 	};
 	dev_add_pack(&vendor->tap);
 }
