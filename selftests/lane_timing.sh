@@ -54,7 +54,7 @@ test_a_flow_leaves_a_lane_that_its_path_has_outgrown()
 {
 	start_subnet datagram auto
 	# With short messages on a long wire, a few MB/s fill the ring.
-	ip_on a link set ib0 gso_max_segs 2
+	ip_on a link set ib0 gso_max_segs 3
 	adapter a delay_ns=10000000
 	set_mode a auto
 	start_stream a b "${IP4[b]}"
