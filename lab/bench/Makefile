@@ -2,7 +2,7 @@
 
 CFLAGS ?= -O2 -g
 
-PROGRAMS := load spray
+PROGRAMS := load spray tapwire
 
 all: $(PROGRAMS)
 

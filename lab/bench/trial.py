@@ -24,9 +24,8 @@ USUAL = Workload()
 
 
 def set_wire(net: Network, workload: Workload) -> None:
-    """A round trip crosses each host's cable twice."""
-    for port in {link.port.device: link.port for link in (*net.clients, net.server)}.values():
-        port.model(f"rate_mbps={workload.mbps}", f"delay_ns={workload.rtt * 1000 // 4}")
+    for link in {link.port.device: link for link in (*net.clients, net.server)}.values():
+        routes.set_wire(link, workload)
 
 
 @dataclass
@@ -56,7 +55,7 @@ class Trial:
         if (workload.mbps, workload.rtt) != (USUAL.mbps, USUAL.rtt):
             set_wire(net, workload)
             cleanup.callback(set_wire, net, USUAL)
-        clients, server = routes.ends(workload.via, net, cleanup)
+        clients, server = routes.ends(workload, net, cleanup)
         if not workload.jobs[0].flow and workload.via != "multicast":
             for client in clients:
                 client.ping(server)

@@ -68,7 +68,8 @@ class Job:
 @dataclass(frozen=True)
 class Workload:
     jobs: tuple[Job, ...] = ()
-    via: str = choice("ipv4", "ipv6", "vxlan", "ipip", "multicast", "gateway")
+    via: str = choice("ipv4", "ipv6", "vxlan", "ipip", "multicast", "gateway", "pods", "taps",
+                      "bond", "multipath")
     clients: int = number(1, 64, 1)  # hosts that run each job, if it is a stream
     big: str = choice("none", "server", "both")  # who has BIG TCP
     iommu: str = choice("none", "strict", "lazy")
@@ -78,7 +79,7 @@ class Workload:
 
     @property
     def adapters(self) -> int:
-        return 4 if self.clients > 1 or self.via == "gateway" else 2
+        return 4 if self.clients > 1 or self.via in ("gateway", "bond", "multipath") else 2
 
     def check(self) -> None:
         for job in self.jobs:
@@ -162,6 +163,10 @@ NAMED = {
     "sendfile-lazy": ("sendfile, lazy IOMMU", "sendfile:iommu=lazy"),
     "vxlan": ("TCP in VXLAN", "tcp1:via=vxlan"),
     "ipip": ("TCP in ipip", "tcp1:via=ipip"),
+    "pods": ("TCP from pod to pod", "tcp1:via=pods"),
+    "taps": ("TCP from tap to tap", "tcp1:via=taps"),
+    "rails-bond": ("TCP on two slow rails, by a bond", "tcp1:connections=24:mbps=500:via=bond"),
+    "rails-multipath": ("TCP on two slow rails, by routes", "rails-bond:via=multipath"),
     "from-ethernet": ("Gateway from Ethernet", "tcp1:via=gateway"),
     "to-ethernet": ("Gateway to Ethernet", "tcp1:via=gateway:reverse=1"),
     "nvme-read-4k-1": ("NVMe/TCP, reads of 4 KiB, depth 1", "nvme:response=4K"),

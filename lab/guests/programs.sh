@@ -10,8 +10,8 @@ BASE_PROGRAMS=(busybox-static iperf3 kmod opensm procps rsync udev)
 # dependencies that the host lacks, and NAME.tar their files, for a test to lay
 # over its root.
 GUEST_PROGRAMS=(
-	bash-completion dbus dkms dnsmasq-base dracut-core network-manager nfs-kernel-server
-	nftables systemd
+	bash-completion bird2 containernetworking-plugins dbus dkms dnsmasq-base dracut-core
+	keepalived network-manager nfs-kernel-server nftables systemd udhcpc
 )
 
 fetch_base()
