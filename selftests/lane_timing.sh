@@ -55,6 +55,8 @@ test_a_flow_leaves_a_lane_that_its_path_has_outgrown()
 	start_subnet datagram auto
 	# With short messages on a long wire, a few MB/s fill the ring.
 	ip_on a link set ib0 gso_max_segs 3
+	# A burst of a larger window could overrun b's ring, and the loss would look like disorder.
+	on a sysctl -q net.ipv4.tcp_wmem='4096 16384 1048576'
 	adapter a delay_ns=10000000
 	set_mode a auto
 	start_stream a b "${IP4[b]}"

@@ -17,7 +17,8 @@
 static void ipor_moderation_work(struct work_struct *work)
 {
 	struct ipor_moderation *mod = container_of(work, typeof(*mod), work);
-	struct ipor_queue *queue = container_of(mod, typeof(*queue), moderation);
+	struct ipor_queue *queue =
+		container_of(mod, typeof(*queue), moderation);
 	u16 usecs = ipor_tuner_usecs(&mod->tuner);
 
 	ipor_verb(queue->ctx, rdma_set_cq_moderation, queue->cq,

@@ -6,7 +6,7 @@
 #include "core/ctx.h"
 
 #define IPOR_POST_BATCH	64
-/* Segments have a header and a fragment each, and the last packet may be any. */
+/* A segment takes two SGEs, and the last packet may take the most. */
 #define IPOR_BATCH_SGES	(2 * IPOR_POST_BATCH + MAX_SKB_FRAGS)
 
 struct ipor_queue;
