@@ -165,7 +165,7 @@ NAMED = {
     "ipip": ("TCP in ipip", "tcp1:via=ipip"),
     "pods": ("TCP from pod to pod", "tcp1:via=pods"),
     "taps": ("TCP from tap to tap", "tcp1:via=taps"),
-    "rails-bond": ("TCP on two slow rails, by a bond", "tcp1:connections=24:mbps=500:via=bond"),
+    "rails-bond": ("TCP on two slow rails, by a bond", "tcp1:connections=12:mbps=1000:via=bond"),
     "rails-multipath": ("TCP on two slow rails, by routes", "rails-bond:via=multipath"),
     "from-ethernet": ("Gateway from Ethernet", "tcp1:via=gateway"),
     "to-ethernet": ("Gateway to Ethernet", "tcp1:via=gateway:reverse=1"),
