@@ -10,10 +10,10 @@ source "$SELFTESTS/lib/manual.sh"
 # shellcheck source=selftests/lib/programs.sh
 source "$SELFTESTS/lib/programs.sh"
 
-# The page's host has an InfiniBand adapter, mlx5_0, and RoCE on eth0.
+# The pages' host has an InfiniBand adapter, mlx5_0, and RoCE on eth0.
 test_usage()
 {
-	local block blocks
+	local page block blocks
 
 	needs_lab
 	add_fabric ports=2
@@ -28,10 +28,13 @@ test_usage()
 	defer rdma link del rxe0
 
 	defer ip netns del pod7
-	mapfile -t blocks < <(manual_blocks usage)
-	for block in "${blocks[@]}"; do
-		follow usage "$block"
-		wait_for pings b "${IP4[a]}"
+	for page in usage containers troubleshooting tuning; do
+		mapfile -t blocks < <(manual_blocks $page)
+		expect ${#blocks[@]} -gt 0
+		for block in "${blocks[@]}"; do
+			follow $page "$block"
+			wait_for pings b "${IP4[a]}"
+		done
 	done
 	counter_above b 'rx_.*_packets' 0
 }
