@@ -93,13 +93,13 @@ test_a_flow_keeps_its_lane_across_cpus()
 		end = socket.create_connection((sys.argv[1], 5000))
 		for turn in range(40):
 		    os.sched_setaffinity(0, {turn % 2})
-		    end.send(bytes(10000))
-		    end.recv(10000, socket.MSG_WAITALL)
+		    end.sendall(bytes(20000))
+		    end.recv(20000, socket.MSG_WAITALL)
 	EOF
 	for queue in 0 1; do
 		sent+=($(($(counter a tx_queue_${queue}_bytes) - before[queue])))
 	done
-	((sent[0] > 400000 || sent[1] > 400000)) || fail "the queues sent ${sent[*]} bytes"
+	((sent[0] > 800000 || sent[1] > 800000)) || fail "the queues sent ${sent[*]} bytes"
 }
 
 # Each flow is too short to earn a lane, and has one chance in four of the open one's queue.
