@@ -178,8 +178,9 @@ test_keepalived_with_a_virtual_mac()
 		spawn on $host keepalived --dont-fork --log-console --no-syslog --vrrp \
 			--pid "$TMP/$host.pid" --vrrp_pid "$TMP/$host.vrrp.pid"
 		wait_for ip_on $host link show vrrp.51
+		# Of two hosts with one priority, the first to take the address keeps it.
+		wait_for holds_floating_address b
 	done
-	wait_for holds_floating_address b
 	wait_for not holds_floating_address a
 	wait_for pings c $FLOATING_IP
 	expect "$(ip_on c neighbour show $FLOATING_IP)" =~ $VIRTUAL_MAC
