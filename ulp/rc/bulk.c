@@ -105,13 +105,17 @@ static bool ipor_loan_renew(struct ipor_loan *loan, struct sk_buff *skb)
  * again, so a link lends to one flow at a time, and the others spread out.
  */
 static u16 ipor_loan_choose(struct ipor_loan *loan, struct sk_buff *skb,
-			    const struct ipor_rc_peer *peer, u16 usual)
+			    const struct ipor_rc_peer *peer, u16 usual,
+			    bool borrows)
 {
 	u16 open = ipor_rc_peer_next_open(peer, usual);
 
-	if (READ_ONCE(loan->hash) == skb_get_hash(skb))
-		WRITE_ONCE(loan->used_at, jiffies - 2 * IPOR_BULK_TIME);
-	if (open == usual || ipor_bulk_is_recent(&loan->used_at))
+	if (open == usual) {
+		if (borrows)
+			WRITE_ONCE(loan->used_at, jiffies - 2 * IPOR_BULK_TIME);
+		return usual;
+	}
+	if (!borrows && ipor_bulk_is_recent(&loan->used_at))
 		return usual;
 
 	WRITE_ONCE(loan->hash, skb_get_hash(skb));
@@ -150,7 +154,7 @@ static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 	/* A socket also loses its queue when its route is flushed. */
 	index = ipor_bulk_queue(rc, skb, sb_dev);
 	if (may_move)
-		index = ipor_loan_choose(loan, skb, peer, index);
+		index = ipor_loan_choose(loan, skb, peer, index, borrows);
 	else if (borrows)
 		index = READ_ONCE(loan->queue) % ipor_bulk_nr_queues(rc);
 	sk_tx_queue_set(sk, index);
