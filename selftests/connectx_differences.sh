@@ -26,16 +26,6 @@ start_site()
 	unload ipor
 }
 
-# The links of the first two adapters go to hosts a and b.
-take_links()
-{
-	ip link set ib0 netns ipor-a
-	ip link set ib1 netns ipor-b name ib0
-	link_up a
-	link_up b
-	wait_for_hosts
-}
-
 # like_stock SITE: that function prints the same under both drivers. IPoR stays loaded.
 like_stock()
 {

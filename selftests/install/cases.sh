@@ -162,11 +162,7 @@ stands_in()
 # The links that were just made carry traffic between hosts a and b.
 has_network()
 {
-	ip link set ib0 netns ipor-a
-	ip link set ib1 netns ipor-b name ib0
-	link_up a
-	link_up b
-	wait_for_hosts
+	take_links
 	expect "$(on a ethtool -i ib0)" =~ 'driver: ipor'
 }
 

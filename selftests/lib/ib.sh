@@ -102,6 +102,16 @@ wait_for_hosts()
 	done
 }
 
+# The links of the first two adapters go to hosts a and b.
+take_links()
+{
+	ip link set ib0 netns ipor-a
+	ip link set ib1 netns ipor-b name ib0
+	link_up a
+	link_up b
+	wait_for_hosts
+}
+
 # start_subnet [PARAMETER=VALUE...] KIND...: adapters, OpenSM and working hosts
 start_subnet()
 {
