@@ -21,6 +21,7 @@ static int ipor_get_link_ksettings(struct net_device *dev,
 				   struct ethtool_link_ksettings *settings)
 {
 	const struct ipor_link *link = ipor_link_of(dev);
+	bool carrier = netif_carrier_ok(dev);
 	struct ethtool_link_ksettings lower;
 	u32 speed = 0;
 
@@ -29,10 +30,8 @@ static int ipor_get_link_ksettings(struct net_device *dev,
 	else if (!__ethtool_get_link_ksettings(link->config.underlay, &lower))
 		speed = lower.base.speed;
 
-	if (!netif_carrier_ok(dev) || !speed)
-		speed = SPEED_UNKNOWN;
-	settings->base.speed = speed;
-	settings->base.duplex = DUPLEX_FULL;
+	settings->base.speed = carrier && speed ? speed : SPEED_UNKNOWN;
+	settings->base.duplex = carrier ? DUPLEX_FULL : DUPLEX_UNKNOWN;
 	settings->base.port = PORT_OTHER;
 	return 0;
 }

@@ -162,7 +162,6 @@ static void ipor_vendor_merge_ethtool(struct ethtool_ops *ops,
 
 	*ops = *vendor;
 	ops->get_drvinfo = own->get_drvinfo;
-	ops->get_link_ksettings = own->get_link_ksettings;
 	ops->get_link_ext_state = own->get_link_ext_state;
 	ops->get_ts_info = vendor->get_ts_info ? ipor_vendor_get_ts_info :
 						 own->get_ts_info;
@@ -179,6 +178,8 @@ static void ipor_vendor_merge_ethtool(struct ethtool_ops *ops,
 		ops->get_strings = own->get_strings;
 		ops->get_ethtool_stats = own->get_ethtool_stats;
 	}
+	if (!vendor->get_link_ksettings)
+		ops->get_link_ksettings = own->get_link_ksettings;
 	if (vendor->set_ringparam)
 		ops->set_ringparam = compat_ipor_vendor_set_ringparam;
 	if (vendor->set_rxnfc && vendor->get_rxnfc)

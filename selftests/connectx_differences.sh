@@ -203,6 +203,29 @@ test_port_flap_leaves_the_queues_open()
 	like_stock switch_reboots
 }
 
+show_speeds()
+{
+	on a ethtool ib0 | grep -E 'Speed|Duplex'
+	on b ethtool ib0 | grep -E 'Speed|Duplex'
+}
+
+speeds_up_and_down()
+{
+	take_links
+	show_speeds
+	ip_on a link set ib0 down
+	ip_on b link set ib0 down
+	show_speeds
+}
+
+# Without a carrier, a link has a speed only on the adapter's datapath.
+test_inventory_reads_the_speed()
+{
+	without_enhanced_ipoib b
+	like_stock speeds_up_and_down
+	expect "$(show_speeds | xargs)" =~ '^Speed: 100000Mb/s .* Speed: Unknown'
+}
+
 stocks_links()
 {
 	modprobe ib_ipoib
