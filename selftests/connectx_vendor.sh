@@ -258,6 +258,20 @@ test_queues_close_when_the_pkey_goes()
 	talk_afresh a b
 }
 
+# Any other restart leaves the queues open, which would not cure this one.
+test_stalled_queue_is_reopened()
+{
+	[[ $(uname -r) != @(5.*|6.[1-7].*) ]] || skip "this kernel's watchdog warns"
+	start_subnet auto stock-datagram
+	one_queue a
+	adapter a stall=1
+	flood a "${IP4[b]}"
+	wait_for counter_above a faults 0
+	stop $!
+	talk a b
+	expect "$(counter a faults) $(datapath ib0 a)" = '1 vendor offered'
+}
+
 test_another_qkey_takes_verbs()
 {
 	without_enhanced_ipoib b

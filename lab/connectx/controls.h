@@ -18,6 +18,7 @@ enum control {
 	CONTROL_CABLE,
 	CONTROL_LOSS_PPM,
 	CONTROL_MAD_LOSS_PPM,
+	CONTROL_STALL,
 	CONTROL_FATAL,
 
 	COUNT_ERRORS,
@@ -49,6 +50,7 @@ static const struct control_info {
 	[CONTROL_CABLE]		= { "cable", 1, 0, 1 },
 	[CONTROL_LOSS_PPM]	= { "loss_ppm", 0, 0, MILLION },
 	[CONTROL_MAD_LOSS_PPM]	= { "mad_loss_ppm", 0, 0, MILLION },
+	[CONTROL_STALL]		= { "stall", 0, 0, 1 },
 	[CONTROL_FATAL]		= { "fatal", 0, 0, 1 },
 	[COUNT_ERRORS]		= { "errors" },
 	[COUNT_COMMANDS]	= { "commands" },

@@ -192,6 +192,10 @@ void send_doorbell(struct hca *hca, u32 number)
 		complain(hca, "send queue %#x overran", number);
 	if (qp && qp->state < QP_RTS)
 		complain(hca, "QP %#x cannot send in state %d", number, qp->state);
+	if (alone && hca->controls[CONTROL_STALL]) {
+		hca->controls[CONTROL_STALL] = 0;
+		sq->state = SEND_STOPPED;
+	}
 	sq->posted = posted;
 	send_wake(sq);
 }
