@@ -65,6 +65,23 @@ test_every_packet_has_the_traffic_class()
 		jq -c '.[0] | [.tclass, .sl, ([.groups[].sl, .peers[].sl] | unique)]'"
 }
 
+# An adapter puts the SL in the VLAN tag, and rxe does not. So this looks at the path in
+# the CM's request, from which both ends set their queue pairs up.
+test_lanes_have_the_service_level()
+{
+	local request=(match u16 0x10 0xffff at 84)
+
+	needs_rxe
+	add_ports a b
+	tc qdisc add dev roce-a-sw clsact
+	switch_counts a "${request[@]}" match u8 0x30 0xf0 at 186
+	switch_counts a "${request[@]}"
+	start_link a sl 3
+	start_link b
+	open_lane a b
+	expect "$(counted a)" =~ '^[1-9][0-9]* 0$'
+}
+
 test_congestion_marks_reach_the_packet()
 {
 	needs_rxe
