@@ -98,6 +98,7 @@ test_multipath_routes()
 	start_rails
 	for host in a b; do
 		recipe $host multipath
+		recipe $host bird
 		spawn on_network $host bird -f -s "$TMP/$host.ctl"
 		wait_for birdc -s "$TMP/$host.ctl" show status
 	done

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The recipes of segments.rst for one rail, as they stand. Hosts a and b run IPoR,
-# and c runs stock. Host a's container or virtual machine is pod-a, and so on.
+# The recipes of segments.rst for one rail, and all its profiles, as they stand. Hosts
+# a and b run IPoR, and c runs stock. Host a's container or virtual machine is pod-a,
+# and so on.
 
 # shellcheck source=selftests/lib/ib.sh
 source "$(dirname "$0")/lib/ib.sh"
@@ -12,6 +13,7 @@ source "$SELFTESTS/lib/programs.sh"
 
 declare -A HOST_IP=([a]=10.1.0.1 [b]=10.1.0.2 [c]=10.1.0.3)
 declare -A POD_IP=([a]=10.1.1.1 [b]=10.1.2.1 [c]=10.1.3.1)
+declare -A BIRD_PID
 FLOATING_IP=10.1.255.254
 VIRTUAL_MAC=00:00:5e:00:01:33
 
@@ -21,7 +23,8 @@ recipe()
 	local block
 
 	for block in "${@:2}"; do
-		follow segments "$block" on_network "$1" env "N=${NUMBER[$1]}" "POD=ipor-pod-$1"
+		follow segments "$block" on_network "$1" env "N=${NUMBER[$1]}" \
+			"PEER=$((3 - NUMBER[$1]))" "POD=ipor-pod-$1"
 	done
 }
 
@@ -210,28 +213,68 @@ test_tc_program_for_ethernet()
 	transfer a b "${HOST_IP[b]}"
 }
 
-# The managers run in the initial namespace, which takes the place of host a.
+# start_managed_site MANAGER [SETUP...]: the manager runs in the initial namespace, which
+# takes the place of host a, and has a profile for ib0. SETUP makes host b at each boot.
 start_managed_site()
 {
+	MANAGER=$1 SETUP=("${@:2}")
 	add_fabric
 	start_sm
 	start_udev
+	# systemd-networkd leaves a link alone until udev has seen it.
+	udevadm trigger --action=add /sys/class/net/lo
 	ip netns attach ipor-a $$
 	defer ip netns del ipor-a
-	defer remove_link br0
+	defer remove_managed_links
 	defer unload ipor
 	boot
+	"start_${MANAGER/-/_}"
+	MANAGER_PID=$!
+	if [[ $MANAGER == networkd ]]; then
+		follow install networkd
+	else
+		follow install nm-parent
+	fi
+}
+
+remove_managed_links()
+{
+	local link
+
+	for link in br0 bond0 rails; do
+		[[ ! -e /sys/class/net/$link ]] || ip link del $link
+	done
+	ip address flush dev lo scope global
 }
 
 boot()
 {
-	local link
-
 	unload ipor
 	modprobe ipor dropin=1
 	udevadm settle
-	link=("/sys/class/infiniband/${DEVICE[b]}"/device/net/*)
-	adopt b "${link[0]##*/}"
+	"${SETUP[@]}"
+}
+
+# Of the manager, only /etc is left when it starts again, and the links are new.
+reboot_site()
+{
+	stop "$MANAGER_PID"
+	remove_managed_links
+	remove_host b
+	boot
+	expect "$(ip link show type vxlan)" = ''
+	if [[ $MANAGER == networkd ]]; then
+		rm -r /run/systemd/netif/*
+		spawn /lib/systemd/systemd-networkd
+	else
+		rm -r /run/NetworkManager/*
+		spawn NetworkManager --debug
+	fi
+}
+
+add_segment_peer()
+{
+	adopt b ib1
 	recipe b segment address
 }
 
@@ -243,43 +286,119 @@ managed_segment_works()
 	expect "$(bridge fdb show dev seg0)" =~ "dst ${IP4[b]}"
 }
 
-# survives_reboot PID STATE-FOLDER COMMAND...: of the manager, only /etc is left when
-# COMMAND starts it again, and the links are new.
-survives_reboot()
+# keeps_segment MANAGER
+keeps_segment()
 {
+	start_managed_site "$1" add_segment_peer
+	recipe a "$1"
 	managed_segment_works
-	stop "$1"
-	rm -r "${2:?}"/*
-	ip link del br0
-	remove_host b
-	boot
-	not ip link show seg0
-	spawn "${@:3}"
+	reboot_site
 	managed_segment_works
 }
 
 test_networkd()
 {
-	local manager
-
-	start_managed_site
-	start_networkd
-	manager=$!
-	follow install networkd
-	recipe a networkd
-	survives_reboot $manager /run/systemd/netif /lib/systemd/systemd-networkd
+	keeps_segment networkd
 }
 
 test_network_manager()
 {
-	local manager
+	keeps_segment network-manager
+}
 
-	start_managed_site
-	start_network_manager
-	manager=$!
-	follow install nm-parent
-	recipe a network-manager
-	survives_reboot $manager /run/NetworkManager NetworkManager --debug
+# add_rails_peer bond|multipath: host a keeps the first two adapters, and b takes the others.
+add_rails_peer()
+{
+	adopt b ib2
+	ip link set ib3 netns ipor-b name ib1 up
+	ip_on b address add 198.51.100.2/24 dev ib1
+	recipe b rails "$1"
+	[[ $1 == bond ]] || start_bird b
+}
+
+start_bird()
+{
+	[[ -z ${BIRD_PID[$1]-} ]] || stop "${BIRD_PID[$1]}"
+	recipe "$1" bird
+	spawn on_network "$1" bird -f -s "$TMP/$1.ctl"
+	BIRD_PID[$1]=$!
+	wait_for birdc -s "$TMP/$1.ctl" show status
+}
+
+bond_rails()
+{
+	ip -d -o link show master bond0 | grep 'mii_status UP' | grep -oP 'dev \Kib.' | sort | xargs
+}
+
+multipath_rails()
+{
+	ip route show proto bird | grep -oP 'dev \Kib.' | xargs
+}
+
+# uses_rails bond|multipath 'LINK...': host a sends by just those, and b answers.
+uses_rails()
+{
+	wait_for prints "$2" "$1_rails"
+	wait_for pings a 203.0.113.2
+}
+
+has_rail_address()
+{
+	[[ $(ip address show ib0) == *"inet ${IP4[a]}/"* ]]
+}
+
+# keeps_rails MANAGER bond|multipath
+keeps_rails()
+{
+	unpack bird2 systemd
+	empty_folders /etc/bird /etc/sysctl.d /etc/systemd/networkd.conf.d
+	modprobe bonding max_bonds=0
+	override /proc/sys/net/ipv4/fib_multipath_hash_policy 0
+	start_managed_site "$1" add_rails_peer "$2"
+	recipe a rails-sysctl "$1-rails" "$1-$2"
+	[[ $2 == bond ]] || start_bird a
+	uses_rails "$2" 'ib0 ib1'
+
+	# This is the rule by which systemd applies the settings to a new link.
+	tar -xOf "$LAB_PROGRAMS/systemd.tar" ./lib/udev/rules.d/99-systemd.rules |
+		grep systemd-sysctl >/lib/udev/rules.d/99-systemd.rules
+	udevadm control --reload
+	reboot_site
+	[[ $2 == bond ]] || start_bird a
+	uses_rails "$2" 'ib0 ib1'
+	expect "$(sysctl -n net.ipv4.conf.ib{0,1}.arp_{ignore,evict_nocarrier} | xargs)" = '1 0 1 0'
+	[[ $2 != bond ]] ||
+		expect "$(ip -d link show bond0)" =~ 'mode balance-xor .* xmit_hash_policy layer3\+4 '
+	set_port a link down
+	uses_rails "$2" ib1
+	if [[ $1 == networkd ]]; then
+		has_rail_address
+	else
+		wait_for not has_rail_address
+	fi
+	set_port a link up
+	sweep_subnet
+	uses_rails "$2" 'ib0 ib1'
+}
+
+test_networkd_bond()
+{
+	keeps_rails networkd bond
+}
+
+test_networkd_multipath()
+{
+	keeps_rails networkd multipath
+}
+
+test_network_manager_bond()
+{
+	keeps_rails network-manager bond
+}
+
+test_network_manager_multipath()
+{
+	keeps_rails network-manager multipath
 }
 
 run_tests "$@"
