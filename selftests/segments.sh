@@ -354,7 +354,9 @@ keeps_rails()
 	empty_folders /etc/bird /etc/sysctl.d /etc/systemd/networkd.conf.d
 	modprobe bonding max_bonds=0
 	override /proc/sys/net/ipv4/fib_multipath_hash_policy 0
+	override /proc/sys/net/ipv4/ip_nonlocal_bind 0
 	start_managed_site "$1" add_rails_peer "$2"
+	[[ $2 == bond ]] || recipe a multipath-sysctl
 	recipe a rails-sysctl "$1-rails" "$1-$2"
 	[[ $2 == bond ]] || start_bird a
 	uses_rails "$2" 'ib0 ib1'
