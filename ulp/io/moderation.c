@@ -84,9 +84,10 @@ static u64 ipor_load_rate(const struct ipor_load *load, u8 level)
 	return div64_u64(load->bytes << 20, load->time ?: 1);
 }
 
+/* A gap may hold this end's delay, and as long a delay at the peer. */
 static bool ipor_moderation_is_sparse(const struct ipor_moderation *mod)
 {
-	u32 usecs = ipor_tuner_usecs(&mod->tuner) + IPOR_BUSY_GAP_US;
+	u32 usecs = 2 * ipor_tuner_usecs(&mod->tuner) + IPOR_BUSY_GAP_US;
 
 	return mod->waited > IPOR_SAMPLE_INTERRUPTS * usecs * NSEC_PER_USEC;
 }
