@@ -96,7 +96,7 @@ static int ipor_header_create(struct sk_buff *skb, struct net_device *dev,
 	    skb_cow_head(skb, IPOR_HARD_LEN))
 		return -ENOMEM;
 
-	ipor_header_fill(skb_push(skb, IPOR_HARD_LEN), htons(type), daddr);
+	ipor_header_fill(__skb_push(skb, IPOR_HARD_LEN), htons(type), daddr);
 
 	/* A bond, or a device that tc picks, skips ipor_features_check(). */
 	if (unlikely(skb_has_frag_list(skb)) && ipor_fraglist_make_room(skb))

@@ -274,16 +274,17 @@ static struct ipor_dest *ipor_group_get(struct ipor_groups *groups,
 }
 
 /*
- * Under RCU and the transmit lock of @queue: send @skb to the group at @addr,
- * joining that first if need be.
+ * Under RCU and the transmit lock of @queue: send @skb to the group that its
+ * header names, joining that first if need be.
  */
 void ipor_group_send(struct ipor_groups *groups, struct ipor_queue *queue,
-		     struct sk_buff *skb, const struct ipor_addr *addr)
+		     struct sk_buff *skb)
 {
 	struct ipor_dest *dest = ERR_PTR(-EINVAL);
-	struct ipor_addr key = *addr;
+	struct ipor_addr key;
 	struct ipor_ah *ah;
 
+	memcpy(&key, skb->data, sizeof(key));
 	if (ipor_group_key(groups, &key))
 		dest = ipor_dest_find_for(groups->list.table, queue, &key);
 	if (unlikely(!dest))

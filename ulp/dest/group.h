@@ -44,7 +44,7 @@ enum ipor_error ipor_broadcast_complete(struct ipor_groups *groups,
 					const struct ipor_join_answer *answer,
 					int err);
 void ipor_group_send(struct ipor_groups *groups, struct ipor_queue *queue,
-		     struct sk_buff *skb, const struct ipor_addr *addr);
+		     struct sk_buff *skb);
 
 static inline bool ipor_groups_umcast(const struct ipor_groups *groups)
 {

@@ -53,19 +53,22 @@ static struct ipor_peers *ipor_peers_of(const struct ipor_peer *peer)
 	return container_of(peer->dest.list, struct ipor_peers, list);
 }
 
-static struct ipor_addr ipor_peer_key(const struct ipor_addr *addr)
+/* In a packet, @addr may be unaligned. */
+static void ipor_peer_key(struct ipor_addr *key, const void *addr)
 {
-	return (struct ipor_addr){ cpu_to_be32(ipor_addr_qpn(addr)),
-				   addr->gid };
+	memcpy(key, addr, sizeof(*key));
+	key->flags_qpn &= cpu_to_be32(IPOR_QPN_MASK);
 }
 
 /* Under RCU */
 static struct ipor_peer *ipor_peer_find(struct ipor_peers *peers,
-					const struct ipor_addr *addr)
+					const void *addr)
 {
-	struct ipor_addr key = ipor_peer_key(addr);
-	struct ipor_dest *dest = ipor_dest_find(peers->list.table, &key);
+	struct ipor_dest *dest;
+	struct ipor_addr key;
 
+	ipor_peer_key(&key, addr);
+	dest = ipor_dest_find(peers->list.table, &key);
 	return dest && dest->list == &peers->list ? ipor_peer_of(dest) : NULL;
 }
 
@@ -108,24 +111,20 @@ static struct ipor_dest *ipor_peer_create(struct ipor_peers *peers,
 			     ipor_dest_list_allowed(&peers->list));
 }
 
-/* @skb has the stack's header, which names a peer that may take connections. */
+/* @skb has the stack's header, and could open a connection to its peer. */
 u16 ipor_peer_select_queue(struct ipor_peers *peers, struct sk_buff *skb,
 			   struct net_device *sb_dev)
 {
-	bool takes_all = ipor_rc_takes_all(peers->rc);
-	struct ipor_peer *peer = NULL;
-	struct ipor_addr addr;
+	struct ipor_peer *peer;
 	u16 index;
 
 	rcu_read_lock();
-	if (takes_all || skb_is_gso(skb)) {
-		memcpy(&addr, skb->data, sizeof(addr));
-		peer = ipor_peer_find(peers, &addr);
-	}
+	peer = ipor_peer_find(peers, skb->data);
 	index = ipor_rc_select_queue(peers->rc, skb, sb_dev,
 				     peer ? &peer->rc : NULL);
 	/* Another queue could belong to another traffic class. */
-	if (peer && takes_all && !netdev_get_num_tc(skb->dev))
+	if (peer && ipor_rc_takes_all(peers->rc) &&
+	    !netdev_get_num_tc(skb->dev))
 		index = ipor_rc_peer_queue(&peer->rc, index);
 	rcu_read_unlock();
 	return index;
@@ -156,20 +155,21 @@ static void ipor_peer_use_path(struct ipor_peer *peer, bool watch_repeats)
 }
 
 /*
- * Under RCU and the transmit lock of @queue: send @skb to the peer at @addr, by
- * the best transport that is ready.
+ * Under RCU and the transmit lock of @queue: send @skb to the peer that its
+ * header names, by the best transport that is ready.
  */
 void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
-		    struct sk_buff *skb, const struct ipor_addr *addr)
+		    struct sk_buff *skb)
 {
 	const struct ipor_hard_header *header = (void *)skb->data;
 	enum ipor_rc_verdict verdict = IPOR_RC_USE_UD;
-	struct ipor_addr key = ipor_peer_key(addr);
 	struct ipor_dest *dest;
 	struct ipor_peer *peer;
+	struct ipor_addr key;
 	struct ipor_ah *ah;
 	bool discovery;
 
+	ipor_peer_key(&key, header->dest);
 	discovery = ipor_ip_is_discovery(skb, IPOR_HARD_LEN,
 					 header->encap.proto);
 	dest = ipor_dest_find_for(peers->list.table, queue, &key);

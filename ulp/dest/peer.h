@@ -34,7 +34,7 @@ void ipor_peers_invalidate(struct ipor_peers *peers);
 u16 ipor_peer_select_queue(struct ipor_peers *peers, struct sk_buff *skb,
 			   struct net_device *sb_dev);
 void ipor_peer_send(struct ipor_peers *peers, struct ipor_queue *queue,
-		    struct sk_buff *skb, const struct ipor_addr *addr);
+		    struct sk_buff *skb);
 void ipor_peer_discovered(struct ipor_peers *peers,
 			  const struct ipor_discovery *discovery);
 void ipor_peer_rc_event(struct ipor_peers *peers,

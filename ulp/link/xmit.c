@@ -12,11 +12,11 @@ static bool ipor_proto_is_carried(__be16 proto)
 	       proto == htons(ETH_P_TIPC);
 }
 
-static void ipor_link_route(struct ipor_link *link, struct ipor_queue *queue,
-			    struct sk_buff *skb)
+static __always_inline void ipor_link_route(struct ipor_link *link,
+					    struct ipor_queue *queue,
+					    struct sk_buff *skb)
 {
 	const struct ipor_hard_header *header;
-	struct ipor_addr addr;
 
 	if (unlikely(!ipor_io_is_live(&link->io))) {
 		ipor_drop(&link->ctx, skb, IPOR_STAT_TX_NO_CARRIER);
@@ -39,11 +39,11 @@ static void ipor_link_route(struct ipor_link *link, struct ipor_queue *queue,
 		return;
 	}
 
-	memcpy(&addr, header->dest, sizeof(addr));
-	if (ipor_addr_qpn(&addr) == IPOR_MULTICAST_QPN)
-		ipor_group_send(&link->groups, queue, skb, &addr);
+	if ((get_unaligned_be32(header->dest) & IPOR_QPN_MASK) ==
+	    IPOR_MULTICAST_QPN)
+		ipor_group_send(&link->groups, queue, skb);
 	else
-		ipor_peer_send(&link->peers, queue, skb, &addr);
+		ipor_peer_send(&link->peers, queue, skb);
 }
 
 static void ipor_link_route_members(struct ipor_link *link,
@@ -64,12 +64,14 @@ u16 ipor_link_select_queue(struct ipor_link *link, struct sk_buff *skb,
 			   struct net_device *sb_dev)
 {
 	/* A group's GID starts with 0xff. */
-	if (ipor_rc_may_take(&link->rc, skb) &&
-	    skb_headlen(skb) >= IPOR_HARD_LEN &&
-	    skb->data[offsetof(struct ipor_addr, gid)] != 0xff &&
-	    ipor_rc_may_reach(&link->rc, skb->data))
-		return ipor_peer_select_queue(&link->peers, skb, sb_dev);
-	return netdev_pick_tx(link->ctx.dev, skb, sb_dev);
+	if (!ipor_rc_may_take(&link->rc, skb) ||
+	    skb_headlen(skb) < IPOR_HARD_LEN ||
+	    skb->data[offsetof(struct ipor_addr, gid)] == 0xff ||
+	    !ipor_rc_may_reach(&link->rc, skb->data))
+		return netdev_pick_tx(link->ctx.dev, skb, sb_dev);
+	if (!ipor_rc_may_open(&link->rc, skb))
+		return ipor_rc_select_queue(&link->rc, skb, sb_dev, NULL);
+	return ipor_peer_select_queue(&link->peers, skb, sb_dev);
 }
 
 /*

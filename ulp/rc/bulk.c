@@ -12,7 +12,6 @@
 #include <net/tcp.h>
 
 #include "io/ip.h"
-#include "rc/lane.h"
 #include "rc/peer.h"
 
 unsigned int ipor_connect_threshold = SZ_1M;
@@ -137,7 +136,7 @@ static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 	u16 index;
 
 	if (peer && !ipor_rc_peer_refuses_lanes(peer) &&
-	    ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM && ipor_lane_suits(skb))
+	    ipor_rc_mode(rc) != IPOR_MODE_DATAGRAM)
 		ipor_bulk_touch(&bucket->gso_at);
 	else if (!on_lane && !ipor_bulk_is_recent(&bucket->gso_at))
 		return netdev_pick_tx(dev, skb, sb_dev);
@@ -162,10 +161,10 @@ static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 }
 
 /*
- * Under RCU: choose the queue of a packet whose peer may take connections. @skb
- * has the stack's header in its linear part. The caller looks @peer up for a
- * GSO packet, and may otherwise pass NULL. If it refuses lanes, the host's own
- * TCP follows XPS as it does with ib_ipoib.
+ * Choose the queue of a packet whose peer may take connections. @skb
+ * has the stack's header in its linear part. @peer is NULL unless
+ * ipor_rc_may_open() holds. If the peer refuses lanes, the host's own TCP
+ * follows XPS as it does with ib_ipoib.
  *
  * A flow must not change its queue while it has packets there. Only a TCP
  * socket of this namespace says when that is, so any other flow that may turn
@@ -191,16 +190,14 @@ u16 ipor_rc_select_queue(struct ipor_rc *rc, struct sk_buff *skb,
 }
 
 /* Is a connection worth its firmware commands now? Races only lose counts. */
-bool ipor_volume_add(struct ipor_volume *volume, const struct ipor_rc *rc,
-		     const struct sk_buff *skb)
+bool ipor_volume_add(struct ipor_volume *volume, const struct sk_buff *skb)
 {
 	unsigned int threshold = READ_ONCE(ipor_connect_threshold);
 	unsigned int bytes = skb->len;
 
 	if (!threshold)
 		return true;
-	if (ipor_rc_takes_all(rc) ? !skb_is_gso(skb) :
-					 !ipor_lane_suits(skb))
+	if (!skb_is_gso(skb))
 		return false;
 
 	if (jiffies - READ_ONCE(volume->since) > IPOR_BULK_TIME)

@@ -39,7 +39,6 @@ void ipor_bulk_init(struct ipor_bulk *bulk);
 void ipor_bulk_mark_on_lane(struct ipor_bulk *bulk, struct sk_buff *skb);
 bool ipor_bulk_is_usual_queue(const struct ipor_rc *rc,
 			      const struct sk_buff *skb, u16 queue);
-bool ipor_volume_add(struct ipor_volume *volume, const struct ipor_rc *rc,
-		     const struct sk_buff *skb);
+bool ipor_volume_add(struct ipor_volume *volume, const struct sk_buff *skb);
 
 #endif /* _IPOR_RC_BULK_H */

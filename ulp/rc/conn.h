@@ -208,8 +208,6 @@ void ipor_cm_disconnect(struct ipor_conn *conn);
 /* tx.c */
 int ipor_conn_create_flows(struct ipor_conn *conn);
 void ipor_conn_destroy_flows(struct ipor_conn *conn);
-enum ipor_rc_verdict ipor_conn_send(struct ipor_conn *conn,
-				    struct sk_buff *skb);
 void ipor_conn_resume(struct ipor_conn *conn);
 void ipor_conn_resend(struct ipor_conn *conn);
 void ipor_conn_orphan(struct ipor_conn *conn);

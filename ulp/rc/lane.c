@@ -8,8 +8,6 @@
 #include "rc/lane.h"
 #include "rc/tunnel.h"
 
-#define IPOR_BULK_SEGMENTS	3
-
 /* What this kernel can receive */
 u16 ipor_lane_features(void)
 {
@@ -66,17 +64,6 @@ bool ipor_lane_carries_gso(const struct sk_buff *skb, u16 features)
 		return ipor_tunnel_crosses_whole(skb);
 	return ipor_lane_carries_checksum(skb) &&
 	       (skb_is_gso_tcp(skb) || features & IPOR_LANE_F_UDP_GSO);
-}
-
-/*
- * Is @skb a TCP GSO packet that any lane carries whole, and with a gain? For a
- * shorter one, the credit reports and a second CQ cost more than the segments.
- */
-bool ipor_lane_suits(const struct sk_buff *skb)
-{
-	return ipor_skb_is_tcp_gso(skb) &&
-	       skb->len > IPOR_BULK_SEGMENTS * skb_shinfo(skb)->gso_size &&
-	       ipor_lane_carries_gso(skb, 0);
 }
 
 /* Replace the stack's link header with the lane's. */

@@ -57,26 +57,26 @@ static bool ipor_rc_peer_earns_conn(struct ipor_rc_peer *peer,
 				    const struct ipor_queue *queue,
 				    const struct sk_buff *skb)
 {
-	if (!ipor_volume_add(&peer->volume, peer->rc, skb))
+	if (!ipor_volume_add(&peer->volume, skb))
 		return false;
 	return bitmap_empty(peer->wanted, IPOR_MAX_QUEUES) ||
 	       ipor_bulk_is_usual_queue(peer->rc, skb, queue->index);
 }
 
-static enum ipor_rc_verdict ipor_rc_send_unconnected(struct ipor_rc_peer *peer,
-						     struct ipor_queue *queue,
-						     struct sk_buff *skb)
+/* The part of ipor_rc_send() that may ask for a connection */
+enum ipor_rc_verdict ipor_rc_send_unconnected(struct ipor_rc_peer *peer,
+					      struct ipor_queue *queue,
+					      struct sk_buff *skb)
 {
 	bool wanted = test_bit(queue->index, peer->wanted);
 	struct ipor_rc *rc = peer->rc;
-	bool takes_all = ipor_rc_takes_all(rc);
 	bool fits_ud;
 
-	if ((!takes_all && !skb_is_gso(skb)) ||
-	    (!wanted && ipor_rc_peer_transport(peer) == IPOR_UD))
+	if (!wanted && ipor_rc_peer_transport(peer) == IPOR_UD)
 		return IPOR_RC_USE_UD;
 
-	fits_ud = !takes_all || ipor_tx_fits(skb, rc->binding->ud_mtu);
+	fits_ud = !ipor_rc_takes_all(rc) ||
+		  ipor_tx_fits(skb, rc->binding->ud_mtu);
 	if (!wanted && ipor_backoff_is_over(&peer->backoff) &&
 	    (!fits_ud || ipor_rc_peer_earns_conn(peer, queue, skb))) {
 		ipor_rc_peer_want(peer, queue->index);
@@ -96,16 +96,6 @@ static enum ipor_rc_verdict ipor_rc_send_unconnected(struct ipor_rc_peer *peer,
 
 	ipor_drop(rc->ctx, skb, IPOR_STAT_TX_UNRESOLVED);
 	return IPOR_RC_CONSUMED;
-}
-
-/* Under RCU and the transmit lock: send by a connection, or ask for one. */
-enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
-				  struct ipor_queue *queue, struct sk_buff *skb)
-{
-	struct ipor_conn *conn = rcu_dereference(peer->conns[queue->index]);
-
-	return conn ? ipor_conn_send(conn, skb) :
-		      ipor_rc_send_unconnected(peer, queue, skb);
 }
 
 /* Only the worker writes these pointers. */

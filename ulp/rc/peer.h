@@ -54,9 +54,26 @@ unsigned int ipor_rc_peer_conns(const struct ipor_rc_peer *peer);
 u16 ipor_rc_peer_queue(struct ipor_rc_peer *peer, u16 usual);
 void ipor_rc_peer_describe(const struct ipor_rc_peer *peer, u8 addr_flags,
 			   struct ipor_dest_info *info);
-enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
-				  struct ipor_queue *queue,
-				  struct sk_buff *skb);
+
+enum ipor_rc_verdict ipor_conn_send(struct ipor_conn *conn,
+				    struct sk_buff *skb);
+enum ipor_rc_verdict ipor_rc_send_unconnected(struct ipor_rc_peer *peer,
+					      struct ipor_queue *queue,
+					      struct sk_buff *skb);
+
+/* Under RCU and the transmit lock: send by a connection, or ask for one. */
+static inline enum ipor_rc_verdict ipor_rc_send(struct ipor_rc_peer *peer,
+						struct ipor_queue *queue,
+						struct sk_buff *skb)
+{
+	struct ipor_conn *conn = rcu_dereference(peer->conns[queue->index]);
+
+	if (conn)
+		return ipor_conn_send(conn, skb);
+	if (ipor_rc_may_open(peer->rc, skb))
+		return ipor_rc_send_unconnected(peer, queue, skb);
+	return IPOR_RC_USE_UD;
+}
 
 /* Under RCU: the first queue from @usual on that has a connection, or @usual */
 static inline u16 ipor_rc_peer_next_open(const struct ipor_rc_peer *peer,

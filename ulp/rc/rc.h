@@ -8,6 +8,7 @@
 
 #include "io/ip.h"
 #include "rc/bulk.h"
+#include "rc/lane.h"
 #include "rc/quota.h"
 #include "rc/timers.h"
 #include "ud/ud.h"
@@ -123,6 +124,13 @@ static inline bool ipor_rc_may_take(const struct ipor_rc *rc,
 	const struct sock *sk = ipor_skb_socket(skb);
 
 	return !sk || ipor_sock_is_tcp(sk) || ipor_rc_takes_all(rc);
+}
+
+/* Could @skb make its queue ask for a connection? */
+static __always_inline bool ipor_rc_may_open(const struct ipor_rc *rc,
+					     const struct sk_buff *skb)
+{
+	return ipor_rc_takes_all(rc) || ipor_lane_suits(skb);
 }
 
 /* How many of the link's queues take inbound connections */

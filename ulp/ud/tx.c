@@ -155,7 +155,8 @@ void ipor_ud_send(struct ipor_ud *ud, struct ipor_queue *queue,
 			skb_mark_not_on_list(skb);
 			queue->tx.more = true;
 		}
-		if (skb->ip_summed == CHECKSUM_PARTIAL &&
+		/* A GSO packet comes here only if UD takes it as it is. */
+		if (skb->ip_summed == CHECKSUM_PARTIAL && !skb_is_gso(skb) &&
 		    !ipor_ud_takes_checksum(ud, skb) &&
 		    skb_checksum_help(skb)) {
 			ipor_drop(queue->ctx, skb, IPOR_STAT_TX_OFFLOAD);

@@ -19,10 +19,11 @@ ipor_vendor_xmit(struct ipor_queue *queue, struct sk_buff *skb,
 
 	ipor_traffic_add(&queue->tx.stats, IPOR_UD, skb->len);
 	ipor_traffic_add_segments(&queue->tx.stats, skb);
-	skb_tx_timestamp(skb);
-	/* Some versions of mlx5 would take a second timestamp. */
-	if (unlikely(skb_shinfo(skb)->tx_flags & SKBTX_SW_TSTAMP))
+	if (unlikely(skb_shinfo(skb)->tx_flags)) {
+		skb_tx_timestamp(skb);
+		/* Some versions of mlx5 would take a second timestamp. */
 		skb_shinfo(skb)->tx_flags &= ~SKBTX_SW_TSTAMP;
+	}
 
 	netdev_xmit_set_more(more);
 	rn->send(dev, skb, to.ah->ibah, to.qpn);
