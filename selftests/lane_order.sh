@@ -89,6 +89,16 @@ test_forwarded_tcp_keeps_its_order_as_lanes_open_and_close()
 	tcp_was_in_order c b
 }
 
+# A socket forgets its queue with its route. Half of these flows belong to the other queue.
+test_a_borrower_keeps_its_lane_when_routes_are_flushed()
+{
+	start_slow_subnet auto auto
+	open_lane a b
+	play borrowers
+	tcp_was_in_order a b
+	expect "$(counter a conn_requests)" = 1
+}
+
 # datagrams_keep_their_order MODE
 datagrams_keep_their_order()
 {

@@ -19,7 +19,7 @@ import termios
 import threading
 import time
 
-from namespaces import socket_on
+from namespaces import enter, socket_on
 
 ADDRESS = {'a': '192.0.2.1', 'b': '192.0.2.2', 'c': '192.0.2.3'}
 SO_SNDBUFFORCE, SO_RCVBUFFORCE, SO_TIMESTAMPING, UDP_SEGMENT = 32, 33, 37, 103
@@ -81,6 +81,20 @@ def both_ways():
     in_background(send_for_ever, far)
     in_background(receive, near, 1 << 62)
     transfer(near, far, 6)
+
+
+def borrowers():
+    """One flow after another loses its route midway. None is long enough to earn a lane."""
+    for _ in range(10):
+        # A loan ends a second after its last packet.
+        time.sleep(1.2)
+        sender, receiver = connect()
+        in_background(sender.sendall, BLOCK * 12)
+        receive(receiver, 4 * len(BLOCK))
+        enter('a')
+        with open('/proc/sys/net/ipv4/route/flush', 'w') as flush:
+            flush.write('1')
+        receive(receiver, 8 * len(BLOCK))
 
 
 def sctp():
