@@ -209,22 +209,14 @@ overtakes()
 	(($(bulk a overtake "${IP4[b]}" "${IP4[$1]}") > 20))
 }
 
-# An urgent packet that is dropped leaves early too.
-overtakes_without_loss()
-{
-	local before
-
-	before=$(counter a 'tx_drop_.*')
-	overtakes b && not counter_above a 'tx_drop_.*' "$before"
-}
-
-test_bulk_waits_where_priorities_apply()
+test_a_small_flow_overtakes_bulk_on_a_full_lane()
 {
 	start_subnet auto auto
 	open_lane_for_all a b
-	on a tc qdisc replace dev ib0 root prio
-	adapter a rate_mbps=200
-	wait_for overtakes_without_loss
+	adapter a rate_mbps=100
+	wait_for overtakes b
+	# An urgent packet that is dropped leaves early too.
+	expect "$(counter a 'tx_drop_.*')" = 0
 }
 
 # The peer makes steady progress, and the qdisc is a FIFO.

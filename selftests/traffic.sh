@@ -204,12 +204,16 @@ switch_has_dropped()
 	[[ $(tc -s qdisc show dev roce-b-sw) =~ dropped\ [1-9] ]]
 }
 
-# A transfer may be lucky, and lose nothing.
+# transfer_with_loss TRANSPORT: a transfer may be lucky, and lose nothing. Or its lane
+# may lose so much at once that the rest goes by UD.
 transfer_with_loss()
 {
-	for _ in 1 2 3 4; do
+	local before
+
+	before=$(counter b "rx_$1_packets")
+	for _ in {1..6}; do
 		transfer a b "${IP4[b]}" 1M
-		switch_has_dropped && break
+		switch_has_dropped && counter_above b "rx_$1_packets" $((before + 15)) && break
 	done
 	switch_has_dropped
 }
@@ -222,7 +226,7 @@ poor_network()
 	open_transport a b "$3"
 	impair a loss 1% delay 1ms reorder 5%
 	impair b loss 2% duplicate 1% delay 1ms reorder 5%
-	arrives_by b "$3" $((1 << 20)) transfer_with_loss
+	arrives_by b "$3" $((1 << 20)) transfer_with_loss "$3"
 	# In the default mode, flows leave a lane while it is stuck.
 	[[ $1 == auto ]] && counter_above a conn_bypassed 0 && return
 	expect $STRAYS -le $MAX_STRAYS

@@ -9,8 +9,8 @@ Sends UDP GSO packets of 60,000 bytes to port 9.
 
 flood: that many, or with 0 no end of them, by the flows and to the addresses in turn.
 talk: none, but that many bytes and then 20 small requests to a TCP echo on port 7.
-overtake: 100, and then an urgent one with a higher priority. Prints how many of
-the 100 the host still held when that one had left.
+overtake: 64, which fit a flow's backlog, and then an urgent one by another flow.
+Prints how many of the 64 the host still held when that one had left.
 short: that many, but of only 400 bytes.
 """
 
@@ -22,7 +22,7 @@ import sys
 import termios
 import time
 
-SO_SNDBUFFORCE, UDP_SEGMENT, TC_PRIO_INTERACTIVE = 32, 103, 6
+SO_SNDBUFFORCE, UDP_SEGMENT = 32, 103
 PACKET = bytes(60000)
 
 
@@ -55,8 +55,7 @@ def talk(size, address):
 def overtake(address, urgent_address):
     slow, urgent = open_flow(), open_flow()
     slow.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 16 << 20)
-    urgent.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, TC_PRIO_INTERACTIVE)
-    for _ in range(100):
+    for _ in range(64):
         slow.sendto(PACKET, (address, 9))
     urgent.sendto(PACKET, (urgent_address, 9))
     while charged(urgent):
