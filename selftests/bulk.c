@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: bulk SECONDS FROM TO ADDRESS [LINK]
+ * Usage: bulk SECONDS FROM TO ADDRESS [LINK...]
  *
  * Sends bulk TCP from host FROM to ADDRESS on host TO, and checks each byte
  * that arrives. With LINK, it ends once that link of FROM has sent some by a
  * lane, and fails if SECONDS pass first. Without, it never ends, and replaces a
- * connection that has made no progress for SECONDS.
+ * connection that has made no progress for SECONDS. Each further LINK gets a
+ * flow of its own, right after the one before.
  *
  * One process plays both ends, because an emulated guest takes longer to start
  * a program than to send the 1 MiB that earns a lane.
@@ -228,16 +229,16 @@ int main(int argc, char **argv)
 	int seconds = argc > 1 ? atoi(argv[1]) : 0;
 	unsigned int i, state = getpid();
 
-	if (argc < 5 || argc > 6 || seconds <= 0)
-		error(2, 0, "usage: bulk SECONDS FROM TO ADDRESS [LINK]");
+	if (argc < 5 || seconds <= 0)
+		error(2, 0, "usage: bulk SECONDS FROM TO ADDRESS [LINK...]");
 
 	for (i = 0; i < sizeof(text); i++) {
 		state = state * 1664525 + 1013904223;
 		text[i] = state >> 24;
 	}
-	if (argc == 6)
-		open_lane(seconds, argv[2], argv[3], argv[4], argv[5]);
-	else
+	if (argc == 5)
 		flood(seconds, argv[2], argv[3], argv[4]);
+	for (int link = 5; link < argc; link++)
+		open_lane(seconds, argv[2], argv[3], argv[4], argv[link]);
 	return 0;
 }

@@ -34,14 +34,16 @@ open_by_ping()
 	wait_for sends_by "$1" "$3" "${IP4[$2]}" -s $PAST_UD
 }
 
-# open_two_lanes FROM TO: each new flow is hashed to a queue, and earns that one's lane.
+# open_two_lanes FROM TO: each new flow is hashed to a queue, and earns that one's lane
+# unless it can borrow the first. It cannot for a second after another flow has, and a slow
+# guest takes longer than that to start a program. So the flows come in pairs.
 open_two_lanes()
 {
 	for _ in {1..40}; do
-		open_lane "$@"
+		"$SELFTESTS/bulk" "$IPOR_TEST_DEADLINE" "$1" "$2" "${IP4[$2]}" ib0 ib0
 		counter_above "$1" conn_opened 1 && return
 	done
-	fail "40 flows from $1 to $2 shared one lane"
+	fail "80 flows from $1 to $2 shared one lane"
 }
 
 # takes_no_lane FROM TO: a transfer that is large enough to earn one
