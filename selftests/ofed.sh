@@ -40,7 +40,7 @@ test_kbuild_finds_its_tree()
 build_depends()
 (
 	# shellcheck disable=SC2034
-	dkms_tree=$TMP kernel_source_dir=''
+	dkms_tree=$TMP kernel_source_dir='' kernelver='' arch=''
 	# shellcheck source=/dev/null
 	source "$CHECKOUT/dkms.conf"
 	echo "${BUILD_DEPENDS[*]-}"
