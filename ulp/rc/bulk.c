@@ -161,10 +161,10 @@ static u16 ipor_bulk_socket_queue(struct ipor_rc *rc, struct sk_buff *skb,
 }
 
 /*
- * Choose the queue of a packet whose peer may take connections. @skb
- * has the stack's header in its linear part. @peer is NULL unless
- * ipor_rc_may_open() holds. If the peer refuses lanes, the host's own TCP
- * follows XPS as it does with ib_ipoib.
+ * Choose the queue of a packet whose peer may take connections. @skb has the
+ * stack's header in its linear part. @peer is NULL unless ipor_rc_may_open()
+ * holds, and the caller's RCU lock keeps it. If the peer refuses lanes, the
+ * host's own TCP follows XPS as it does with ib_ipoib.
  *
  * A flow must not change its queue while it has packets there. Only a TCP
  * socket of this namespace says when that is, so any other flow that may turn
