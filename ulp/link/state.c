@@ -12,7 +12,7 @@
 /* Neither the end of DAD nor a port's step to Init raises an event. */
 #define IPOR_MAX_PORT_POLL	(2 * HZ)
 /* A link that faults sooner after going live waits longer to restart. */
-#define IPOR_STABLE_TIME	(10 * HZ)
+#define IPOR_LINK_STABLE_TIME	(10 * HZ)
 /* A new SM may not have its groups yet. So many tries take 4 to 8 s. */
 #define IPOR_MAX_REFUSED_JOINS	7
 
@@ -261,7 +261,7 @@ static void ipor_fsm_recover(struct ipor_link *link)
 	if (net_ratelimit())
 		netdev_warn(link->ctx.dev, "restarting after a queue fault\n");
 
-	if (time_after(jiffies, fsm->live_at + IPOR_STABLE_TIME))
+	if (time_after(jiffies, fsm->live_at + IPOR_LINK_STABLE_TIME))
 		ipor_backoff_reset(&fsm->bind_backoff);
 	ipor_backoff_extend(&fsm->bind_backoff, IPOR_FIRST_BACKOFF,
 			    IPOR_MAX_PORT_POLL);
