@@ -47,7 +47,7 @@ apt_get()
 
 	((EUID == 0)) || sudo=(sudo)
 	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-		apt-get -qy -o DPkg::Lock::Timeout=300 "$@" >&2
+		apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" >/dev/null
 }
 
 # install_packages LIST: those in packages/LIST that the host lacks
@@ -70,7 +70,7 @@ unpack_packages()
 {
 	local deb
 
-	if ! apt-get "${apt_options[@]}" -q download "$@"; then
+	if ! apt-get "${apt_options[@]}" -qq download "$@"; then
 		# Old kernels leave the archive, and stale lists still name them.
 		apt_get update
 		die "could not download $*; the package lists are fresh now, try again"
