@@ -64,10 +64,16 @@ class Scene:
                          *(f"neighbour add {address} lladdr {hardware} dev {NAME}0"
                            for address, hardware in zip(self.addresses, hardware_addresses)))
 
+    def packets_sent(self) -> int:
+        """By the transport. The port counts a lane's probes too, which carry no packet."""
+        sent = self.hub.counter(f"tx_{self.transport}")
+        counters = self.hub.host.run("ethtool", "--statistics", f"{NAME}0").split()
+        return sent - int(counters[counters.index("conn_probes:") + 1])
+
     def instructions_per_packet(self, rounds: int) -> float | None:
         """None unless every packet left by the transport, and no MAD did."""
         def counts() -> tuple[int, int]:
-            return self.hub.counter(f"tx_{self.transport}"), self.hub.counter("tx_mad")
+            return self.packets_sent(), self.hub.counter("tx_mad")
 
         sent, mads = counts()
         cost = float(self.hub.host.run(HERE / "spray", "send", rounds, *self.addresses))
