@@ -49,10 +49,14 @@ delay_sa()
 	adapter sm delay_ns="$1"
 }
 
-# netem sends from a timer, and so goes on while the link's worker resends.
+# netem sends from a timer, and so goes on while the link's worker resends. At the usual
+# rate the debug kernel would have no time left for the SA, and the packets would overflow.
 pace_from_a_timer()
 {
-	on a tc qdisc add dev ib0 root netem delay 200ms rate 20mbit limit 10000
+	local rate=20mbit
+
+	[[ ${LAB_KERNEL-} != debug ]] || rate=1mbit
+	on a tc qdisc add dev ib0 root netem delay 200ms rate $rate limit 10000
 }
 
 test_packets_that_wait_for_a_path_are_not_overtaken()

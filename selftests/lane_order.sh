@@ -25,11 +25,19 @@ adapter_number()
 	echo "${DEVICE[$1]#mlx5_}"
 }
 
+# TCP probes for a loss when a queue suddenly grows, and may resend a packet to do so.
+# Without such probes it resends only what was lost or overtaken.
+stop_loss_probes()
+{
+	on "$1" sysctl -q net.ipv4.tcp_early_retrans=0
+}
+
 # On a slow wire packets queue in the adapter, where a lane and UD take turns.
 start_slow_subnet()
 {
 	start_subnet "$@"
 	adapter a rate_mbps=200
+	stop_loss_probes a
 	# This qdisc drops nothing.
 	on a tc qdisc replace dev ib0 root pfifo limit 10000
 }
@@ -73,6 +81,7 @@ test_forwarded_tcp_keeps_its_order_as_lanes_open_and_close()
 {
 	start_slow_subnet auto auto
 	add_host c
+	stop_loss_probes c
 	ip link add eth0 netns ipor-a mtu 2044 type veth peer eth0 netns ipor-c mtu 2044
 	on a sysctl -q net.ipv4.ip_forward=1
 	ip_batch a <<<$'address add 203.0.113.1/24 dev eth0\nlink set eth0 up'
