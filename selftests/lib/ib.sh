@@ -229,6 +229,8 @@ lane_counts_segments()
 		expect "$(counter "${host[$way]}" ${way}_packets)" -lt $((packets[$way] + 3050))
 		wait_for totals_agree "${host[$way]}"
 	done
+	# Before Linux 6.2 each datagram is a message of its own.
+	[[ $(modinfo -F left_out ipor) != *'UDP GSO'* ]] || messages=$((messages + 2900))
 	expect "$(counter b rx_lane_packets)" -lt $((messages + 150))
 }
 
