@@ -63,7 +63,7 @@ static int ipor_vendor_set_ringparam(struct net_device *dev,
 
 	ipor_vendor_lock(vendor);
 	err = compat_ring_call(ops->set_ringparam, dev, ring, kring, extack);
-	ipor_vendor_unlock(vendor);
+	ipor_vendor_end_change(dev, vendor);
 	return err;
 }
 
@@ -87,7 +87,7 @@ static int ipor_vendor_set_channels(struct net_device *dev,
 
 	ipor_vendor_lock(vendor);
 	err = vendor->ethtool->set_channels(dev, channels);
-	ipor_vendor_unlock(vendor);
+	ipor_vendor_end_change(dev, vendor);
 	ipor_link_set_rx_channels(ipor_link_of(dev), dev->real_num_rx_queues);
 	return err;
 }
@@ -113,7 +113,7 @@ static int ipor_vendor_set_coalesce(struct net_device *dev,
 	if (!err)
 		err = compat_coalesce_call(ops->set_coalesce, dev, ec, kec,
 					   extack);
-	ipor_vendor_unlock(vendor);
+	ipor_vendor_end_change(dev, vendor);
 	if (err)
 		return err;
 	return compat_coalesce_call(own->set_coalesce, dev, ec, kec, extack);
@@ -131,7 +131,7 @@ static int ipor_vendor_set_rxnfc(struct net_device *dev,
 	err = vendor->ethtool->set_rxnfc(dev, command);
 	if (!err)
 		err = vendor->ethtool->get_rxnfc(dev, &rules, NULL);
-	ipor_vendor_unlock(vendor);
+	ipor_vendor_end_change(dev, vendor);
 	if (err)
 		return err;
 
@@ -260,7 +260,7 @@ int ipor_hwtstamp_set(struct net_device *dev,
 	else
 		err = compat_hwtstamp_ioctl(vendor->netdev, dev, config,
 					    SIOCSHWTSTAMP);
-	ipor_vendor_unlock(vendor);
+	ipor_vendor_end_change(dev, vendor);
 	if (!err)
 		ipor_vendor_note_rx_filter(dev, filter);
 	return err;
@@ -281,7 +281,7 @@ int ipor_eth_ioctl(struct net_device *dev, struct ifreq *ifr, int cmd)
 
 	ipor_vendor_lock(vendor);
 	err = vendor->netdev->ndo_eth_ioctl(dev, ifr, cmd);
-	ipor_vendor_unlock(vendor);
+	ipor_vendor_end_change(dev, vendor);
 	if (!err && cmd == SIOCSHWTSTAMP)
 		ipor_vendor_note_rx_filter(dev, config.rx_filter);
 	return err;

@@ -185,4 +185,16 @@ static inline void ipor_vendor_unlock(const struct ipor_vendor_ops *vendor)
 		mutex_unlock(vendor->lock);
 }
 
+/*
+ * Unlock after changing a setting. mlx5 stops the transmit queues while it
+ * replaces its rings, and starts them without waking them. Packets that queued
+ * meanwhile would wait for another, which their blocked sockets never send.
+ */
+static inline void ipor_vendor_end_change(struct net_device *dev,
+					  const struct ipor_vendor_ops *vendor)
+{
+	ipor_vendor_unlock(vendor);
+	netif_tx_schedule_all(dev);
+}
+
 #endif /* _IPOR_UD_UD_H */

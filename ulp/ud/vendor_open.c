@@ -62,7 +62,7 @@ static int ipor_vendor_fit_buffers(struct ipor_vendor *vendor, int mtu)
 	if (ops->ndo_change_mtu) {
 		ipor_vendor_lock(&vendor->ops);
 		err = ops->ndo_change_mtu(dev, mtu);
-		ipor_vendor_unlock(&vendor->ops);
+		ipor_vendor_end_change(dev, &vendor->ops);
 		WRITE_ONCE(dev->mtu, link_mtu);
 	}
 	if (!err)
