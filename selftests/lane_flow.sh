@@ -17,19 +17,13 @@ bulk()
 	on "$1" "$SELFTESTS/lib/bulk.py" "${@:2}"
 }
 
-# bulk_leaves_by HOST rc|lane TO
-bulk_leaves_by()
-{
-	bulk "$1" flood 1 40 "${IP4[$3]}" && counter_above "$1" "tx_$2_packets" 0
-}
-
 # open_lane_for_all FROM TO: in connected mode datagrams take it too, which lets a case
 # load it as it likes.
 open_lane_for_all()
 {
 	set_mode "$1" connected
 	one_queue "$1"
-	wait_for bulk_leaves_by "$1" lane "$2"
+	open_by_ping "$1" "$2" lane
 }
 
 # add_crowd COUNT: a's neighbours 10.0.0.1 and on take RC, but b's port lacks their QPNs.
@@ -211,6 +205,7 @@ overtakes()
 
 test_a_small_flow_overtakes_bulk_on_a_full_lane()
 {
+	lanes_carry_udp_gso || skip "needs Linux 6.2, or its bulk overflows the flow's backlog"
 	start_subnet auto auto
 	open_lane_for_all a b
 	adapter a rate_mbps=100
@@ -223,8 +218,7 @@ test_a_small_flow_overtakes_bulk_on_a_full_lane()
 test_a_slow_peer_holds_up_no_other()
 {
 	start_subnet auto auto datagram
-	set_mode a connected
-	wait_for bulk_leaves_by a lane b
+	open_lane_for_all a b
 	on a tc qdisc replace dev ib0 root pfifo
 	adapter b rate_mbps=100
 	wait_for overtakes c

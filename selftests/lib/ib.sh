@@ -203,6 +203,12 @@ totals_agree()
 	! totals "$1" | grep -vxFf <(on "$1" ethtool -S ib0 | sed 's/^ *//')
 }
 
+# Before Linux 6.2 each datagram of a GSO packet is a message of its own.
+lanes_carry_udp_gso()
+{
+	[[ $(modinfo -F left_out ipor) != *'UDP GSO'* ]]
+}
+
 # A lane from a to b carries 3,000 datagrams of 2,000 bytes in 100 messages. Both ends
 # count the datagrams, each with 32 bytes of headers.
 lane_counts_segments()
@@ -229,8 +235,7 @@ lane_counts_segments()
 		expect "$(counter "${host[$way]}" ${way}_packets)" -lt $((packets[$way] + 3050))
 		wait_for totals_agree "${host[$way]}"
 	done
-	# Before Linux 6.2 each datagram is a message of its own.
-	[[ $(modinfo -F left_out ipor) != *'UDP GSO'* ]] || messages=$((messages + 2900))
+	lanes_carry_udp_gso || messages=$((messages + 2900))
 	expect "$(counter b rx_lane_packets)" -lt $((messages + 150))
 }
 
