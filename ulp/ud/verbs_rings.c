@@ -8,7 +8,7 @@
 #include "ud/verbs.h"
 
 /* A device that has not flushed a replaced ring by then has hung. */
-#define IPOR_RING_FLUSH_TIMEOUT	(10 * HZ)
+#define IPOR_FLUSH_TIMEOUT	(10 * HZ)
 /* How long a resize waits, under RTNL, for the rings that the last one left */
 #define IPOR_DRAIN_WAIT_US	USEC_PER_SEC
 
@@ -65,7 +65,7 @@ static void ipor_verbs_repair_sender(struct ipor_verbs *verbs,
 	if (!ipor_verbs_reap(sender)) {
 		verbs->draining = true;
 		if (ipor_worker_due(&verbs->ctx->worker,
-				    sender->replaced_at + IPOR_RING_FLUSH_TIMEOUT))
+				    sender->replaced_at + IPOR_FLUSH_TIMEOUT))
 			ipor_io_fault(queue->io);
 	} else if (ipor_sq_failure(sender->rings.sq) ||
 		   (sender->rings.rq && ipor_rq_has_failed(sender->rings.rq))) {
