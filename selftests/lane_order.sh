@@ -134,6 +134,7 @@ test_udp_keeps_its_order_as_a_lane_opens()
 
 test_udp_keeps_its_order_as_a_lane_opens_in_connected_mode()
 {
+	lanes_carry_udp_gso || skip "needs Linux 6.2, or its datagrams open no lane"
 	datagrams_keep_their_order connected
 }
 
