@@ -174,13 +174,8 @@ test_segments_wait_for_room_in_the_ring()
 	counter_above a tx_queue_stopped 0
 }
 
-# sends_on: a's flood has not stopped. Any other packet of a's could set it going again.
-sends_on()
-{
-	wait_for counter_above a tx_ud_packets $(($(counter a tx_ud_packets) + 100))
-}
-
-# The flood fills its socket's buffer while mlx5 replaces the rings.
+# The flood fills its socket's buffer while mlx5 replaces the rings. Any other packet
+# of a's could set it going again.
 test_packets_that_wait_during_tuning_leave_afterwards()
 {
 	local ring
@@ -188,10 +183,10 @@ test_packets_that_wait_during_tuning_leave_afterwards()
 	start_subnet auto auto
 	keep_quiet a b
 	flood a "${IP4[b]}" 60000
-	sends_on
+	keeps_counting a tx_ud_packets 100
 	for ring in 128 256 512; do
 		on a ethtool -G ib0 tx $ring
-		sends_on
+		keeps_counting a tx_ud_packets 100
 	done
 }
 

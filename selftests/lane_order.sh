@@ -45,7 +45,7 @@ start_slow_subnet()
 # carries ud|lane: a sends more packets that way.
 carries()
 {
-	wait_for counter_above a "tx_$1_packets" $(($(counter a "tx_$1_packets") + 10))
+	keeps_counting a "tx_$1_packets" 10
 }
 
 # Each end closes a's lane to b once, and each time another opens.

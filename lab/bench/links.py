@@ -38,10 +38,11 @@ def is_enhanced(host: Host, name: str) -> bool:
 def add_stock_child(link: "Link", cleanup: ExitStack) -> None:
     """Measuring on a child leaves the parent's settings as they are."""
     owner, parent = link.port.owner, stock_parent(link.port)
-    if is_enhanced(owner, parent) and link.end.mode == "connected":
+    enhanced = is_enhanced(owner, parent)
+    if enhanced and link.end.mode == "connected":
         raise Failure("stock has no connected mode on mlx5's datapath")
     # mlx5's child receives through its parent's queues.
-    if is_enhanced(owner, parent) and not owner.run("ip", "link", "show", parent, "up"):
+    if enhanced and not owner.run("ip", "link", "show", parent, "up"):
         owner.ip(f"link set {parent} up")
         cleanup.callback(owner.ip, f"link set {parent} down")
     # mlx5 looks for the parent in the namespace where the child is made.

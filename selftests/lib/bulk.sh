@@ -71,10 +71,11 @@ sends_by()
 	pings "$1" "$3" "${@:4}" && counter_above "$1" "tx_$2_packets" "$before"
 }
 
-# keeps_counting HOST REGEX: those counters rise by more than stray packets would add.
+# keeps_counting HOST REGEX [COUNT]: those counters rise by more than COUNT, which by
+# default is more than stray packets would add.
 keeps_counting()
 {
-	wait_for counter_above "$1" "$2" $(($(counter "$1" "$2") + 30))
+	wait_for counter_above "$1" "$2" $(($(counter "$1" "$2") + ${3:-30}))
 }
 
 # flood_tcp FROM TO: bulk at full speed, which outlasts any outage and
