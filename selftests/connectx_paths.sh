@@ -198,21 +198,6 @@ test_refused_peer_is_reached_as_soon_as_its_port_is_up()
 	pings a "${IP4[b]}" -W 1
 }
 
-# trace_work FUNCTION COMMAND...: "START END" in microseconds for each run of that work item
-trace_work()
-{
-	local events=$TRACING/events/workqueue/workqueue_execute
-
-	: >$TRACING/trace
-	write "${events}_start/enable" 1
-	write "${events}_end/enable" 1
-	"${@:2}" >&2
-	write "${events}_start/enable" 0
-	write "${events}_end/enable" 0
-	sed -nE "s/.* ([0-9]+)\.([0-9]{6}): workqueue_execute_.* function $1\b.*/\1\2/p" \
-		$TRACING/trace | paste -d' ' - -
-}
-
 # The backoff is 4 to 8 s by then.
 test_refused_join_leaves_the_worker_asleep()
 {
@@ -235,11 +220,11 @@ request_for_nobody()
 	wait_for prints $((rejected + 1)) port_attr b cm_tx_msgs/rej
 }
 
-# The least of three, in thousands of instructions
+# In thousands of instructions. An interrupt adds to a run, so this takes the least of three.
 request_cost()
 {
 	for _ in 1 2 3; do
-		trace_work cm_work_handler request_for_nobody | awk '{ sum += $2 - $1 } END { print sum }'
+		trace_work cm_work_handler request_for_nobody | awk '{ sum += $1 } END { print sum }'
 	done | sort -n | sed -n 1p
 }
 
