@@ -15,10 +15,6 @@ declare -A SECOND=([a]=c [b]=standby)
 ADDRESS=203.0.113.2
 # So many leave a rail unused once in millions of runs.
 FLOWS=24
-# The seconds within which a flow must go on. On the debug kernel all flows can stand
-# still for most of a second with no cable cut.
-MAX_PAUSE=1
-[[ ${LAB_KERNEL-} != debug ]] || MAX_PAUSE=2
 
 # recipe HOST BLOCK
 recipe()
@@ -77,7 +73,7 @@ survives_cut_cables()
 	for node in a "${SECOND[b]}"; do
 		set_port "$node" link down
 		# A flow that waits for the cable to return stands still for too long.
-		sleep $MAX_PAUSE.5
+		sleep 1.5
 		set_port "$node" link up
 		sweep_subnet
 		both_rails_carry_lanes
@@ -85,7 +81,7 @@ survives_cut_cables()
 	kill -USR1 $flows
 	wait_for grep -x '[0-9]*' "$TMP/pauses"
 	echo "longest pause: $(tail -n 1 "$TMP/pauses") ms"
-	expect "$(tail -n 1 "$TMP/pauses")" -lt $((1000 * MAX_PAUSE))
+	expect "$(tail -n 1 "$TMP/pauses")" -lt 1000
 }
 
 has_both_next_hops()

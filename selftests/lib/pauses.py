@@ -16,7 +16,9 @@ import time
 
 from namespaces import socket_on
 
-BLOCK = os.urandom(1 << 16)
+# Each flow waits while the guest's one processor moves the others' blocks. On the debug
+# kernel, blocks of 64 KiB would add a quarter of a second or more to every pause.
+BLOCK = os.urandom(1 << 14)
 REST = 0.05  # seconds between a flow's blocks, which keeps the guest's CPU from filling
 
 
