@@ -230,7 +230,8 @@ test_on_the_vendors_datapath()
 # On verbs the adapter has no rules and no timestamps.
 test_on_verbs()
 {
-	without_enhanced_ipoib a
+	# Before Linux 6.11 UDP GSO needs checksum offload, which stock on verbs lacks for IPv6.
+	[[ $(uname -r) == 6.@([0-9]|10).* ]] || without_enhanced_ipoib a
 	without_enhanced_ipoib b
 	compare '^(?!adapter)'
 }

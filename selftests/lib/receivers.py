@@ -344,8 +344,10 @@ def tcp_with_small_gro_max_size():
 
 @receiver
 def tcp_with_small_gro_ipv4_max_size():
-    with size_limit('b', IFLA_GRO_IPV4_MAX_SIZE, 8 * KIB):
-        yield from tcp_flows(lambda flow: bulk(flow, limit=8 * KIB), versions=[4])
+    # Older kernels have no such limit.
+    if KERNEL >= (6, 3):
+        with size_limit('b', IFLA_GRO_IPV4_MAX_SIZE, 8 * KIB):
+            yield from tcp_flows(lambda flow: bulk(flow, limit=8 * KIB), versions=[4])
 
 
 def big_flows(limits):
