@@ -205,7 +205,6 @@ overtakes()
 
 test_a_small_flow_overtakes_bulk_on_a_full_lane()
 {
-	lanes_carry_udp_gso || skip "needs Linux 6.2, or its bulk overflows the flow's backlog"
 	start_subnet auto auto
 	open_lane_for_all a b
 	adapter a rate_mbps=100

@@ -116,12 +116,14 @@ datagrams_keep_their_order()
 	# As with stock, datagrams on UD follow their thread's CPU from queue to queue.
 	[[ $1 == connected ]] || pinned=(taskset -c 0)
 	start_slow_subnet "$1" "$1"
+	# Where only TCP can open a lane, it must be the lane of the datagrams' queue.
+	lanes_carry_udp_gso || one_queue a
 	adapter a rate_mbps=1000
 	spawn on b "$SELFTESTS/lib/ordered_flows.py" receive 6000 "$TMP/opened"
 	receiver=$!
 	wait_for listening b udp 6000
 	spawn on a "${pinned[@]}" "$SELFTESTS/lib/ordered_flows.py" send "${IP4[b]}" 1 1200 4
-	[[ $1 == connected ]] || spawn play stream a b
+	[[ $1 == connected ]] && lanes_carry_udp_gso || spawn play stream a b
 	carries lane
 	: >"$TMP/opened"
 	wait $receiver
@@ -134,7 +136,6 @@ test_udp_keeps_its_order_as_a_lane_opens()
 
 test_udp_keeps_its_order_as_a_lane_opens_in_connected_mode()
 {
-	lanes_carry_udp_gso || skip "needs Linux 6.2, or its datagrams open no lane"
 	datagrams_keep_their_order connected
 }
 

@@ -9,8 +9,8 @@ Sends UDP GSO packets of 60,000 bytes to port 9.
 
 flood: that many, or with 0 no end of them, by the flows and to the addresses in turn.
 talk: none, but that many bytes and then 20 small requests to a TCP echo on port 7.
-overtake: 64, which fit a flow's backlog, and then an urgent one by another flow.
-Prints how many of the 64 the host still held when that one had left.
+overtake: 64, which fit a flow's backlog, and then an urgent one by another flow, all
+without GSO. Prints how many of the 64 the host still held when that one had left.
 short: that many, but of only 400 bytes.
 """
 
@@ -26,9 +26,9 @@ SO_SNDBUFFORCE, UDP_SEGMENT = 32, 103
 PACKET = bytes(60000)
 
 
-def open_flow():
+def open_flow(segment=2000):
     flow = socket.socket(type=socket.SOCK_DGRAM)
-    flow.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, 2000)
+    flow.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, segment)
     return flow
 
 
@@ -53,7 +53,7 @@ def talk(size, address):
 
 
 def overtake(address, urgent_address):
-    slow, urgent = open_flow(), open_flow()
+    slow, urgent = open_flow(0), open_flow(0)
     slow.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 16 << 20)
     for _ in range(64):
         slow.sendto(PACKET, (address, 9))
@@ -64,8 +64,7 @@ def overtake(address, urgent_address):
 
 
 def short(count, address):
-    flow = open_flow()
-    flow.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, 200)
+    flow = open_flow(200)
     flow.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 16 << 20)
     for _ in range(int(count)):
         flow.sendto(PACKET[:400], (address, 9))
