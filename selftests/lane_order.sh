@@ -123,7 +123,9 @@ datagrams_keep_their_order()
 	receiver=$!
 	wait_for listening b udp 6000
 	spawn on a "${pinned[@]}" "$SELFTESTS/lib/ordered_flows.py" send "${IP4[b]}" 1 1200 4
-	[[ $1 == connected ]] && lanes_carry_udp_gso || spawn play stream a b
+	if [[ $1 != connected ]] || ! lanes_carry_udp_gso; then
+		spawn play stream a b
+	fi
 	carries lane
 	: >"$TMP/opened"
 	wait $receiver
