@@ -83,6 +83,8 @@ test_forwarded_tcp_keeps_its_order_as_lanes_open_and_close()
 	add_host c
 	stop_loss_probes c
 	ip link add eth0 netns ipor-a mtu 2044 type veth peer eth0 netns ipor-c mtu 2044
+	# A veth queues a packet on its sender's CPU, where one from the other CPU can pass it.
+	on a tee /sys/class/net/eth0/queues/rx-0/rps_cpus <<<2 >/dev/null
 	on a sysctl -q net.ipv4.ip_forward=1
 	ip_batch a <<<$'address add 203.0.113.1/24 dev eth0\nlink set eth0 up'
 	ip_batch c <<-EOF
