@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# IPoR where only a PCI adapter with firmware can take it. All DMA passes an IOMMU.
+# IPoR where only a PCI adapter with firmware can take it. All DMA passes an IOMMU,
+# at addresses that need more than 32 bits.
+# kernel-args: iommu.forcedac=1
 # lab-options: --connectx 4 --iommu
 
 # shellcheck source=selftests/lib/ib.sh
