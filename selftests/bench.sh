@@ -100,6 +100,18 @@ test_every_draw_and_name_is_a_workload_that_needs_no_quoting()
 	EOF
 }
 
+test_repeated_options_add_up()
+{
+	PYTHONPATH=$SELFTESTS/../lab/bench python3 -B - -w rtt -w tcp1,rtt -c enhanced -c ipor-auto \
+		-s count -s count <<-EOF
+		import runpy
+		args = runpy.run_path("$BENCH")["parse_arguments"]()
+		assert args.workloads == ["rtt", "tcp1"], args
+		assert args.contenders == ["enhanced", "ipor-auto"], args
+		assert args.settings == ["count"], args
+	EOF
+}
+
 test_bad_workloads_are_explained()
 {
 	refuses "'tpc' is not one of tcp," "$BENCH" -w tpc
