@@ -232,8 +232,7 @@ udp_gso()
 	stop $receiver
 	expect "$(grep -oP 'transferred \K\d+' "$TMP/log" | uniq -c | xargs)" = '10 1000 1 500'
 	rm "$TMP"/{log,received}
-	# Linux 6.1 segments before the lane.
-	[[ $(uname -r) == 6.1.* ]] || expect "$(counter b rx_lane_packets)" = $((before + 1))
+	! lanes_carry_udp_gso || expect "$(counter b rx_lane_packets)" = $((before + 1))
 }
 
 test_udp_gso()

@@ -71,6 +71,12 @@ sends_by()
 	pings "$1" "$3" "${@:4}" && counter_above "$1" "tx_$2_packets" "$before"
 }
 
+# Before Linux 6.2 each datagram of a GSO packet is a message of its own.
+lanes_carry_udp_gso()
+{
+	[[ $(modinfo -F left_out ipor) != *'UDP GSO'* ]]
+}
+
 # keeps_counting HOST REGEX [COUNT]: those counters rise by more than COUNT, which by
 # default is more than stray packets would add.
 keeps_counting()

@@ -203,12 +203,6 @@ totals_agree()
 	! totals "$1" | grep -vxFf <(on "$1" ethtool -S ib0 | sed 's/^ *//')
 }
 
-# Before Linux 6.2 each datagram of a GSO packet is a message of its own.
-lanes_carry_udp_gso()
-{
-	[[ $(modinfo -F left_out ipor) != *'UDP GSO'* ]]
-}
-
 # A lane from a to b carries 3,000 datagrams of 2,000 bytes in 100 messages. Both ends
 # count the datagrams, each with 32 bytes of headers.
 lane_counts_segments()
